@@ -1,0 +1,1 @@
+"""Learn where in a face the identity lies, keep only those places, and recognise people from them."""

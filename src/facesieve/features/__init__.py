@@ -1,0 +1,1 @@
+"""Array maths that knows nothing of files: lighting, Gabor jets and spots."""
