@@ -1,8 +1,10 @@
 """Progress bars on standard error, drawn only when it is a terminal."""
 
+import multiprocessing
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
@@ -13,14 +15,25 @@ T = TypeVar("T")
 
 
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
-    """Yield `items` under a bar that goes when they end. Worker threads draw nothing."""
-    if not sys.stderr.isatty() or threading.current_thread() is not threading.main_thread():
-        yield from items
+    """Yield `items` under a bar that goes when they end."""
+    with busy(description, total) as advance:
+        for item in items:
+            yield item
+            advance()
+
+
+@contextmanager
+def busy(description: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+    """Show a bar, and give a function that advances it. Workers draw nothing."""
+    in_worker = threading.current_thread() is not threading.main_thread() or multiprocessing.parent_process()
+    if in_worker or not sys.stderr.isatty():
+        yield lambda: None
         return
     from rich.progress import Progress
 
     with Progress(console=_console(), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        yield from bar.track(items, total=total, description=description)
+        task = bar.add_task(description, total=total)
+        yield lambda: bar.advance(task)
 
 
 @cache

@@ -1,0 +1,1 @@
+"""Finding faces in an image, and cutting aligned crops from it."""

@@ -1,13 +1,15 @@
 """Gabor kernels, and the jets of magnitudes they give at places in an image (Gökberk 2003, section 2)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from facesieve.arrays import Array, Floats, Ints
+from facesieve.errors import FacesieveError
 
 
 @dataclass(frozen=True)
@@ -25,19 +27,29 @@ class GaborBank:
     step: float = math.sqrt(2)
     sigma: float = 2 * math.pi
 
+    def __post_init__(self) -> None:
+        if self.size % 2 == 0 or min(astuple(self)) <= 0:
+            raise FacesieveError(f"{self} needs an odd size, and every setting above zero.")
+
     def __len__(self) -> int:
         return self.n_frequencies * self.n_orientations
 
     @cached_property
+    def factors(self) -> tuple[Array, Array, Floats]:
+        """Each kernel's wave as a column and a row factor, complex (len(bank), size), and its DC share."""
+        offsets = np.arange(self.size) - self.size // 2
+        frequency, orientation = np.divmod(np.arange(len(self))[:, None], self.n_orientations)
+        k, angle = self.k_max / self.step**frequency, np.pi * orientation / self.n_orientations
+        envelope = k / self.sigma * np.exp(-((k * offsets / self.sigma) ** 2) / 2)
+        down, across = (envelope * np.exp(1j * k * part * offsets) for part in (np.sin(angle), np.cos(angle)))
+        return down, across, (down.sum(axis=1) * across.sum(axis=1)).real / envelope.sum(axis=1) ** 2
+
+    @cached_property
     def kernels(self) -> Array:
         """Complex (len(bank), size, size), with the DC removed after cropping to the window."""
-        y, x = np.indices((self.size, self.size)) - self.size // 2
-        k = (self.k_max / self.step ** np.arange(self.n_frequencies)).reshape(-1, 1, 1, 1)
-        angle = (np.pi * np.arange(self.n_orientations) / self.n_orientations).reshape(1, -1, 1, 1)
-        envelope = (k / self.sigma) ** 2 * np.exp(-(k**2) * (x**2 + y**2) / (2 * self.sigma**2))
-        wave = np.exp(1j * k * (x * np.cos(angle) + y * np.sin(angle)))
-        dc = (envelope * wave).sum((2, 3), keepdims=True) / envelope.sum((2, 3), keepdims=True)
-        return np.reshape(envelope * (wave - dc), (len(self), self.size, self.size))
+        down, across, dc = self.factors
+        waves = down[:, :, None] * across[:, None, :]
+        return np.asarray(waves - dc[:, None, None] * np.abs(waves))
 
     @cached_property
     def weights(self) -> Floats:
@@ -46,17 +58,38 @@ class GaborBank:
         return np.ascontiguousarray(np.concatenate([flat.real, flat.imag]).T, dtype=np.float32)
 
 
-def jets_at(images: Array, locations: Ints, bank: GaborBank) -> Floats:
+def jets_at(images: Array, locations: Ints, bank: GaborBank | None = None) -> Floats:
     """Gabor magnitudes (n, k, len(bank)) of images (n, h, w), with the edges replicated.
 
     locations: (k, 2) for all images or (n, k, 2) for each, as (row, col) in the image.
     """
+    bank, locations = bank or GaborBank(), np.asarray(locations)
+    check_images(images)
+    if locations.dtype.kind not in "iu" or locations.min() < 0 or (locations >= images.shape[1:]).any():
+        raise FacesieveError(
+            f"Locations must be whole (row, col) pairs inside {images.shape[1:]}: round or clip them."
+        )
     half = bank.size // 2
-    padded = np.pad(images, ((0, 0), (half, half), (half, half)), mode="edge")
-    windows = sliding_window_view(padded, (bank.size, bank.size), axis=(1, 2))
-    patches = windows[np.arange(len(images))[:, None], locations[..., 0], locations[..., 1]]
-    parts = np.square(patches.reshape(-1, bank.size**2).astype(np.float32, copy=False) @ bank.weights)
-    return np.sqrt(parts[:, : len(bank)] + parts[:, len(bank) :]).reshape(*patches.shape[:2], len(bank))
+    locations = np.broadcast_to(locations, (len(images), *locations.shape[-2:]))
+    jets = np.empty((*locations.shape[:2], len(bank)), dtype=np.float32)
+    for image, places, out in zip(images, locations, jets, strict=True):
+        padded = cv2.copyMakeBorder(image.astype(np.float32), half, half, half, half, cv2.BORDER_REPLICATE)
+        patches = sliding_window_view(padded, (bank.size, bank.size))[places[:, 0], places[:, 1]]
+        out[:] = magnitudes(patches.reshape(len(places), -1), bank)
+    return jets
+
+
+def magnitudes(patches: Floats, bank: GaborBank) -> Floats:
+    """The jets (k, len(bank)) of flattened windows (k, size²). A flat window gives exactly zero."""
+    parts = np.square((patches - patches[:, :1]) @ bank.weights)
+    return np.asarray(np.sqrt(parts[:, : len(bank)] + parts[:, len(bank) :]))
+
+
+def check_images(images: Array) -> None:
+    if np.ndim(images) != 3:
+        raise FacesieveError(
+            f"Got the shape {np.shape(images)}, not (n, height, width): for one image pass image[None]."
+        )
 
 
 def unit(vectors: Floats) -> Floats:

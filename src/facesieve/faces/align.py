@@ -1,0 +1,63 @@
+"""Cutting a crop with the eyes level and at fixed points (Choi 2012, section 3)."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from facesieve.arrays import Bytes, Floats
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A crop's (height, width), and where its eyes lie, as fractions of the height and the width."""
+
+    shape: tuple[int, int]
+    eye_row: float = 0.35
+    eye_gap: float = 0.46
+
+    @property
+    def eyes(self) -> Floats:
+        """(2, 2): the left and right eye as (x, y), with pixel centres at whole numbers."""
+        height, width = self.shape
+        columns = [(1 + side * self.eye_gap) / 2 * width for side in (-1, 1)]
+        return np.array([[column - 0.5, self.eye_row * height - 0.5] for column in columns])
+
+
+def similarity(source: Floats, target: Floats) -> Floats:
+    """The (2, 3) rotation, scaling and shift that takes two (x, y) points onto two others."""
+    (s0, s1), (t0, t1) = source @ (1, 1j), target @ (1, 1j)
+    turn = (t1 - t0) / (s1 - s0)
+    shift = t0 - turn * s0
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def transform(points: Floats, matrix: Floats) -> Floats:
+    moved: Floats = points @ matrix[:, :2].T + matrix[:, 2]
+    return moved
+
+
+def warp(image: Bytes, to_image: Floats, shape: tuple[int, int], border: int = cv2.BORDER_REPLICATE) -> Bytes:
+    """The window of `shape` that `to_image` lays on the image.
+
+    Against aliasing, each pixel is the mean of s × s bilinear samples, s being the shrinkage rounded up.
+    """
+    s = max(1, math.ceil(math.hypot(*to_image[0, :2]) - 0.25))
+    fine = np.column_stack([to_image[:, :2] / s, transform(np.full(2, (1 / s - 1) / 2), to_image)])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    window = cv2.warpAffine(image, fine, (shape[1] * s, shape[0] * s), flags=flags, borderMode=border)
+    return np.asarray(cv2.resize(window, shape[::-1], interpolation=cv2.INTER_AREA))
+
+
+def align(image: Bytes, eyes: Floats, frame: Frame) -> Bytes:
+    """The crop that puts `eyes`, (2, 2) as (x, y) with the image's left one first, at the frame's."""
+    return warp(image, similarity(frame.eyes, eyes), frame.shape)
+
+
+def resize(image: Bytes, shape: tuple[int, int]) -> Bytes:
+    """The whole image at `shape`, averaged where it shrinks."""
+    shrinks = image.shape[0] > shape[0]
+    return np.asarray(
+        cv2.resize(image, shape[::-1], interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+    )

@@ -1,0 +1,87 @@
+"""The forms in which a caller may hand over photos, all turned into `Photo` records."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from facesieve.arrays import Array
+from facesieve.errors import FacesieveError
+from facesieve.photos.folders import photo_files, read_folder
+from facesieve.photos.lists import read_list
+from facesieve.photos.mat import read_mat
+from facesieve.photos.photo import Photo, person_name
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Image: TypeAlias = PathLike | Array | Photo
+Photos: TypeAlias = Image | Iterable[Image]
+Names: TypeAlias = str | Sequence[object] | Array
+
+
+def one_photo(image: Image) -> Photo:
+    if isinstance(image, Photo):
+        return image
+    return Photo(Path(image) if isinstance(image, str | os.PathLike) else np.asarray(image))
+
+
+def gather(photos: Photos) -> list[Photo]:
+    """Photos from a path, an image, a stack (n, h, w[, 3]) or a sequence. Folders and lists give all they hold."""
+    if isinstance(photos, np.ndarray) and photos.dtype.kind in "uif":
+        single = photos.ndim < 3 or (photos.ndim == 3 and photos.shape[2] <= 4)
+        return [Photo(image) for image in ([photos] if single else photos)]
+    found: list[Photo] = []
+    for photo in map(one_photo, [photos] if isinstance(photos, str | os.PathLike | Photo) else photos):
+        if isinstance(photo.source, Path) and photo.source.is_dir():
+            found += map(Photo, photo_files(photo.source))
+        elif isinstance(photo.source, Path) and photo.source.suffix.lower() == ".csv":
+            found += read_list(photo.source)
+        else:
+            found.append(photo)
+    return found
+
+
+def labelled(photos: Photos, names: Names | None = None) -> list[Photo]:
+    """Photos with their people: from a folder or list, or from one name for all or one name each."""
+    if names is None and isinstance(photos, str | os.PathLike):
+        path = Path(photos)
+        if not path.exists():
+            raise FacesieveError(
+                f"{path} does not exist: give a folder with a subfolder a person, or a list."
+            )
+        if path.suffix.lower() == ".mat":
+            images, labels = read_mat(path)
+            if images.ndim != 3:
+                raise FacesieveError(
+                    f"{path} holds a table, not square images: load it with `datasets.load_mat`."
+                )
+            return labelled(images, labels)
+        return read_folder(path) if path.is_dir() else read_list(path)
+    found = gather(photos)
+    if not found:
+        raise FacesieveError("No photos were given: pass at least one.")
+    if names is None:
+        if not any(photo.person for photo in found):
+            raise FacesieveError("These photos have no names: pass one name for all, or one for each.")
+        return found
+    people = [person_name(name) for name in ([names] * len(found) if isinstance(names, str | int) else names)]
+    if len(people) != len(found):
+        raise FacesieveError(f"Got {len(found)} photos but {len(people)} names: pass one name for each.")
+    if not all(people):
+        raise FacesieveError("A name is empty: give each person a name.")
+    return [replace(photo, person=person) for photo, person in zip(found, people, strict=True)]
+
+
+def to_enrol(photos: list[Photo]) -> list[Photo]:
+    """A list's `gallery` rows or, if it has none, those that teach. Never a probe or a stranger."""
+    return [photo for photo in photos if photo.role == "gallery"] or to_learn_from(photos)
+
+
+def to_learn_from(photos: list[Photo]) -> list[Photo]:
+    """A list's `train` rows or, if it has none, its `gallery` rows. Without roles, all photos."""
+    for roles in ((None, "train"), ("gallery",)):
+        if found := [photo for photo in photos if photo.role in roles]:
+            return found
+    raise FacesieveError("The list has only probes and strangers: give some rows the role 'train'.")
