@@ -1,0 +1,1 @@
+"""Choosing columns, or groups of columns, as scikit-learn selectors."""

@@ -1,0 +1,94 @@
+"""What the selectors share: the mask, budgets, labels, image shapes and column groups."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, TransformerTags
+from sklearn.utils.validation import check_is_fitted
+
+from facesieve.arrays import Array, Bools, Floats, Ints
+from facesieve.errors import FacesieveError
+
+Shape = tuple[int, int]
+
+
+class Selector(SelectorMixin, BaseEstimator):
+    """A selector whose `fit` sets the column mask `support_`."""
+
+    support_: Bools
+    _supervised = True
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
+        tags.target_tags.required = self._supervised
+        tags.transformer_tags = TransformerTags(preserves_dtype=["float64", "float32"])
+        return tags
+
+
+@dataclass(frozen=True)
+class ColumnGroups:
+    """Columns in groups. Searches count groups from 0; `names` are the caller's own group numbers."""
+
+    names: Array
+    of_column: Ints
+
+    @classmethod
+    def of(cls, groups: ArrayLike | None, n_columns: int) -> "ColumnGroups":
+        given = np.arange(n_columns) if groups is None else np.asarray(groups)
+        if given.shape != (n_columns,):
+            raise FacesieveError(
+                f"groups has shape {given.shape}, but X has {n_columns} columns: give each column's group number."
+            )
+        return cls(*np.unique(given, return_inverse=True))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def columns(self) -> list[Ints]:
+        """Each group's columns."""
+        return np.split(
+            np.argsort(self.of_column, kind="stable"), np.cumsum(np.bincount(self.of_column))[:-1]
+        )
+
+    def mask(self, chosen: ArrayLike) -> Bools:
+        return np.isin(self.of_column, chosen)
+
+
+def budget(wanted: Any, available: int, name: str) -> int:
+    """A count from an integer, or from a fraction of what is available."""
+    if isinstance(wanted, Integral) and 1 <= int(wanted) <= available:
+        return int(wanted)
+    if isinstance(wanted, Real) and 0 < float(wanted) <= 1:
+        return max(1, round(float(wanted) * available))
+    raise FacesieveError(
+        f"{name}={wanted!r} does not fit {available} feature(s): the largest that fits is {available}. "
+        "Pass a count from 1 to that, or a fraction."
+    )
+
+
+def map_shape(image_shape: Shape | None, n_columns: int) -> tuple[int, ...]:
+    """The shape in which to hand back one value a column."""
+    if image_shape is None:
+        return (n_columns,)
+    if np.shape(image_shape) != (2,) or np.prod(image_shape) != n_columns:
+        raise FacesieveError(
+            f"image_shape={image_shape} needs {np.prod(image_shape)} columns, but X has {n_columns}. "
+            "Pass the crop's (height, width)."
+        )
+    return tuple(image_shape)
+
+
+def top_mask(scores: Floats, count: int) -> Bools:
+    """True at the `count` largest scores along the last axis. A tie goes to the lower index."""
+    mask = np.zeros(scores.shape, dtype=bool)
+    np.put_along_axis(mask, np.argsort(-scores, kind="stable")[..., :count], True, axis=-1)
+    return mask
