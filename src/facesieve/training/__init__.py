@@ -1,0 +1,1 @@
+"""Recipes: crops in, a `Model` out."""

@@ -1,0 +1,46 @@
+"""Scoring faces against each enrolled person."""
+
+import numpy as np
+
+from facesieve.arrays import Bytes, Floats, Ints
+from facesieve.model.encoder import Encoder
+from facesieve.model.gallery import Gallery
+
+NO_LIKENESS = -1.0  # the score of a blank or noise crop, below every threshold
+_BATCH = 512
+
+
+class Matcher:
+    """A gallery, unpacked once for scoring."""
+
+    def __init__(self, encoder: Encoder, gallery: Gallery) -> None:
+        self._encoder, self._starts = encoder, np.cumsum(gallery.counts) - gallery.counts
+        self.stored = np.empty((len(gallery), encoder.codec.length), dtype=np.float32)
+        for start in range(0, len(gallery), _BATCH):
+            self.stored[start : start + _BATCH] = encoder.codec.unpack(
+                gallery.templates[start : start + _BATCH]
+            )
+        self.sum_lengths = np.array(
+            [np.linalg.norm(own.sum(axis=0)) for own in np.split(self.stored, self._starts)[1:]],
+            dtype=np.float32,
+        )
+
+    def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats:
+        """Scores (crops, people)."""
+        codec, batches = self._encoder.codec, self._encoder.batches(crops, graphs)
+        scores = np.concatenate([self.by_person(codec.scores(vectors, self.stored)) for vectors in batches])
+        scores[self._encoder.sampler.featureless(crops)] = NO_LIKENESS
+        return scores
+
+    def by_person(self, scores: Floats) -> Floats:
+        """From scores for each template to scores for each person.
+
+        With float templates, as in both papers, a person scores as their nearest one. Otherwise that is
+        averaged with the cosine to the person's mean direction, in which single photos' accidents cancel.
+        """
+        nearest = np.maximum.reduceat(scores, self._starts, axis=1)
+        if self._encoder.codec.bits == 32:
+            return nearest
+        return (
+            nearest + np.add.reduceat(scores, self._starts, axis=1) / np.maximum(self.sum_lengths, 1e-6)
+        ) / 2

@@ -1,0 +1,82 @@
+"""Reading a crop at the chosen locations: crops (n, h, w) to features (n, locations, d)."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from facesieve.arrays import Bools, Bytes, Floats, Ints
+from facesieve.features import spots
+from facesieve.features.gabor import GaborBank, jets_at, unit
+from facesieve.features.lighting import equalize, local_contrast
+
+MAX_ROUGHNESS = 0.45  # white noise has 1, and faces up to about 0.3
+MIN_VARIANCE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Sampler(ABC):
+    """`locations` is (k, 2), (row, col) in the crop."""
+
+    locations: Ints
+
+    @abstractmethod
+    def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats: ...
+
+    def footprint(self, shape: tuple[int, int]) -> Bools:
+        """The pixels that the result depends on. Normalising the light takes them all."""
+        return np.ones(shape, dtype=bool)
+
+    def runs(self, shape: tuple[int, int]) -> tuple[Ints, int, int]:
+        """Horizontal runs inside the footprint: their first pixels (r, 2), their length, and a short lag."""
+        rows = np.arange(0, shape[0], 2)
+        return np.column_stack([rows, np.zeros_like(rows)]), shape[1], max(1, round(shape[1] / 64))
+
+    def featureless(self, crops: Bytes) -> Bools:
+        """Which crops are blank or noise: flat, or with pixels that say little of their neighbours."""
+        starts, length, lag = self.runs((crops.shape[1], crops.shape[2]))
+        pixels = crops[:, starts[:, :1], starts[:, 1:] + np.arange(length)].astype(np.float32)
+        variance = pixels.var(axis=(1, 2))
+        steps = np.square(pixels[..., lag:] - pixels[..., :-lag]).mean(axis=(1, 2))
+        return np.asarray((variance < MIN_VARIANCE) | (steps > 2 * MAX_ROUGHNESS * variance))
+
+
+@dataclass(frozen=True, eq=False)
+class Pixels(Sampler):
+    """Single pixels of the equalised crop."""
+
+    def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats:
+        return equalize(crops)[:, self.locations[:, 0], self.locations[:, 1], None].astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Jets(Sampler):
+    """Gabor jets of unit length.
+
+    If `robust`, the crop's local contrast is normalised first, and the magnitudes' square roots are taken.
+    With `nodes`, the jets lie on those nodes of each photo's own face graph, and `locations` are their means.
+    """
+
+    bank: GaborBank
+    robust: bool
+    nodes: Ints | None = None
+
+    def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats:
+        places = self.locations if self.nodes is None else np.asarray(graphs)[:, self.nodes]
+        if self.robust:
+            return unit(np.sqrt(jets_at(local_contrast(crops), places, self.bank)))
+        return unit(jets_at(crops, places, self.bank))
+
+
+@dataclass(frozen=True, eq=False)
+class Spots(Sampler):
+    """The edge moments of small patches. Nothing outside the patches counts."""
+
+    def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats:
+        return spots.edge_moments(crops, self.locations)
+
+    def footprint(self, shape: tuple[int, int]) -> Bools:
+        return spots.footprint(shape, self.locations)
+
+    def runs(self, shape: tuple[int, int]) -> tuple[Ints, int, int]:
+        return self.locations - np.array([0, spots.RADIUS]), 2 * spots.RADIUS + 1, 1

@@ -1,0 +1,61 @@
+"""Measuring how strangers score, on people whom the fit has not seen."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from facesieve.arrays import Floats
+from facesieve.model.encoder import Encoder
+from facesieve.model.gallery import Gallery
+from facesieve.model.matcher import Matcher
+from facesieve.model.model import Calibration, Tail
+from facesieve.progress import track
+from facesieve.training.recipe import Faces
+
+_FOLDS = 3
+_ENOUGH_PEOPLE = 50  # held out; no further fold is fitted after that
+_TAIL_SHARE = 0.1
+
+
+def calibrate(fit: Callable[[Faces], Encoder], faces: Faces, seed: int) -> Calibration:
+    """Fit without a third of the people at a time, and score their photos as strangers.
+
+    Strangers resemble other strangers differently from how they resemble the people of the fit. A gallery
+    may come to hold either, so the higher of the two tails is kept.
+    """
+    people = np.random.default_rng(seed).permutation(faces.n_people)
+    folds = np.array_split(people, _FOLDS)
+    folds = folds[: math.ceil(_ENOUGH_PEOPLE / len(folds[0]))]
+    by_template: tuple[list[Floats], ...] = ([], [])
+    by_person: tuple[list[Floats], ...] = ([], [])
+    for fold in track(folds, "Calibrating", len(folds)):
+        held_out = np.isin(faces.labels, fold)
+        encoder = fit(faces[~held_out])
+        vectors = encoder(faces.crops, faces.graphs)
+        codec = encoder.codec
+        gallery = Gallery.empty(codec.n_bytes).adding(faces.labels.astype(str).tolist(), codec.pack(vectors))
+        matcher, person = Matcher(encoder, gallery), np.array(gallery.people).astype(int)
+        pairs = codec.scores(vectors[held_out], matcher.stored)
+        for scores, owner, found in (
+            (pairs, np.repeat(person, gallery.counts), by_template),
+            (matcher.by_person(pairs), person, by_person),
+        ):
+            strangers, unseen = faces.labels[held_out, None] != owner, np.isin(owner, fold)
+            found[0].append(scores[strangers & unseen])
+            found[1].append(scores[strangers & ~unseen])
+    return Calibration(_higher_tail(by_template), _higher_tail(by_person), sum(map(len, folds)))
+
+
+def fit_tail(scores: Floats) -> Tail:
+    """The line through the upper quantiles of strangers' scores, from a tenth down to about a thousandth."""
+    rarest = np.clip(5 / len(scores), 1e-3, _TAIL_SHARE / 2)
+    shares = np.geomspace(_TAIL_SHARE if len(scores) >= 500 else 0.5, rarest, 20)
+    heights = -np.log1p(-np.minimum(np.quantile(scores, 1 - shares), 1 - 1e-6))
+    slope, base = np.polyfit(np.sqrt(-np.log(shares)), heights, 1)
+    return Tail(float(base), float(slope))
+
+
+def _higher_tail(kinds: tuple[list[Floats], ...]) -> Tail:
+    tails = [fit_tail(np.concatenate(parts)) for parts in kinds]
+    return max(tails, key=lambda tail: tail.base + tail.slope * math.sqrt(math.log(1e4)))
