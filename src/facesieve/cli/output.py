@@ -1,0 +1,58 @@
+"""Printing. Results go to standard output and the rest to standard error; users' text stays text."""
+
+import json
+import logging
+import sys
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+from facesieve.errors import FacesieveError
+
+_BIDI_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+
+
+def printable(text: str) -> str:
+    """The text with anything that would steer a terminal written as an escape."""
+    return "".join(
+        ascii(char)[1:-1]
+        if unicodedata.category(char) in ("Cc", "Cs") or unicodedata.bidirectional(char) in _BIDI_CONTROLS
+        else char
+        for char in text
+    )
+
+
+def say(line: str = "") -> None:
+    print(printable(line), flush=True)
+
+
+def warn(line: str) -> None:
+    print(printable(line), file=sys.stderr)
+
+
+def say_json(value: object) -> None:
+    say(json.dumps(value, allow_nan=False))
+
+
+def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """A Markdown table, which also reads well as it is."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    for row in (header, ["-" * width for width in widths], *rows):
+        say("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) + " |")
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def check_output(path: Path, suffixes: Sequence[str]) -> None:
+    """Refuse, before any work, a file that cannot be written or that looks like something else."""
+    if not path.parent.is_dir():
+        raise FacesieveError(f"The folder {path.parent} does not exist: create it, or write elsewhere.")
+    if path.exists() and path.suffix.lower() not in suffixes:
+        raise FacesieveError(f"{path} exists and would be lost: give a name that ends in {suffixes[0]}.")
+
+
+class WarningHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())

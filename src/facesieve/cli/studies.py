@@ -1,0 +1,140 @@
+"""Commands that measure: on your own people, and on the papers' data sets."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from facesieve.cli import options
+from facesieve.cli.output import check_output, say, say_json, say_table, warn
+from facesieve.errors import FacesieveError
+
+if TYPE_CHECKING:
+    from facesieve.report.tables import Table
+
+_HTML = (".html", ".htm")
+
+
+@click.command()
+@click.argument("photos", type=options.PATH)
+@options.training
+@click.option("--splits", type=int, metavar="N", help="Random splits, without a role column.  [default: 5]")
+@click.option("--hold-out-people", is_flag=True, help="Test on people whom the model did not learn from.")
+@click.option("--sweep", is_flag=True, help="Compare over a range of budgets, as a report does.")
+@click.option("--budgets", default="", metavar="N,N,...", help="Compare at these budgets too.")
+@options.as_json
+@options.report
+@click.option("--show-photos", is_flag=True, help="Let the report show the most confused people's faces.")
+@options.scheduler
+def evaluate(
+    photos: Path,
+    budgets: str,
+    sweep: bool,
+    as_json: bool,
+    report: Path | None,
+    show_photos: bool,
+    scheduler: str | None,
+    **settings: Any,
+) -> None:
+    """Measure how well a recipe works on PHOTOS, and whether selection helped.
+
+    A list's role column fixes the split. Otherwise half of each person's photos are tested, several times over.
+
+    \b
+    Examples:
+      facesieve evaluate photos/ --report report.html
+      facesieve evaluate protocol.csv --recipe spots --budgets 16,32 --json
+    """
+    from facesieve import evaluation
+    from facesieve.parallel import cluster
+    from facesieve.report.tables import evaluation_tables
+
+    try:
+        asked = [int(budget) for budget in budgets.split(",") if budget.strip()]
+    except ValueError as error:
+        raise FacesieveError(f"--budgets {budgets} is not a list of counts: write it as 15,30,60.") from error
+    if report:
+        check_output(report, _HTML)
+    with cluster(scheduler):
+        result = evaluation.evaluate(
+            photos.absolute() if scheduler else photos,
+            budgets=asked,
+            sweep=sweep or bool(report and not asked),
+            **settings,
+        )
+    if as_json:
+        say_json(result.summary())
+    else:
+        _say_tables(evaluation_tables(result.summary()))
+    if report:
+        from facesieve.report.pages import write_evaluation
+
+        write_evaluation(result, report, show_photos)
+        warn(f"Wrote {report}.")
+
+
+@click.command()
+@click.argument("paper", type=click.Choice(["choi2012", "gokberk2003"]))
+@click.argument("data", type=options.PATH)
+@click.option(
+    "--mask-from", type=options.PATH, metavar="DATA", help="For choi2012: learn the mask on this other set."
+)
+@options.seed
+@options.as_json
+@options.report
+@options.scheduler
+def reproduce(
+    paper: str,
+    data: Path,
+    mask_from: Path | None,
+    seed: int,
+    as_json: bool,
+    report: Path | None,
+    scheduler: str | None,
+) -> None:
+    """Run a paper's experiments on DATA, and print its figures beside ours.
+
+    DATA is the folder of Yale B, MUCT, FERET, CMU-PIE or AR for choi2012, and of MUCT or FERET for gokberk2003.
+
+    \b
+    Examples:
+      facesieve reproduce choi2012 CroppedYale/ --report choi.html
+      facesieve reproduce gokberk2003 muct/ --json
+    """
+    from facesieve.papers import choi2012, gokberk2003
+    from facesieve.parallel import cluster
+    from facesieve.report.pages import write_study
+
+    if mask_from and paper != "choi2012":
+        raise FacesieveError("Only choi2012 has a mask: leave out --mask-from.")
+    if report:
+        check_output(report, _HTML)
+    with cluster(scheduler):
+        study = (
+            choi2012.reproduce(data, seed, mask_from)
+            if paper == "choi2012"
+            else gokberk2003.reproduce(data, seed)
+        )
+    if as_json:
+        say_json(study.figures)
+    else:
+        say(study.title)
+        say(study.setup)
+        say()
+        _say_tables(study.tables)
+    if report:
+        write_study(study, report)
+        warn(f"Wrote {report}.")
+
+
+def _say_tables(tables: Iterable["Table"]) -> None:
+    for number, table in enumerate(tables):
+        if number:
+            say()
+        say(table.title)
+        say()
+        say_table(table.header, table.rows)
+        if table.note:
+            say()
+            say(table.note)
