@@ -65,7 +65,7 @@ class Cropper:
             )  # without the traceback, which holds the image
         grey = to_grey(image)
         crowd = f"{len(faces)} faces, and none clearly dominates; crop it to one person"
-        problem = None if detect.first_dominates(faces) else PhotoError(crowd)
+        problem = None if detect.first_dominates(faces, image) else PhotoError(crowd)
         return Reading(photo, [self._aligned(grey, face) for face in faces], problem)
 
     def read_all(self, photos: Sequence[Photo]) -> list[Reading]:

@@ -56,6 +56,7 @@ def enroll(model: Path, photos: tuple[Path, ...], name: str | None) -> None:
 
     if name is None and len(photos) > 1:
         raise FacesieveError("These photos have no name: add --name NAME, or give one folder or list.")
+    options.must_exist(photos)
     with Recognizer.edit(model) as recognizer:
         added = recognizer.enroll(photos[0]) if name is None else recognizer.enroll(photos, name)
     say(f"Added {count(added, 'new photo')}. {model} now has {_enrolled(recognizer.info())}.")

@@ -1,14 +1,24 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from facesieve.errors import FacesieveError
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path)
+
+
+def must_exist(paths: Iterable[Path]) -> None:
+    """A mistyped argument is bad usage, not one more unreadable photo."""
+    for path in paths:
+        if not path.exists():
+            raise FacesieveError(f"{path} does not exist: check its name.")
+
 
 model = click.argument("model", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -45,8 +45,7 @@ def identify(
     if not inputs and camera is None:
         raise FacesieveError("There is nothing to identify: give a photo, a folder, a video or --camera.")
     recognizer = Recognizer.load(model)
-    if missing := next((path for path in inputs if not path.exists()), None):
-        raise FacesieveError(f"{missing} does not exist: give photos, folders, lists or videos.")
+    options.must_exist(inputs)
     if not recognizer.people:
         warn(f"Nobody is enrolled in {model}, so every face is unknown.")
     if annotate:

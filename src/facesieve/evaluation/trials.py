@@ -93,16 +93,14 @@ def compare(fold: Fold, settings: Settings, budgets: Sequence[int], draws: int, 
             metrics.ranks(scores, _columns(fold.probes.names, gallery.people)) == 1, dtype=float
         )
 
-    candidates, everything = studied.candidates, hits(studied.everything())
+    candidates, places, everything = studied.candidates, studied.places(), hits(studied.everything())
     choices = {budget: studied.choose(budget) for budget in budgets}
     table = {
         budget: {
             "learned": hits(choice),
             "all": everything,
-            "grid": hits(uniform_subset(candidates, len(choice))),
-            "random": np.mean(
-                [hits(rng.permutation(len(candidates))[: len(choice)]) for _ in range(draws)], axis=0
-            ),
+            "grid": hits(places[uniform_subset(candidates[places], len(choice))]),
+            "random": np.mean([hits(rng.permutation(places)[: len(choice)]) for _ in range(draws)], axis=0),
         }
         for budget, choice in choices.items()
     }
@@ -112,8 +110,8 @@ def compare(fold: Fold, settings: Settings, budgets: Sequence[int], draws: int, 
         table,
         locations,
         len(studied.everything()),
-        candidates,
-        studied.merit(),
+        candidates[places],
+        studied.merit()[places],
         mean_face,
         fold.train.n_people,
     )

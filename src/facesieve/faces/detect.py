@@ -13,12 +13,12 @@ from facesieve.faces.networks import BLAZE_SIDE, MESH_SIDE, blazeface, face_mesh
 from facesieve.features.graph import FIDUCIALS
 
 NO_FACE = "no face found"
-DOMINANCE = 1.4  # times as wide, so twice the area
 
 _FINEST_TILE = 400  # pixels; BlazeFace sees eyes 25 px apart in a tile of this side
 _MAX_TILES_ACROSS = 10  # so that on very large photos the smallest face grows with the photo
 _TILE_STEP = 2.6  # the most that a tile's side shrinks from one scale to the next
 _OVERLAP = 0.22  # a face too small for the scale above lies whole in some tile
+_WIDER, _MORE_PROMINENT = 1.2, 1.4  # than every other face, to dominate
 _BLAZE_LOGIT = -0.5
 _MESH_LOGIT = 0.0
 _FROM_MESH = np.array([np.bincount(p.mesh, minlength=468) / len(p.mesh) for p in FIDUCIALS.values()])
@@ -48,15 +48,17 @@ def find_faces(image: Bytes) -> list[Face]:
     faces = _confirm(image, _scan(image))
     for margin in (1.5, 2.2):  # BlazeFace misses a face that fills its window
         faces = faces or _confirm(image, list(_scan_at(image, margin * max(image.shape[:2]))))
-    middle = np.array(image.shape[1::-1]) / 2
-    return sorted(
-        faces, key=lambda face: face.size * (math.dist(face.centre, middle) / math.hypot(*middle) - 1.25)
-    )
+    return sorted(faces, key=lambda face: -_prominence(face, image))
 
 
-def first_dominates(faces: list[Face]) -> bool:
+def first_dominates(faces: list[Face], image: Bytes) -> bool:
     """Whether the photo is clearly of its first face. Anything less could be a bystander."""
-    return all(faces[0].size >= DOMINANCE * other.size for other in faces[1:])
+    first = faces[0]
+    return all(
+        first.size >= _WIDER * other.size
+        and _prominence(first, image) >= _MORE_PROMINENT * _prominence(other, image)
+        for other in faces[1:]
+    )
 
 
 def face_from_eyes(points: Floats) -> Face:
@@ -77,6 +79,13 @@ def measure(image: Bytes, guess: Face) -> tuple[Face, float]:
     low, high = mesh.min(axis=0), mesh.max(axis=0)
     size = float((high - low).max()) * 1.5 * guess.size / MESH_SIDE
     return Face(transform(_FROM_MESH @ mesh, to_image), transform((low + high) / 2, to_image), size), logit
+
+
+def _prominence(face: Face, image: Bytes) -> float:
+    """The side of the face's visible part, counted in full at the centre and by half in a corner."""
+    extent = np.array(image.shape[1::-1])
+    visible = np.ptp(np.clip([face.centre - face.size / 2, face.centre + face.size / 2], 0, extent), axis=0)
+    return math.sqrt(visible.prod()) * (1 - math.dist(face.centre, extent / 2) / math.hypot(*extent))
 
 
 def _scan(image: Bytes) -> list[tuple[Floats, Floats]]:

@@ -15,18 +15,23 @@ class Mishaps:
     jitter: float
     side_light: float
     shadow: float = 0.0
+    mottle: float = 0.0
     blur: float = 0.0
     occlusion: float = 0.0
 
     def apply(self, crops: Bytes, rng: np.random.Generator) -> Bytes:
         """One disturbed copy of each crop in (n, h, w)."""
-        chances = (self.blur, self.occlusion, self.side_light, self.shadow)
+        chances = {
+            _blur: self.blur,
+            _occlude: self.occlusion,
+            _mottle: self.mottle,
+            _light_from_side: self.side_light,
+            _cast_shadow: self.shadow,
+        }
         out = np.empty_like(crops)
         for crop, result in zip(crops, out, strict=True):
             image = _misalign(crop.astype(np.float32), self.jitter, rng)
-            for mishap, chance in zip(
-                (_blur, _occlude, _light_from_side, _cast_shadow), chances, strict=True
-            ):
+            for mishap, chance in chances.items():
                 if rng.random() < chance:
                     image = mishap(image, rng)
             result[:] = np.clip(np.rint(image), 0, 255)
@@ -50,6 +55,12 @@ def _occlude(image: Floats, rng: np.random.Generator) -> Floats:
     return np.where(np.outer(down, across), np.float32(rng.uniform(0, 255)), image)
 
 
+def _mottle(image: Floats, rng: np.random.Generator) -> Floats:
+    """Uneven shading at the scale of a face's folds."""
+    field = cv2.GaussianBlur(rng.standard_normal(image.shape, np.float32), (0, 0), image.shape[1] / 47)
+    return np.asarray(image * np.exp(0.25 * (field / field.std() - 1)))
+
+
 def _light_from_side(image: Floats, rng: np.random.Generator) -> Floats:
     """Shade the image as a relief in which dark means deep, bent away from a low light."""
     slope_down, slope_across = np.gradient(cv2.GaussianBlur(np.log(image + 20), (0, 0), image.shape[1] / 47))
@@ -61,7 +72,7 @@ def _light_from_side(image: Floats, rng: np.random.Generator) -> Floats:
 
 
 def _cast_shadow(image: Floats, rng: np.random.Generator) -> Floats:
-    blotches = cv2.resize(rng.normal(size=(4, 4)), image.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    blotches = cv2.resize(rng.normal(size=(5, 5)), image.shape[::-1], interpolation=cv2.INTER_CUBIC)
     return _lit(image, np.asarray(blotches) * rng.uniform(1, 4), rng)
 
 

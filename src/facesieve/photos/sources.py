@@ -10,6 +10,7 @@ import numpy as np
 
 from facesieve.arrays import Array
 from facesieve.errors import FacesieveError
+from facesieve.photos.decode import has_image_header
 from facesieve.photos.folders import photo_files, read_folder
 from facesieve.photos.lists import read_list
 from facesieve.photos.mat import read_mat
@@ -58,6 +59,10 @@ def labelled(photos: Photos, names: Names | None = None) -> list[Photo]:
                     f"{path} holds a table, not square images: load it with `datasets.load_mat`."
                 )
             return labelled(images, labels)
+        if path.is_file() and has_image_header(path):
+            raise FacesieveError(
+                f"{path} is one photo: give a folder or a list, or name its person with --name."
+            )
         return read_folder(path) if path.is_dir() else read_list(path)
     found = gather(photos)
     if not found:

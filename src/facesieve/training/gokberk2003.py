@@ -91,7 +91,7 @@ class Gokberk2003(Recipe):
     def everything(self) -> Ints:
         if self._sampling == "dense":
             return np.asarray(Gokberk2003.candidates @ (self.frame.shape[1], 1))
-        return super().everything()
+        return np.arange(len(self.candidates))
 
     @cached_property
     def _table(self) -> Floats:

@@ -38,7 +38,7 @@ class LearnedJets(Recipe):
         jets = Jets(self.candidates, BANK, robust=True)(crops)
         within, between = local_scatters(jets, self._labels)
         pooled = 0.7 * within + 0.3 * within.mean(axis=0)
-        self._mixing = local_discriminants(pooled, within + between, 2.0, KEPT)
+        self._mixing = local_discriminants(pooled, between + 0.3 * within, 2.0, KEPT)
         mixed = (jets.transpose(1, 0, 2) @ self._mixing.astype(np.float32)).transpose(1, 0, 2)
         self._offset = mixed.mean(axis=0)
         self._features = unit(mixed - self._offset)
@@ -46,7 +46,7 @@ class LearnedJets(Recipe):
     def choose(self, budget: int) -> Ints:
         table = self._features[..., :_SELECTED_ON].reshape(len(self._features), -1)
         groups = np.repeat(np.arange(len(self.candidates)), _SELECTED_ON)
-        return RidgeSelector(budget, groups, alpha=10, standardize=False).fit(table, self._labels).selected_
+        return RidgeSelector(budget, groups, alpha=30, standardize=False).fit(table, self._labels).selected_
 
     def merit(self) -> Floats:
         """The mean cosine between two photos of one person. Between two people it is about zero."""

@@ -69,7 +69,7 @@ class Recipe(ABC):
             raise FacesieveError(
                 f"The {settings.recipe} recipe takes no sampling or search: only gokberk2003 does."
             )
-        cls._check_budget(settings, len(cls.candidates))
+        cls._check_budget(settings, len(np.unique(cls.candidates, axis=0)))
 
     @classmethod
     def _check_budget(cls, settings: Settings, available: int) -> None:
@@ -91,9 +91,13 @@ class Recipe(ABC):
     @abstractmethod
     def encoder(self, choice: Ints) -> Encoder: ...
 
+    def places(self) -> Ints:
+        """The first candidate at each location."""
+        return np.sort(np.unique(self.candidates, axis=0, return_index=True)[1])
+
     def everything(self) -> Ints:
         """The choice that stands for no selection."""
-        return np.arange(len(self.candidates))
+        return self.places()
 
     def built_in(self) -> Calibration | None:
         """The calibration of a recipe that learns nothing. Any other is measured."""

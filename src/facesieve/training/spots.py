@@ -15,14 +15,17 @@ from facesieve.selection.ridge import RidgeSelector
 from facesieve.training.metric import augmented, local_discriminants, local_scatters, nuisance_axes
 from facesieve.training.recipe import Faces, Recipe
 
-_MISHAPS = Mishaps(jitter=0.005, side_light=0.55, shadow=0.45, blur=0.4)
+_MISHAPS = Mishaps(jitter=0.003, side_light=0.4, shadow=0.5, mottle=0.6, blur=0.3)
+_FRAME = Frame((80, 70), eye_row=0.38, eye_gap=0.48)
+_CENTRES = (
+    np.mgrid[RADIUS : _FRAME.shape[0] - RADIUS : 2, RADIUS : _FRAME.shape[1] - RADIUS : 2].reshape(2, -1).T
+)
+_DIRECTIONS = 3  # each patch offers its best few discriminants, and may be picked for more than one
 
 
 class LearnedSpots(Recipe):
-    frame = Frame((80, 70), eye_row=0.38, eye_gap=0.48)
-    candidates = (
-        np.mgrid[RADIUS : frame.shape[0] - RADIUS : 2, RADIUS : frame.shape[1] - RADIUS : 2].reshape(2, -1).T
-    )
+    frame = _FRAME
+    candidates = np.tile(_CENTRES, (_DIRECTIONS, 1))
     unit = "spots"
     default_budget = 64
     min_people = 6
@@ -30,12 +33,15 @@ class LearnedSpots(Recipe):
     def __init__(self, faces: Faces, settings: Settings) -> None:
         super().__init__(faces, settings)
         crops, self._labels = augmented(faces, _MISHAPS, 2, settings.seed)
-        moments = Spots(self.candidates)(crops)
-        self._mixing = local_discriminants(*local_scatters(moments, self._labels), 0.3, 1)
-        self._numbers = np.einsum("nkd,kd->nk", moments, self._mixing[..., 0].astype(np.float32))
+        moments = Spots(_CENTRES)(crops)
+        mixing = local_discriminants(*local_scatters(moments, self._labels), 0.3, _DIRECTIONS)
+        numbers = moments.transpose(1, 0, 2) @ mixing.astype(np.float32)
+        self._mixing = mixing.transpose(2, 0, 1).reshape(len(self.candidates), -1, 1)
+        self._numbers = numbers.transpose(1, 2, 0).reshape(len(crops), -1)
 
     def choose(self, budget: int) -> Ints:
-        return RidgeSelector(budget, alpha=3.0).fit(self._numbers, self._labels).selected_
+        """Unstandardised, since a faint difference that is steady in the training light is lost in any other."""
+        return RidgeSelector(budget, alpha=2, standardize=False).fit(self._numbers, self._labels).selected_
 
     def merit(self) -> Floats:
         """The share of each spot's variance that lies between people."""
@@ -44,6 +50,6 @@ class LearnedSpots(Recipe):
 
     def encoder(self, choice: Ints) -> Encoder:
         numbers = self._numbers[:, choice]
-        nuisance = nuisance_axes(numbers, self._labels, shrinkage=0.3, rank=64)
+        nuisance = nuisance_axes(numbers, self._labels, shrinkage=0.7, rank=64)
         sampler, offset = Spots(self.candidates[choice]), numbers.mean(axis=0)[:, None]
         return Encoder(sampler, Codec(len(choice), 8), self._mixing[choice], offset, nuisance=nuisance)

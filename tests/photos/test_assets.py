@@ -1,0 +1,58 @@
+import hashlib
+import io
+import zipfile
+
+import numpy as np
+import pytest
+
+from facesieve import assets, datasets
+from facesieve.errors import DownloadError
+
+
+@pytest.fixture
+def member(tmp_path, monkeypatch):
+    """A file in a made-up wheel, on a machine with an empty cache and no package index."""
+    (tmp_path / "index").mkdir()
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.writestr("net/weights.bin", b"weights")
+        archive.writestr("sample-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: sample\nVersion: 1\n")
+        archive.writestr("sample-1.dist-info/WHEEL", "Wheel-Version: 1.0\n")
+    wheel = assets.Wheel(
+        "sample==1", "sample-1-py3-none-any.whl", hashlib.sha256(buffer.getvalue()).hexdigest()
+    )
+    (tmp_path / wheel.name).write_bytes(buffer.getvalue())
+    monkeypatch.setattr(assets, "user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path / "index"))
+    monkeypatch.delenv("FACESIEVE_ASSETS", raising=False)
+    return assets.Member(wheel, "net/weights.bin", hashlib.sha256(b"weights").hexdigest())
+
+
+def test_a_failed_download_says_what_to_put_where_and_that_works(member, tmp_path, monkeypatch):
+    with pytest.raises(
+        DownloadError, match=r"put sample-1-py3-none-any\.whl in a folder .* FACESIEVE_ASSETS"
+    ):
+        assets.fetch(member)
+    monkeypatch.setenv("FACESIEVE_ASSETS", str(tmp_path))
+    assert assets.fetch(member) == b"weights"
+
+
+def test_a_download_is_cached_and_a_damaged_cache_is_mended(member, tmp_path):
+    served = (tmp_path / member.wheel.name).rename(tmp_path / "index" / member.wheel.name)
+    assert assets.fetch(member) == b"weights"
+    served.unlink()
+    (tmp_path / "cache/weights.bin").write_bytes(b"weig")
+    assert assets.fetch(member) == b"weights"
+
+
+def test_a_wrong_file_is_refused(member, tmp_path, monkeypatch):
+    (tmp_path / member.wheel.name).write_bytes(b"something else")
+    monkeypatch.setenv("FACESIEVE_ASSETS", str(tmp_path))
+    with pytest.raises(DownloadError, match="sha256"):
+        assets.fetch(member)
+
+
+def test_the_repaired_orl_is_the_original(data, downloads):
+    errors = np.abs(datasets.fetch_orl().images.astype(int) - datasets.load_orl(data / "orl").images)
+    assert errors.max() <= 3
+    assert np.count_nonzero(errors) < 400

@@ -1,0 +1,146 @@
+import math
+
+import cv2
+import numpy as np
+import pytest
+from synthetic import save
+
+from facesieve import FacesieveError, datasets
+from facesieve.crops import Cropper
+from facesieve.faces.align import Frame, transform
+from facesieve.faces.detect import find_faces
+from facesieve.features.graph import FIDUCIALS
+from facesieve.parallel import run_jobs
+from facesieve.photos.decode import read_image
+from facesieve.photos.photo import Photo
+from facesieve.photos.sources import labelled
+from facesieve.photos.video import VideoReader, VideoWriter
+
+
+@pytest.fixture(scope="module")
+def orl(downloads):
+    """ORL as (person, shot, height, width)."""
+    return datasets.fetch_orl().images.reshape(40, 10, 112, 92)
+
+
+@pytest.fixture(scope="module")
+def household(orl):
+    from facesieve import Recognizer
+
+    return Recognizer.train([orl[0, 0], orl[0, 2], orl[1, 0], orl[1, 1]], ["a", "a", "b", "b"])
+
+
+def scene(size, *placed):
+    """A grey canvas of (width, height) with faces at (image, x, y, scale, roll), and the last one's matrix."""
+    canvas = np.full(size[::-1], 70, dtype=np.uint8)
+    for image, x, y, scale, roll in placed:
+        matrix = cv2.getRotationMatrix2D((46, 56), roll, scale) + np.array([[0, 0, x - 46], [0, 0, y - 56]])
+        cv2.warpAffine(image, matrix, size, canvas, borderMode=cv2.BORDER_TRANSPARENT)
+    return canvas, matrix
+
+
+@pytest.mark.parametrize(
+    ("size", "x", "y", "gap", "roll"),
+    [
+        ((3000, 2000), 2300, 500, 25, 0),
+        ((3000, 2000), 372, 1630, 25, 25),
+        ((640, 480), 400, 240, 25, 0),
+        ((640, 480), 320, 240, 100, 25),
+        ((640, 480), 320, 240, 100, -25),
+        ((900, 1000), 450, 380, 480, 0),
+    ],
+)
+def test_small_rolled_and_frame_filling_faces(orl, size, x, y, gap, roll):
+    eyes = find_faces(orl[4, 0])[0].eyes
+    image, matrix = scene(size, (orl[4, 0], x, y, gap / math.dist(*eyes), roll))
+    (found,) = find_faces(image)
+    assert np.linalg.norm(found.eyes - transform(eyes, matrix), axis=1).max() < 0.1 * gap
+
+
+@pytest.mark.parametrize("shape", [(480, 640), (1, 1), (3, 900)])
+def test_nothing_is_found_in_blanks_and_noise(downloads, shape):
+    assert find_faces(np.zeros(shape, np.uint8)) == []
+    assert find_faces(np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)) == []
+
+
+def test_identify_reports_every_face_the_most_prominent_first(orl, household):
+    image, _ = scene(
+        (900, 500), (orl[0, 0], 130, 200, 1.5, 0), (orl[1, 1], 450, 250, 3, 10), (orl[9, 0], 780, 300, 1, 0)
+    )
+    assert [result.person for result in household.identify(image)] == ["b", "a", None]
+
+
+def test_a_bystander_is_never_enrolled(orl, household, caplog):
+    from facesieve import Recognizer
+
+    recognizer, subject = Recognizer(household.model), (orl[5, 0], 250, 250, 2.5, 0)
+    with pytest.raises(FacesieveError, match="None of the 1"):
+        recognizer.enroll(scene((800, 500), subject, (orl[9, 0], 550, 250, 2.2, 0))[0], "c")
+    assert "2 faces, and none clearly dominates" in caplog.text
+    assert "c is left with no usable photo" in caplog.text
+    recognizer.enroll(scene((800, 500), subject, (orl[9, 0], 550, 250, 1.2, 0))[0], "c")
+    assert [result.person for result in recognizer.identify([orl[5, 0], orl[9, 0]])] == ["c", None]
+
+
+def test_supplied_points_are_used_and_the_mesh_fills_in_the_rest(orl):
+    cropper, detected = Cropper(Frame((150, 130)), graph=True), find_faces(orl[0, 0])[0]
+    given = {
+        "left_eye": tuple(detected.eyes[1]),
+        "right_eye": tuple(detected.eyes[0]),
+        "chin": tuple(detected.eyes[0]),
+    }
+    ours, theirs = (cropper.read(Photo(orl[0, 0], points=points)).cuts[0] for points in ({}, given))
+    np.testing.assert_array_equal(ours.crop, theirs.crop)
+    assert np.abs(ours.graph - theirs.graph)[:-1].max() <= 5
+    assert theirs.graph[-1].tolist() == theirs.graph[0].tolist() != ours.graph[-1].tolist()
+    relative = {"left_eye": (0.3, 0.4), "right_eye": (0.7, 0.4)}
+    assert "in pixels" in str(cropper.read(Photo(orl[0, 0], points=relative)).problem)
+
+
+def test_video_and_annotated_copies(orl, household, run, tmp_path):
+    household.save(model := tmp_path / "m.sieve")
+    frames = [scene((320, 240), (orl[1, 0], x, 120, 1.5, 0))[0] for x in (100, 160, 220, 999)]
+    with VideoWriter(clip := tmp_path / "clip.mp4", 10) as writer:
+        for frame in frames:
+            writer.write(np.dstack([frame] * 3))
+    photo = save(frames[0], tmp_path / "still.jpg")
+    original = photo.read_bytes()
+    lines = run("identify", model, clip, photo, "--json", "--annotate", tmp_path).lines
+    assert [(line.get("frame"), line["person"]) for line in lines] == [
+        (0, "b"),
+        (1, "b"),
+        (2, "b"),
+        (3, None),
+        (None, "b"),
+    ]
+    assert lines[0]["box"][0] < lines[1]["box"][0] < lines[2]["box"][0]
+    drawn = [*VideoReader(tmp_path / "clip-2.mp4"), read_image(tmp_path / "still-2.jpg")]
+    assert [bool(np.ptp(image, axis=2).max() > 60) for image in drawn] == [True, True, True, False, True]
+    assert photo.read_bytes() == original
+
+
+def test_a_camera_is_read_like_a_video(orl, household, run, tmp_path, monkeypatch):
+    household.save(model := tmp_path / "m.sieve")
+    with VideoWriter(clip := tmp_path / "clip.mp4", 10) as writer:
+        writer.write(np.dstack([orl[0, 0]] * 3))
+    capture = cv2.VideoCapture
+    monkeypatch.setattr(cv2, "VideoCapture", lambda number: capture(str(clip)) if number == 3 else capture())
+    assert "camera 3 frame 0: a" in run("identify", model, "--camera", 3).stdout
+    assert "gives no picture" in run("identify", model, "--camera", 4, status=2).stderr
+
+
+def test_faceless_photos_suggest_align_none(downloads, run, tmp_path):
+    for name in ("a/1.png", "b/1.png"):
+        save(np.zeros((50, 50), np.uint8), tmp_path / name)
+    assert "--align none" in run("train", tmp_path, "-o", tmp_path / "m.sieve", status=2).stderr
+
+
+def test_muct_faces_are_found_and_their_points_agree_with_the_landmarks(data, downloads):
+    photos = labelled(data / "muct")[::5]
+    found = list(run_jobs(lambda photo: find_faces(read_image(photo.source)), photos, "", "threads"))
+    assert all(found)
+    marks = np.array([[photo.points.get(name, (np.nan, np.nan)) for name in FIDUCIALS] for photo in photos])
+    errors = np.linalg.norm(marks - [faces[0].points for faces in found], axis=2)
+    medians = np.nanmedian(errors / np.linalg.norm(marks[:, :1] - marks[:, 1:2], axis=2), axis=0)
+    assert medians[:2].max() < 0.04
+    assert medians.max() < 0.15

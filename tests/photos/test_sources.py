@@ -1,0 +1,189 @@
+import unicodedata
+
+import numpy as np
+import pytest
+from scipy.io import savemat
+from synthetic import face, faces, save
+
+from facesieve import FacesieveError, datasets
+from facesieve.photos.sources import labelled
+
+IMAGE = face(0, 0)
+
+
+def make(folder, *names):
+    for name in names:
+        save(IMAGE, folder / name, format="PNG")
+    return folder
+
+
+def found(source, folder):
+    return [(photo.source.relative_to(folder).as_posix(), photo.person) for photo in labelled(source)]
+
+
+def test_a_folder_as_people_keep_it(tmp_path):
+    decomposed = unicodedata.normalize("NFD", "é")
+    make(
+        tmp_path,
+        "a b/2.PNG",
+        "a b/10",
+        "a b/deeper/still/1.txt",
+        "é/1.png",
+        f"{decomposed}/2.png",
+        "loose.png",
+    )
+    make(tmp_path, "a b/._2.PNG", ".cache/1.png", "__MACOSX/a b/1.png", "a b/x_Ambient.pgm", "a b/y.pgm.bad")
+    for junk in (".DS_Store", "a b/Thumbs.db", "a b/notes.txt", "a b/broken.jpg"):
+        (tmp_path / junk).write_text("not a photo")
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "é/loop").symlink_to(tmp_path)
+    assert found(tmp_path, tmp_path) == [
+        ("a b/2.PNG", "a b"),
+        ("a b/10", "a b"),
+        ("a b/broken.jpg", "a b"),
+        ("a b/deeper/still/1.txt", "a b"),
+        ("loose.png", ""),
+        ("é/1.png", "é"),
+        (f"{decomposed}/2.png", "é"),
+    ]
+
+
+def test_subfolders_name_the_people_even_for_a_data_sets_files(tmp_path):
+    make(tmp_path, "one/i000qa-fn.jpg", "one/i000ra-fn.jpg", "two/i001qa-mn.jpg")
+    assert [person for _, person in found(tmp_path, tmp_path)] == ["one", "one", "two"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "path,person\nx/é.png,007\nx/2.png,b c\n",
+        "\ufeffPath;Person;\r\nx\\é.png; 007 ;\r\n;;\r\nx\\2.png;b c;\r\n",
+        'sep=,\nMy list,,\n\nnote,person ,path\n"a, b",007,x/é.png\n,"b c","x/2.png"',
+        "path\tperson\rx/e\u0301.png\t007\rx/2.png\tb c\rx/2.png\tb c",
+        "x/é.png;007\nx/2.png;b c\n",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_lists_as_spreadsheets_save_them(text, encoding, tmp_path):
+    (make(tmp_path, "x/é.png", "x/2.png") / "list.csv").write_bytes(text.encode(encoding))
+    assert found(tmp_path / "list.csv", tmp_path) == [("x/é.png", "007"), ("x/2.png", "b c")]
+
+
+EYES = b"path;person;left_eye_x;left_eye_y;right_eye_x;right_eye_y\n"
+
+
+def test_eyes_with_decimal_commas_or_left_empty(tmp_path):
+    (path := tmp_path / "list.csv").write_bytes(EYES + b"a.png;a;1,5;2;30.5;4\nb.png;b;;;;")
+    assert [photo.points for photo in labelled(path)] == [{"left_eye": (1.5, 2), "right_eye": (30.5, 4)}, {}]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"file,name\na.png,a", "'path' and 'person'"),
+        (b"path,person\n", "lists no photos"),
+        (b"path,person\na.png,", "line 2: its 'person' is empty"),
+        (b"path,person\na.png,Last, First", "line 2: it has more cells"),
+        (b"path,person,role\na.png,a,test", "role 'test' is unknown; use train, gallery, probe or stranger"),
+        (b"path,person\na.png,Ren\xe9e", "CSV UTF-8"),
+        (b"path,person,eye1_x\na.png,a,3", "left_eye_x"),
+        (EYES + b"a.png;a;1,234;2;3;4", "thousands or decimals"),
+        (EYES + b"a.png;a;nan;2;3;4", "not a number"),
+        (EYES + b"a.png;a;1;2;;", "one eye"),
+    ],
+)
+def test_bad_lists_name_their_cause(content, message, tmp_path):
+    (path := tmp_path / "list.csv").write_bytes(content)
+    with pytest.raises(FacesieveError, match=message):
+        labelled(path)
+
+
+@pytest.mark.parametrize(
+    ("loader", "files", "people", "conditions"),
+    [
+        ("orl", ["s1/1.pgm", "s2/10.pgm"], ["s1", "s2"], {"shot": [1, 10]}),
+        (
+            "yale_a",
+            ["subject01.happy", "subject02.sad.gif"],
+            ["subject01", "subject02"],
+            {"condition": ["happy", "sad"]},
+        ),
+        (
+            "yale_b",
+            ["yaleB01/yaleB01_P00A+035E+40.pgm", "yaleB02/yaleB02_P00A-110E-20.pgm"],
+            ["yaleB01", "yaleB02"],
+            {"subset": [3, 5]},
+        ),
+        (
+            "muct",
+            ["jpg/i000qa-fn.jpg", "jpg/i001rb-mg.jpg"],
+            ["000", "001"],
+            {"light": ["q", "r"], "camera": ["a", "b"]},
+        ),
+        ("lfw", ["A_B/A_B_0001.jpg", "C/C_0012.jpg"], ["A_B", "C"], {"shot": [1, 12]}),
+        (
+            "feret",
+            ["dvd1/data/images/00001/00001_930831_fa_a.ppm", "dvd1/data/images/00002/00002_930831_fb.ppm"],
+            ["00001", "00002"],
+            {"pose": ["fa", "fb"]},
+        ),
+        (
+            "feret",
+            ["00001fa010_930831.tif", "00002hr001d_940128.pgm"],
+            ["00001", "00002"],
+            {"pose": ["fa", "hr"]},
+        ),
+        (
+            "ar",
+            ["F-7-24.bmp", "m-001-1.png"],
+            ["w-007", "m-001"],
+            {"session": [2, 1], "variation": ["scarf", "neutral"]},
+        ),
+        (
+            "pie",
+            ["nov/04000/ILLUM/27_06.ppm", "nov/04001/ILLUM/05_11.jpg"],
+            ["04000", "04001"],
+            {"camera": ["27", "05"]},
+        ),
+    ],
+)
+def test_layouts(loader, files, people, conditions, tmp_path):
+    bunch = getattr(datasets, f"load_{loader}")(make(tmp_path, *files), align="none")
+    assert bunch.target_names[bunch.target].tolist() == people
+    assert {key: bunch.conditions[key].tolist() for key in conditions} == conditions
+    np.testing.assert_array_equal(bunch.data, [IMAGE.ravel()] * 2)
+    assert [photo.person for photo in labelled(tmp_path)] == people
+
+
+def test_ferets_eye_files_take_the_detectors_place(tmp_path):
+    make(tmp_path, "data/images/00001/00001_930831_fa.ppm", "data/images/00002fa010_930831.tif")
+    (truths := tmp_path / "data/ground_truths/name_value/00001").mkdir(parents=True)
+    (truths / "00001_930831_fa.txt").write_text(
+        "id=1\nleft_eye_coordinates=50 31\nright_eye_coordinates=20 30\n"
+    )
+    (tmp_path / "coords.3368").write_text("00002fa010_930831 20 30 50 31 35 45 35 60\n")
+    bunch = datasets.load_feret(tmp_path)
+    assert bunch.eyes.tolist() == [[[20, 30], [50, 31]]] * 2
+    assert bunch.images.shape == (2, 120, 100)
+    np.testing.assert_array_equal(*bunch.images)
+
+
+@pytest.mark.parametrize("keys", [("X", "Y"), ("fea", "gnd")])
+def test_mat_files_hold_images_column_by_column(keys, tmp_path):
+    images = faces(3, 1)[0][:, :32, :32]
+    savemat(
+        path := tmp_path / "set.mat",
+        {keys[0]: [image.ravel("F") for image in images], keys[1]: [[1], [2], [3]]},
+    )
+    np.testing.assert_array_equal(datasets.load_mat(path).images, images)
+    assert [photo.person for photo in labelled(path)] == ["1", "2", "3"]
+
+
+def test_the_real_data_sets(data):
+    yale = datasets.load_yale_b(data / "yaleb", shape=(24, 21))
+    assert len(yale.target) == len(labelled(data / "yaleb")) == 2414
+    assert np.bincount(yale.conditions["subset"][yale.target == 0]).tolist() == [0, 7, 12, 12, 14, 19]
+    assert datasets.load_orl(data / "orl").images.shape == (400, 112, 92)
+    assert datasets.load_mat(data / "mat/YaleB_32x32.mat").images.shape == (2414, 32, 32)
+    assert datasets.load_mat(data / "mat/colon.mat").images is None
+    assert labelled(data / "muct")[0].points["left_eye"] == (241, 344)

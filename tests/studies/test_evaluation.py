@@ -1,0 +1,137 @@
+import json
+import os
+import threading
+import time
+
+import numpy as np
+import pytest
+from synthetic import face, faces, write_folder
+
+from facesieve import FacesieveError, Recognizer
+from facesieve.crops import Cropper
+from facesieve.evaluation import evaluate
+from facesieve.evaluation.splits import random_splits
+from facesieve.faces.align import Frame
+from facesieve.photos.photo import Photo
+from facesieve.photos.sources import labelled
+from facesieve.training.train import RECIPES
+
+QUICK = {"recipe": "spots", "align": "none"}
+BLANK = np.zeros((80, 70), np.uint8)
+
+
+def with_roles(*parts):
+    return [
+        Photo(image, name, role)
+        for role, people, shots in parts
+        for image, name in zip(*faces(people, shots), strict=True)
+    ]
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_shuffled_names_score_at_chance(recipe):
+    images, names = faces(10, 8)
+    shuffled = evaluate(
+        images, np.random.default_rng(0).permutation(names), recipe=recipe, align="none", splits=1
+    )
+    assert shuffled.summary()["rank1"] <= 25  # chance is 10 to 12.5, on 32 to 40 probes
+    assert shuffled.summary()["baselines"]["learned"]["rank1"] == shuffled.summary()["rank1"]
+
+
+def test_roles_give_the_recognizers_own_answers_and_a_faceless_probe_is_a_miss(caplog):
+    photos = with_roles(
+        ("train", 8, 2), ("gallery", range(8, 12), 1), ("probe", range(8, 12), [1, 2]), ("stranger", [20], 3)
+    )
+    extra = [Photo(BLANK, "p8", "probe"), Photo(face(9, 0), "p9", "probe")]
+    summary, recognizer = (
+        evaluate(photos + extra, budgets=[8], **QUICK).summary(),
+        Recognizer.train(photos, **QUICK),
+    )
+    named = sum(
+        recognizer.identify(photo)[0].person == photo.person for photo in photos if photo.role == "probe"
+    )
+    assert "Left out 1 test photo" in caplog.text
+    assert (summary["probes"], summary["strangers"], summary["people"]) == (9, 3, 4)
+    assert summary["rank1"] == summary["cmc"][-1] == pytest.approx(800 / 9, abs=0.01)
+    assert summary["open_set"]["rightly_named"] == pytest.approx(100 * named / 9, abs=0.01)
+    assert summary["open_set"]["threshold"] == pytest.approx(recognizer.info()["threshold"], abs=1e-3)
+    assert [row["grid"]["locations"] for row in summary["sweep"]] == [8, 64]
+    assert summary["skipped"] == [{"path": None, "reason": "blank"}]
+    json.dumps(summary, allow_nan=False)
+
+
+def test_probes_steer_nothing():
+    one, other = (evaluate(with_roles(("train", 7, 2), ("probe", 7, [shot])), **QUICK) for shot in (5, 6))
+    np.testing.assert_array_equal(one.comparisons[0].locations[64], other.comparisons[0].locations[64])
+    assert one.assessments[0].threshold == other.assessments[0].threshold
+
+
+@pytest.mark.parametrize("hold_out_people", [False, True])
+def test_random_splits_keep_the_sides_apart(hold_out_people):
+    photos = labelled(*faces(20, [0, 1, 2, 2, 0])) + labelled(face(30, 0), "alone")
+    splits = random_splits(Cropper(Frame((80, 70)), "none").read_all(photos), 4, hold_out_people, 4, seed=0)
+    assert len({tuple(split.probes) for split in splits}) == 4
+    for split in splits:
+        train, gallery, probes, strangers = ({r.photo.person for r in side} for side in split)
+        assert probes == gallery - {"alone"}
+        assert strangers
+        assert not strangers & (train | gallery)
+        assert train.isdisjoint(gallery) == hold_out_people
+        seen = {r.cuts[0].crop.tobytes() for r in split.train + split.gallery}
+        assert not any(r.cuts[0].crop.tobytes() in seen for r in split.probes + split.strangers)
+
+
+@pytest.mark.parametrize(
+    ("photos", "options", "message"),
+    [
+        (labelled(*faces(8, 1)), {}, "2 people with two different photos"),
+        (labelled(*faces(7, 2)), {"hold_out_people": True}, "at least 8 people"),
+        (with_roles(("train", 6, 1)), {}, "no 'probe' rows"),
+        (with_roles(("train", 6, 1), ("probe", [9], 1)), {}, "never enrolled"),
+        (
+            with_roles(("train", 6, 1), ("probe", 1, [1]), ("stranger", 1, [2])),
+            {},
+            "both enrolled and a stranger",
+        ),
+        (with_roles(("train", 6, 1), ("probe", 1, [1])), {"splits": 3}, "already fixes the split"),
+    ],
+)
+def test_refusals(photos, options, message):
+    with pytest.raises(FacesieveError, match=message):
+        evaluate(photos, **QUICK, **options)
+
+
+def test_a_cluster_gives_the_same_results_even_if_a_worker_is_lost(run, tmp_path):
+    from distributed import Client, LocalCluster
+
+    command = [
+        "evaluate",
+        write_folder(tmp_path, 8, 4),
+        "--recipe",
+        "spots",
+        "--align",
+        "none",
+        "--splits",
+        3,
+        "--json",
+    ]
+    with (
+        LocalCluster(2, host="127.0.0.1", threads_per_worker=1, dashboard_address=None) as cluster,
+        Client(cluster) as client,
+    ):
+        workers, killed = client.run(os.getpid), []
+
+        def kill_one_at_work():
+            for _ in range(3000):
+                for address, tasks in client.processing().items():
+                    if any("one_thread" in str(task) for task in tasks):
+                        os.kill(workers[address], 9)
+                        killed.append(address)
+                        return
+                time.sleep(0.02)
+
+        (killer := threading.Thread(target=kill_one_at_work)).start()
+        remote = run(*command, "--scheduler", cluster.scheduler_address).lines
+        killer.join()
+    assert killed
+    assert remote == run(*command).lines
