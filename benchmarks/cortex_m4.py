@@ -1,5 +1,6 @@
 """The flash and RAM of `spots` on a Cortex-M4, with ORL's 40 people enrolled from one photo each."""
 
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -9,13 +10,13 @@ from facesieve.export import export_c
 
 FLAGS = (
     "-std=c99 -Wall -Wextra -pedantic -Werror -Os -mcpu=cortex-m4 -mthumb -mfpu=fpv4-sp-d16 -mfloat-abi=hard "
-    "-fstack-usage -ffunction-sections -fdata-sections --specs=nano.specs -nostartfiles "
+    "-fcallgraph-info=su -ffunction-sections -fdata-sections --specs=nano.specs -nostartfiles "
     "-Wl,--gc-sections,-e,start,--defsym=frame=0x60000000,--defsym=eyes=0x60100000"
 )
 
 
 def sizes(recognizer):
-    """Bytes of flash, of static RAM, and of stack if all our functions were nested at once."""
+    """Bytes of flash, of static RAM, and of stack along the deepest chain of our own calls."""
     with tempfile.TemporaryDirectory() as folder:
         export_c(recognizer, folder)
         sources = ["facesieve.c", Path(__file__).resolve().with_name("firmware.c")]
@@ -25,8 +26,14 @@ def sizes(recognizer):
         text, data, bss = map(
             int, subprocess.check_output(["arm-none-eabi-size", "m4"], cwd=folder).split()[6:9]
         )
-        lines = [line for path in Path(folder).glob("*.su") for line in path.read_text().splitlines()]
-    return text + data, data + bss, sum(int(line.split("\t")[1]) for line in lines)
+        graph = "".join(path.read_text() for path in Path(folder).glob("*.ci"))
+    frames = dict(re.findall(r'title: "([^"]+)" label: "[^"]*\\n(\d+) bytes', graph))
+    calls = re.findall(r'sourcename: "([^"]+)" targetname: "([^"]+)"', graph)
+
+    def deepest(function):
+        return int(frames.get(function, 0)) + max((deepest(b) for a, b in calls if a == function), default=0)
+
+    return text + data, data + bss, deepest("start")
 
 
 if __name__ == "__main__":
@@ -39,6 +46,6 @@ if __name__ == "__main__":
     recognizer.enroll([photo for photo in labelled(listing) if photo.source.stem == "1"])
     show(
         "Bytes on a Cortex-M4",
-        ("Flash", "Static RAM", "Stack, at most"),
+        ("Flash", "Static RAM", "Stack"),
         [[f"{size:,}" for size in sizes(recognizer)]],
     )

@@ -77,15 +77,15 @@ class Cropper:
         raise NoFaceError(detect.NO_FACE)
 
     def _whole(self, image: Bytes, points: Points) -> Cut:
-        crop, size = resize(to_grey(image), self.frame.shape), image.shape[1::-1]
-        if np.ptp(crop) < 2:
+        grey, size = to_grey(image), image.shape[1::-1]
+        if np.ptp(grey) < 2:
             raise NoFaceError("blank")
         graph = None
         if self.graph:
             graph = self._nodes(
                 (self._faces(image, points)[0].points + 0.5) * self.frame.shape[::-1] / size - 0.5
             )
-        return Cut(crop, graph, (0, 0, size[0], size[1]))
+        return Cut(resize(grey, self.frame.shape), graph, (0, 0, size[0], size[1]))
 
     def _given(self, image: Bytes, points: Points) -> detect.Face:
         """The face that supplied landmarks describe. The mesh fills in any that a face graph lacks."""

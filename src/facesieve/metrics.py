@@ -57,6 +57,12 @@ def paired_interval(differences: Floats, people: Array) -> Interval:
     return Interval(float(differences.mean()), float(low), float(high))
 
 
+def rate_interval(hits: Floats, people: Array) -> Interval:
+    """A rate's 95% interval by people, widened by the rule of three where every probe went the same way."""
+    mean, low, high = paired_interval(hits, people)
+    return Interval(mean, max(0, min(low, 1 - 3 / len(hits))), min(1, max(high, 3 / len(hits))))
+
+
 def resampled_means(values: Floats, people: Array, seed: int = 0) -> Floats:
     owners = np.unique(people, return_inverse=True)[1]
     sums, counts = np.bincount(owners, values), np.bincount(owners)

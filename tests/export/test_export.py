@@ -18,6 +18,7 @@ from facesieve.model.gallery import Gallery
 from facesieve.photos.decode import read_image
 from facesieve.photos.sources import labelled
 
+DRIVER = Path(__file__).with_name("driver.c")
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
 SANITIZED = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 RECIPES = ["jets", "spots", "choi2012", "gokberk2003"]
@@ -25,7 +26,7 @@ RECIPES = ["jets", "spots", "choi2012", "gokberk2003"]
 
 @pytest.fixture
 def build(program, tmp_path):
-    def compile_export(recognizer, flags=SANITIZED, main=Path(__file__).with_name("driver.c")):
+    def compile_export(recognizer, flags=SANITIZED, main=DRIVER):
         export_c(recognizer, tmp_path)
         sources = [tmp_path / "facesieve.c", tmp_path / main]
         subprocess.run(

@@ -92,6 +92,7 @@ def test_truncated_files(suffix, tmp_path):
 @pytest.mark.parametrize(
     ("side", "message"), [(11_000, "truncated"), (12_500, "limit of 150"), (60_000, "limit of 150")]
 )
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_huge_images_are_refused_from_their_header(side, message, tmp_path):
     content = bytearray(save(GREY, path := tmp_path / "huge.png").read_bytes()[:200])
     content[16:24] = struct.pack(">II", side, side)

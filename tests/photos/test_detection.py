@@ -3,9 +3,10 @@ import math
 import cv2
 import numpy as np
 import pytest
+from sklearn.datasets import load_sample_images
 from synthetic import save
 
-from facesieve import FacesieveError, datasets
+from facesieve import FacesieveError, Recognizer, datasets
 from facesieve.crops import Cropper
 from facesieve.faces.align import Frame, transform
 from facesieve.faces.detect import find_faces
@@ -25,8 +26,6 @@ def orl(downloads):
 
 @pytest.fixture(scope="module")
 def household(orl):
-    from facesieve import Recognizer
-
     return Recognizer.train([orl[0, 0], orl[0, 2], orl[1, 0], orl[1, 1]], ["a", "a", "b", "b"])
 
 
@@ -63,6 +62,13 @@ def test_nothing_is_found_in_blanks_and_noise(downloads, shape):
     assert find_faces(np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)) == []
 
 
+def test_nothing_is_found_in_a_large_landscape(downloads):
+    assert [find_faces(cv2.resize(image, None, fx=6, fy=6)) for image in load_sample_images().images] == [
+        [],
+        [],
+    ]
+
+
 def test_identify_reports_every_face_the_most_prominent_first(orl, household):
     image, _ = scene(
         (900, 500), (orl[0, 0], 130, 200, 1.5, 0), (orl[1, 1], 450, 250, 3, 10), (orl[9, 0], 780, 300, 1, 0)
@@ -71,8 +77,6 @@ def test_identify_reports_every_face_the_most_prominent_first(orl, household):
 
 
 def test_a_bystander_is_never_enrolled(orl, household, caplog):
-    from facesieve import Recognizer
-
     recognizer, subject = Recognizer(household.model), (orl[5, 0], 250, 250, 2.5, 0)
     with pytest.raises(FacesieveError, match="None of the 1"):
         recognizer.enroll(scene((800, 500), subject, (orl[9, 0], 550, 250, 2.2, 0))[0], "c")

@@ -150,6 +150,6 @@ def test_the_demo(downloads, run, tmp_path):
     assert (tmp_path / "selected.png").read_bytes().startswith(b"\x89PNG")
     assert "Where identity lies" in (tmp_path / "report.html").read_text(encoding="utf-8")
     lines = run("identify", tmp_path / "orl.sieve", tmp_path / "try", "--json").lines
-    assert [line["person"] for line in lines] == ["s1", "s1", "s2", "s3"]
+    assert [line["person"] for line in lines] == ["s1", "s2", "s3", "s4"]
     run("enroll", tmp_path / "orl.sieve", "--name", "mine", tmp_path / "try/s1-6.png")
     assert "would be lost" in run("demo", "--out", tmp_path, status=2).stderr

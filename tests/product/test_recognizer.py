@@ -125,8 +125,8 @@ def test_spots_never_read_the_rest_of_the_crop(trained):
 @pytest.mark.parametrize("rate", [0.1, 0.01])
 def test_the_tail_keeps_its_promise(rate):
     rng = np.random.default_rng(0)
-    threshold = fit_tail(rng.normal(0, 0.06, 5000)).threshold(rate, 30)
-    assert rate / 10 < np.mean(rng.normal(0, 0.06, (30_000, 30)).max(axis=1) > threshold) < 1.2 * rate
+    thresholds = [fit_tail(rng.normal(0, 0.06, 5000)).threshold(rate, 30) for _ in range(40)]
+    assert rate / 5 < np.mean(rng.normal(0, 0.06, (30_000, 30, 1)).max(axis=1) > thresholds) < rate
 
 
 def test_a_large_set_is_sampled_by_whole_people(monkeypatch):

@@ -9,7 +9,7 @@ from facesieve.cli import options
 from facesieve.cli.output import say
 from facesieve.errors import FacesieveError
 
-_TO_TRY = ("s1/6", "s1/7", "s2/6", "s3/6")
+_TO_TRY = ("s1/6", "s2/6", "s3/6", "s4/6")
 
 
 @click.command()

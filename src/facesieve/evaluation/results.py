@@ -86,7 +86,7 @@ class Evaluation:
             "calibrated": all(split.held_out for split in splits),
             "rank1": _percent(np.mean(ranks == 1)),
             "rank1_std": _percent(np.std(each, ddof=1)) if len(each) > 1 else None,
-            "rank1_interval": _percent(metrics.paired_interval((ranks == 1).astype(float), self.names)[1:]),
+            "rank1_interval": _percent(metrics.rate_interval((ranks == 1).astype(float), self.names)[1:]),
             "cmc": _percent(metrics.cmc(ranks, min(20, len(splits[0].people)))),
             "eer": _percent(metrics.equal_error_rate(genuine, impostor)),
             "det": {

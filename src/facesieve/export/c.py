@@ -52,14 +52,14 @@ def export_c(recognizer: Recognizer, folder: PathLike) -> list[Path]:
 
 def _values(model: Model) -> dict[str, Any]:
     encoder, gallery, sampler = model.encoder, model.gallery, model.encoder.sampler
-    starts, length, lag = sampler.runs(model.frame.shape)
+    (rows, cols), lag = sampler.runs(np.indices(model.frame.shape))
     values: dict[str, Any] = {
         "model": model,
         "encoder": encoder,
         "codec": encoder.codec,
         "kind": type(sampler).__name__.lower(),
         "level_width": LEVEL_WIDTHS.get(encoder.codec.bits),
-        "runs": {"starts": starts, "length": length, "lag": lag},
+        "runs": {"starts": np.column_stack([rows[:, 0], cols[:, 0]]), "length": rows.shape[1], "lag": lag},
         "limits": samplers,
         "lighting": lighting,
         "spots": spots,

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from facesieve.arrays import Bytes, Floats
-from facesieve.faces.align import resize, similarity, transform, warp
+from facesieve.faces.align import similarity, transform, warp
 from facesieve.faces.networks import BLAZE_SIDE, MESH_SIDE, blazeface, face_mesh
 from facesieve.features.graph import FIDUCIALS
 
@@ -20,7 +20,8 @@ _TILE_STEP = 2.6  # the most that a tile's side shrinks from one scale to the ne
 _OVERLAP = 0.22  # a face too small for the scale above lies whole in some tile
 _WIDER, _MORE_PROMINENT = 1.2, 1.4  # than every other face, to dominate
 _BLAZE_LOGIT = -0.5
-_MESH_LOGIT = 0.0
+_WORTH_A_SECOND_PASS = -10.0  # mesh logits
+_SURE_IF_SMALL = 5.0  # a scan of many tiles has many chances to see a face in foliage
 _FROM_MESH = np.array([np.bincount(p.mesh, minlength=468) / len(p.mesh) for p in FIDUCIALS.values()])
 
 
@@ -100,7 +101,7 @@ def _scan_at(image: Bytes, side: float) -> Iterator[tuple[Floats, Floats]]:
     scale = side / BLAZE_SIDE
     height, width = (max(1, round(extent / scale)) for extent in image.shape[:2])
     pads = [max(0, BLAZE_SIDE - extent) for extent in (height, width)]
-    small = np.pad(_rgb(resize(image, (height, width))), [*((p // 2, p - p // 2) for p in pads), (0, 0)])
+    small = np.pad(_rgb(_shrunk(image, height, width)), [*((p // 2, p - p // 2) for p in pads), (0, 0)])
     tops, lefts = (
         np.linspace(0, spare, 1 + math.ceil(spare / (BLAZE_SIDE * (1 - _OVERLAP)))).astype(int)
         for spare in np.array(small.shape[:2]) - BLAZE_SIDE
@@ -110,6 +111,14 @@ def _scan_at(image: Bytes, side: float) -> Iterator[tuple[Floats, Floats]]:
             rows, logits = blazeface(small[top : top + BLAZE_SIDE, left : left + BLAZE_SIDE], _BLAZE_LOGIT)
             x, y = left - pads[1] // 2, top - pads[0] // 2
             yield (rows + np.array([x, y, 0, x, y, x, y])) * scale, logits
+
+
+def _shrunk(image: Bytes, height: int, width: int) -> Bytes:
+    """By halving, which OpenCV does many times faster than averaging over any other ratio."""
+    while image.shape[0] >= 2 * height and image.shape[1] >= 2 * width:
+        even = image[: image.shape[0] // 2 * 2, : image.shape[1] // 2 * 2]
+        image = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    return np.asarray(cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR))
 
 
 def _confirm(image: Bytes, detections: list[tuple[Floats, Floats]]) -> list[Face]:
@@ -125,9 +134,10 @@ def _confirm(image: Bytes, detections: list[tuple[Floats, Floats]]) -> list[Face
         if row[2] < 8 or _known(row[:2], faces):
             continue
         face, logit = measure(image, Face(row[3:].reshape(2, 2), row[:2], row[2]))
-        if logit > _MESH_LOGIT - 10:
+        if logit > _WORTH_A_SECOND_PASS:
             face, logit = measure(image, face)
-        if logit > _MESH_LOGIT and not _known(face.centre, faces):
+        needed = _SURE_IF_SMALL if face.size < min(image.shape[:2]) / 3 else 0
+        if logit > needed and not _known(face.centre, faces):
             faces.append(face)
     return faces
 

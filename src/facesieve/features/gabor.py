@@ -6,7 +6,6 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from facesieve.arrays import Array, Floats, Ints
 from facesieve.errors import FacesieveError
@@ -70,11 +69,15 @@ def jets_at(images: Array, locations: Ints, bank: GaborBank | None = None) -> Fl
             f"Locations must be whole (row, col) pairs inside {images.shape[1:]}: round or clip them."
         )
     half = bank.size // 2
-    locations = np.broadcast_to(locations, (len(images), *locations.shape[-2:]))
-    jets = np.empty((*locations.shape[:2], len(bank)), dtype=np.float32)
-    for image, places, out in zip(images, locations, jets, strict=True):
+    jets = np.empty((len(images), locations.shape[-2], len(bank)), dtype=np.float32)
+    for image, places, out in zip(
+        images, locations if locations.ndim == 3 else [locations] * len(images), jets, strict=True
+    ):
         padded = cv2.copyMakeBorder(image.astype(np.float32), half, half, half, half, cv2.BORDER_REPLICATE)
-        patches = sliding_window_view(padded, (bank.size, bank.size))[places[:, 0], places[:, 1]]
+        windows = np.ndarray(
+            (*image.shape, bank.size, bank.size), np.float32, padded, strides=2 * padded.strides
+        )
+        patches = windows[places[:, 0], places[:, 1]]
         out[:] = magnitudes(patches.reshape(len(places), -1), bank)
     return jets
 
@@ -94,6 +97,6 @@ def check_images(images: Array) -> None:
 
 def unit(vectors: Floats) -> Floats:
     """Scale along the last axis to length 1. A zero vector stays zero."""
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
     scaled: Floats = vectors / np.maximum(lengths, 1e-12)
     return scaled

@@ -11,19 +11,23 @@ def class_means(X: Array, labels: Ints) -> Floats:
     return np.array([X[rows].mean(axis=0) for rows in np.split(order, np.cumsum(np.bincount(labels))[:-1])])
 
 
-def principal_axes(A: Floats, energy: float | None = None) -> tuple[Floats, Floats]:
-    """The non-zero eigenvalues of AᵀA, descending, and its eigenvectors as rows (r, n).
+def eigen(gram: Floats, energy: float | None = None) -> tuple[Floats, Floats]:
+    """A Gram matrix's non-zero eigenvalues, descending, and its eigenvectors as rows.
 
     An eigenvalue is zero when it is rounding noise beside `energy`, by default the largest eigenvalue.
     """
-    wide = A.shape[0] < A.shape[1]
-    gram = A @ A.T if wide else A.T @ A
     values, vectors = np.linalg.eigh(gram.astype(np.float64, copy=False))
-    keep = np.flatnonzero(values > 32 * np.finfo(A.dtype).eps * (values[-1] if energy is None else energy))[
-        ::-1
-    ]
-    values, vectors = values[keep].astype(A.dtype), vectors[:, keep].T.astype(A.dtype)
-    return values, (vectors / np.sqrt(values)[:, None]) @ A if wide else vectors
+    noise = 32 * np.finfo(gram.dtype).eps * (values[-1] if energy is None else energy)
+    keep = np.flatnonzero(values > noise)[::-1]
+    return values[keep].astype(gram.dtype), vectors[:, keep].T.astype(gram.dtype)
+
+
+def principal_axes(A: Floats, energy: float | None = None) -> tuple[Floats, Floats]:
+    """The non-zero eigenvalues of AᵀA and its eigenvectors (r, n), by way of the smaller Gram matrix."""
+    if A.shape[0] >= A.shape[1]:
+        return eigen(A.T @ A, energy)
+    values, vectors = eigen(A @ A.T, energy)
+    return values, vectors / np.sqrt(values)[:, None] @ A
 
 
 def rescale(X: Floats, axes: Floats, along: Floats, elsewhere: float = 1.0) -> Floats:

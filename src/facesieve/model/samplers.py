@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from facesieve.arrays import Bools, Bytes, Floats, Ints
+from facesieve.arrays import Array, Bools, Bytes, Floats, Ints
 from facesieve.features import spots
 from facesieve.features.gabor import GaborBank, jets_at, unit
 from facesieve.features.lighting import equalize, local_contrast
@@ -27,18 +28,19 @@ class Sampler(ABC):
         """The pixels that the result depends on. Normalising the light takes them all."""
         return np.ones(shape, dtype=bool)
 
-    def runs(self, shape: tuple[int, int]) -> tuple[Ints, int, int]:
-        """Horizontal runs inside the footprint: their first pixels (r, 2), their length, and a short lag."""
-        rows = np.arange(0, shape[0], 2)
-        return np.column_stack([rows, np.zeros_like(rows)]), shape[1], max(1, round(shape[1] / 64))
+    def runs(self, crops: Array) -> tuple[Array, int]:
+        """Horizontal runs of pixels inside the footprint, (n, r, length), and a short lag along them."""
+        return crops[:, ::2], max(1, round(crops.shape[2] / 64))
 
     def featureless(self, crops: Bytes) -> Bools:
         """Which crops are blank or noise: flat, or with pixels that say little of their neighbours."""
-        starts, length, lag = self.runs((crops.shape[1], crops.shape[2]))
-        pixels = crops[:, starts[:, :1], starts[:, 1:] + np.arange(length)].astype(np.float32)
-        variance = pixels.var(axis=(1, 2))
-        steps = np.square(pixels[..., lag:] - pixels[..., :-lag]).mean(axis=(1, 2))
-        return np.asarray((variance < MIN_VARIANCE) | (steps > 2 * MAX_ROUGHNESS * variance))
+        runs, lag = self.runs(crops)
+        found = np.empty(len(crops), dtype=bool)
+        for i, pixels in enumerate(runs):
+            variance = cv2.meanStdDev(pixels)[1].item() ** 2
+            steps = cv2.norm(pixels[:, lag:], pixels[:, :-lag], cv2.NORM_L2SQR) / pixels[:, lag:].size
+            found[i] = variance < MIN_VARIANCE or steps > 2 * MAX_ROUGHNESS * variance
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,5 +80,7 @@ class Spots(Sampler):
     def footprint(self, shape: tuple[int, int]) -> Bools:
         return spots.footprint(shape, self.locations)
 
-    def runs(self, shape: tuple[int, int]) -> tuple[Ints, int, int]:
-        return self.locations - np.array([0, spots.RADIUS]), 2 * spots.RADIUS + 1, 1
+    def runs(self, crops: Array) -> tuple[Array, int]:
+        return crops[
+            :, self.locations[:, :1], self.locations[:, 1:] + np.arange(-spots.RADIUS, spots.RADIUS + 1)
+        ], 1

@@ -80,7 +80,7 @@ def write_selection(evaluation: Evaluation, path: PathLike) -> None:
         rate = 100 * evaluation.hits(budget, "learned").mean()
         plots.plot_locations(face, first.locations[budget], ax).set_title(f"{budget} locations: {rate:.1f}%")
     plots.plot_sweep(evaluation, axes[3])
-    figure.savefig(Path(path), dpi=100)
+    figure.savefig(Path(path), dpi=100, bbox_inches="tight")
 
 
 def _mean_face(evaluation: Evaluation, show_photos: bool) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
-from scipy import interpolate
+from scipy import interpolate, ndimage
 
 from facesieve import metrics
 from facesieve.arrays import Array, Floats, Ints
@@ -34,7 +34,8 @@ def plot_score_map(
     """Scores over a face (h, w), brighter where higher: a map (h, w), or one score for each location."""
     ax = _picture(ax, face)
     if locations is not None:
-        scores = interpolate.griddata(locations, scores, tuple(np.indices(face.shape)), method="nearest")
+        tiles = interpolate.griddata(locations, scores, tuple(np.indices(face.shape)), method="nearest")
+        scores = ndimage.gaussian_filter(tiles, 0.4 * np.sqrt(face.size / len(locations)) - 0.4)
     ax.imshow(scores, cmap="inferno", alpha=0.62, interpolation="gaussian")
     return ax
 
@@ -55,6 +56,7 @@ def plot_roc(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     false_match, false_non_match = metrics.det_curve(*evaluation.pair_scores())
     ax.plot(100 * false_match, 100 * (1 - false_non_match), color=COLOURS["learned"])
     ax.set_xlim(0.01, 100)
+    ax.set_ylim(min(90, 100 * (1 - false_non_match[false_match >= 1e-4].max(initial=0))) - 1, 100.5)
     return ax
 
 

@@ -60,11 +60,12 @@ def headline_table(summary: dict[str, Any]) -> Table:
         ("Wrongly named", f"{open_set['wrongly_named']:.1f}%", "given another enrolled person's name"),
         (
             "Strangers named",
-            "none tested" if strangers is None else f"{strangers:.1f}%",
-            f"of {summary['strangers']:,} photos",
+            "–" if strangers is None else f"{strangers:.1f}%",
+            "no strangers were tested" if strangers is None else f"of {summary['strangers']:,} photos",
         ),
     ]
-    title = f"{summary['recipe']}: {summary['people']} people enrolled, {summary['probes']:,} probes in {summary['splits']} split(s)"
+    title = "{recipe}: {people:,} people enrolled, {probes:,} probes".format_map(summary)
+    title += f" over {summary['splits']} splits" if spread else ""
     return Table(title, ("Measure", "Result", "Meaning"), rows)
 
 

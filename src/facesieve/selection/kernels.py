@@ -151,16 +151,27 @@ def _scan_tile(
             undecided += start <= same[c]
         if not undecided:
             break
-    for p in range(ends[0], ends[1]):
-        start, j, undecided = base[p], queue[p], 0
+    for p in range(ends[0], ends[1], 4):  # four neighbours a pass; any past the end are infinitely far
+        p1, p2, p3 = min(p + 1, ends[1] - 1), min(p + 2, ends[1] - 1), min(p + 3, ends[1] - 1)
+        j0, j1, j2, j3 = queue[p], queue[p1], queue[p2], queue[p3]
+        s0, s1 = base[p], base[p1] if p1 > p else np.inf
+        s2, s3 = base[p2] if p2 > p1 else np.inf, base[p3] if p3 > p2 else np.inf
+        undecided = 0
         for c in range(len(own)):
-            d, ours, best = start + (own[c] - tile[j, c]) ** 2, same[c], other[c]
-            best = d if d < best else best
-            n_other[c] += 1.0 if d == ours else 0.0
+            x, ours = own[c], same[c]
+            d0, d1 = s0 + (x - tile[j0, c]) ** 2, s1 + (x - tile[j1, c]) ** 2
+            d2, d3 = s2 + (x - tile[j2, c]) ** 2, s3 + (x - tile[j3, c]) ** 2
+            best = min(min(other[c], min(d0, d1)), min(d2, d3))
+            n_other[c] += _one(d0 == ours) + _one(d1 == ours) + _one(d2 == ours) + _one(d3 == ours)
             other[c] = best
-            undecided += (start <= best) & (margin | ((start <= ours) & (ours <= best)))
+            undecided += (s3 <= best) & (margin | ((s3 <= ours) & (ours <= best)))
         if not undecided:
             break
+
+
+@njit(cache=True, inline="always")
+def _one(condition: bool) -> float:
+    return 1.0 if condition else 0.0
 
 
 @njit(cache=True, nogil=True)

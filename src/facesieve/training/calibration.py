@@ -15,7 +15,6 @@ from facesieve.training.recipe import Faces
 
 _FOLDS = 3
 _ENOUGH_PEOPLE = 50  # held out; no further fold is fitted after that
-_TAIL_SHARE = 0.1
 
 
 def calibrate(fit: Callable[[Faces], Encoder], faces: Faces, seed: int) -> Calibration:
@@ -48,12 +47,17 @@ def calibrate(fit: Callable[[Faces], Encoder], faces: Faces, seed: int) -> Calib
 
 
 def fit_tail(scores: Floats) -> Tail:
-    """The line through the upper quantiles of strangers' scores, from a tenth down to about a thousandth."""
-    rarest = np.clip(5 / len(scores), 1e-3, _TAIL_SHARE / 2)
-    shares = np.geomspace(_TAIL_SHARE if len(scores) >= 500 else 0.5, rarest, 20)
+    """The line through the upper quantiles of strangers' scores, from a tenth down to about a thousandth.
+
+    It is steepened by about one standard error, so that few scores err towards "unknown".
+    """
+    commonest = 0.1 if len(scores) >= 500 else 0.5
+    shares = np.geomspace(commonest, np.clip(5 / len(scores), 1e-3, 0.05), 20)
     heights = -np.log1p(-np.minimum(np.quantile(scores, 1 - shares), 1 - 1e-6))
-    slope, base = np.polyfit(np.sqrt(-np.log(shares)), heights, 1)
-    return Tail(float(base), float(slope))
+    rarities = np.sqrt(-np.log(shares))
+    slope, base = np.polyfit(rarities, heights, 1)
+    margin = slope / math.sqrt(commonest * len(scores))
+    return Tail(float(base - margin * rarities[0]), float(slope + margin))
 
 
 def _higher_tail(kinds: tuple[list[Floats], ...]) -> Tail:
