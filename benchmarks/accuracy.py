@@ -15,13 +15,7 @@ from facesieve.photos.sources import labelled
 from facesieve.training.jets import LearnedJets
 from facesieve.training.recipe import Faces
 
-PROTOCOLS = {
-    "orl": "detect",
-    "yaleb-light": "none",
-    "yaleb-unseen": "none",
-    "muct-unseen": "detect",
-    "lfw": "detect",
-}
+PROTOCOLS = {"orl": "detect", "yaleb-light": "none", "yaleb-unseen": "none", "muct-unseen": "detect", "lfw": "detect"}
 SMALL = {"jets": 15, "spots": 64}
 PEERS = ("Eigen", "Fisher", "LBPH")
 
@@ -46,9 +40,7 @@ def protocols(data):
         ours = [runs[recipe][-1].summary() for recipe in SMALL]
         same = peer_rank1(runs["jets"][-1].readings)
         larger = peer_rank1(Cropper(Frame((120, 100)), align).read_all(labelled(listing)))
-        table.append(
-            [name, *(f"{rate:.1f}" for rate in (*same, max(larger), *(summary["rank1"] for summary in ours)))]
-        )
+        table.append([name, *(f"{rate:.1f}" for rate in (*same, max(larger), *(summary["rank1"] for summary in ours)))])
         rates = [summary["open_set"][key] for summary in ours for key in ("rightly_named", "strangers_named")]
         open_set.append([name, *("" if rate is None else f"{rate:.1f}" for rate in rates)])
     show("Rank-1 in percent", ("Protocol", *PEERS, "Best at 120×100", "jets", "spots"), table)
@@ -65,14 +57,10 @@ def protocols(data):
             f"{100 * np.mean([run.hits(budget, 'learned').mean() for run in runs[recipe]]):.1f}",
         ]
         for method in ("grid", "random"):
-            gains = [
-                (run.hits(budget, "learned") - run.hits(budget, method), run.names) for run in runs[recipe]
-            ]
+            gains = [(run.hits(budget, "learned") - run.hits(budget, method), run.names) for run in runs[recipe]]
             draws = np.mean([metrics.resampled_means(*gain, seed) for seed, gain in enumerate(gains)], axis=0)
             low, high = 100 * np.quantile(draws, [0.025, 0.975])
-            row.append(
-                f"{100 * np.mean([gain.mean() for gain, _ in gains]):+.1f} ({low:+.1f} to {high:+.1f})"
-            )
+            row.append(f"{100 * np.mean([gain.mean() for gain, _ in gains]):+.1f} ({low:+.1f} to {high:+.1f})")
         rows.append(row)
     show(
         "Mean over the protocols, with 95% intervals",

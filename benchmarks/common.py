@@ -51,15 +51,13 @@ def measured(script, *options):
 
 def report_child(**figures):
     """A child's figures, with its own peak memory. Linux only."""
-    peak = next(
-        line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM")
-    )
+    peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
     print(json.dumps(figures | {"memory": f"{int(peak.split()[1]) * 1024 / 1e9:.2f} GB"}))
 
 
 def peer(task, **arrays):
     """Run `peer.py` in an environment of its own, since opencv-contrib overwrites plain OpenCV."""
-    home = HERE.parent / ".venv-peer"
+    home = HERE.parent / ".venv/peer"
     python = home / "bin/python"
     if not (home / "ready").exists():
         subprocess.run([sys.executable, "-m", "venv", home], check=True)

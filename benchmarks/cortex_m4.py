@@ -23,9 +23,7 @@ def sizes(recognizer):
         subprocess.run(
             ["arm-none-eabi-gcc", *FLAGS.split(), "-I.", *sources, "-lm", "-o", "m4"], cwd=folder, check=True
         )
-        text, data, bss = map(
-            int, subprocess.check_output(["arm-none-eabi-size", "m4"], cwd=folder).split()[6:9]
-        )
+        text, data, bss = map(int, subprocess.check_output(["arm-none-eabi-size", "m4"], cwd=folder).split()[6:9])
         graph = "".join(path.read_text() for path in Path(folder).glob("*.ci"))
     frames = dict(re.findall(r'title: "([^"]+)" label: "[^"]*\\n(\d+) bytes', graph))
     calls = re.findall(r'sourcename: "([^"]+)" targetname: "([^"]+)"', graph)
@@ -44,8 +42,4 @@ if __name__ == "__main__":
     listing = arguments(__doc__).data / "protocols/orl.csv"
     recognizer = Recognizer.train(listing, recipe="spots", enroll=False)
     recognizer.enroll([photo for photo in labelled(listing) if photo.source.stem == "1"])
-    show(
-        "Bytes on a Cortex-M4",
-        ("Flash", "Static RAM", "Stack"),
-        [[f"{size:,}" for size in sizes(recognizer)]],
-    )
+    show("Bytes on a Cortex-M4", ("Flash", "Static RAM", "Stack"), [[f"{size:,}" for size in sizes(recognizer)]])

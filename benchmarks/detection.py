@@ -41,9 +41,7 @@ show(f"MUCT, with {cores:.1f} cores busy", ("Photos", "Count", "Found", "Median 
 
 images, cropper = [read_image(photo.source) for photo in photos[::60]], Cropper(LearnedJets.frame)
 small, large = images[0][:128, :128].copy(), images[0][:192, :192].copy()
-bare = seconds(
-    lambda: (networks.blazeface(small, 0), networks.face_mesh(large), networks.face_mesh(large)), 100
-)
+bare = seconds(lambda: (networks.blazeface(small, 0), networks.face_mesh(large), networks.face_mesh(large)), 100)
 ours = seconds(lambda: [cropper.read(Photo(image)) for image in images]) / len(images)
 show(
     "One 480×640 portrait",

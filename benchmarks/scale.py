@@ -31,8 +31,7 @@ def matching(data, path):
     recognizer = Recognizer.load(path)
     recognizer.identify(probe)
     report_child(
-        first=duration(time.perf_counter() - start),
-        each=duration(seconds(lambda: recognizer.identify(probe), 20)),
+        first=duration(time.perf_counter() - start), each=duration(seconds(lambda: recognizer.identify(probe), 20))
     )
 
 

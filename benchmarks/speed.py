@@ -18,9 +18,7 @@ data = arguments(__doc__).data
 orl = datasets.load_orl(data / "orl", LearnedJets.frame.shape)
 first = orl.conditions["shot"] <= 5
 gallery, labels, probes = orl.images[first], orl.target[first], orl.images[~first]
-models = {
-    recipe: Recognizer.train(gallery, labels, recipe=recipe, align="none") for recipe in ("jets", "spots")
-}
+models = {recipe: Recognizer.train(gallery, labels, recipe=recipe, align="none") for recipe in ("jets", "spots")}
 
 
 def in_c(recipe, flags):
@@ -41,16 +39,9 @@ with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
     folder = Path(name)
     cv2.setNumThreads(1)
     theirs = peer("speed", gallery=gallery, labels=labels, probes=probes)
-    lbph, fisher = (
-        ("LBPH predict", theirs["LBPH"]["predict"]),
-        ("Fisherfaces predict", theirs["Fisher"]["predict"]),
-    )
+    lbph, fisher = (("LBPH predict", theirs["LBPH"]["predict"]), ("Fisherfaces predict", theirs["Fisher"]["predict"]))
     rows = [
-        (
-            "Crop to name, jets, Python",
-            *lbph,
-            seconds(lambda: [models["jets"].identify(crop) for crop in probes]) / 200,
-        )
+        ("Crop to name, jets, Python", *lbph, seconds(lambda: [models["jets"].identify(crop) for crop in probes]) / 200)
     ]
     for flags in ("-O2", "-O3 -march=native"):
         rows.append((f"Crop to name, jets, C {flags}", *lbph, in_c("jets", flags)))
@@ -64,24 +55,16 @@ with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
             seconds(lambda: Fisherface().fit(table, labels)),
         )
     )
-    cells = [
-        (work, rival, duration(slow), duration(fast), f"{slow / fast:.1f}×")
-        for work, rival, slow, fast in rows
-    ]
+    cells = [(work, rival, duration(slow), duration(fast), f"{slow / fast:.1f}×") for work, rival, slow, fast in rows]
     show("Speed", ("Work", "Peer", "Its time", "Ours", "Ours is faster by"), cells)
 
     models["jets"].save(folder / "none")
     Recognizer.train(data / "protocols/orl.csv").save(folder / "detect")
     imports = cold(sys.executable, "-c", "import numpy, cv2, PIL.Image")
     command = Path(sys.executable).with_name("facesieve")
-    times = {
-        align: cold(command, "identify", folder / align, data / "orl/s1/6.pgm")
-        for align in ("none", "detect")
-    }
+    times = {align: cold(command, "identify", folder / align, data / "orl/s1/6.pgm") for align in ("none", "detect")}
     cells = [
         (f"--align {align}", duration(imports), duration(taken), f"{taken / imports:.2f}×")
         for align, taken in times.items()
     ]
-    show(
-        "A cold identify of one photo", ("Model", "import numpy, cv2, PIL.Image", "Ours", "Ours takes"), cells
-    )
+    show("A cold identify of one photo", ("Model", "import numpy, cv2, PIL.Image", "Ours", "Ours takes"), cells)

@@ -62,9 +62,7 @@ FACE_MESH = Member(
 )
 
 # The same wheel on every system, so that one checksum serves.
-_PIP_DOWNLOAD = (
-    "pip download --no-deps --only-binary :all: --python-version 3.12 --platform manylinux_2_28_x86_64"
-)
+_PIP_DOWNLOAD = "pip download --no-deps --only-binary :all: --python-version 3.12 --platform manylinux_2_28_x86_64"
 
 # Undoing the line-ending damage also eats a true CR before a true LF, at these offsets.
 _LOST_BYTES = {"s8/10.pgm": 7195, "s9/8.pgm": 5154}

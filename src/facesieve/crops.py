@@ -60,9 +60,7 @@ class Cropper:
                 return Reading(photo, [self._whole(image, photo.points)])
             faces = self._faces(image, photo.points)
         except PhotoError as error:
-            return Reading(
-                photo, problem=type(error)(str(error))
-            )  # without the traceback, which holds the image
+            return Reading(photo, problem=type(error)(str(error)))  # without the traceback, which holds the image
         grey = to_grey(image)
         crowd = f"{len(faces)} faces, and none clearly dominates; crop it to one person"
         problem = None if detect.first_dominates(faces, image) else PhotoError(crowd)
@@ -82,9 +80,7 @@ class Cropper:
             raise NoFaceError("blank")
         graph = None
         if self.graph:
-            graph = self._nodes(
-                (self._faces(image, points)[0].points + 0.5) * self.frame.shape[::-1] / size - 0.5
-            )
+            graph = self._nodes((self._faces(image, points)[0].points + 0.5) * self.frame.shape[::-1] / size - 0.5)
         return Cut(resize(grey, self.frame.shape), graph, (0, 0, size[0], size[1]))
 
     def _given(self, image: Bytes, points: Points) -> detect.Face:
@@ -95,30 +91,20 @@ class Cropper:
             raise NoFaceError("its listed eyes lie outside it or under 4 pixels apart; give them in pixels")
         face = detect.face_from_eyes(known)
         if self.graph and np.isnan(known).any():
-            return replace(
-                face, points=np.where(np.isnan(known), detect.measure(image, face)[0].points, known)
-            )
+            return replace(face, points=np.where(np.isnan(known), detect.measure(image, face)[0].points, known))
         return face
 
     def _aligned(self, grey: Bytes, face: detect.Face) -> Cut:
-        graph = (
-            self._nodes(transform(face.points, similarity(face.eyes, self.frame.eyes)))
-            if self.graph
-            else None
-        )
+        graph = self._nodes(transform(face.points, similarity(face.eyes, self.frame.eyes))) if self.graph else None
         return Cut(align(grey, face.eyes, self.frame), graph, face.box)
 
     def _nodes(self, points: Floats) -> Ints:
-        return np.asarray(
-            np.clip(np.rint(points[:, ::-1]), 0, np.subtract(self.frame.shape, 1)), dtype=np.intp
-        )
+        return np.asarray(np.clip(np.rint(points[:, ::-1]), 0, np.subtract(self.frame.shape, 1)), dtype=np.intp)
 
 
 def stack(cuts: Sequence[Cut]) -> tuple[Bytes, Ints | None]:
     """The crops (n, h, w), and their graphs (n, 30, 2) if they have them."""
-    return np.array([cut.crop for cut in cuts]), None if cuts[0].graph is None else np.array(
-        [c.graph for c in cuts]
-    )
+    return np.array([cut.crop for cut in cuts]), None if cuts[0].graph is None else np.array([c.graph for c in cuts])
 
 
 def usable(readings: Sequence[Reading]) -> list[Reading]:
@@ -130,9 +116,7 @@ def usable(readings: Sequence[Reading]) -> list[Reading]:
         else:
             kept.append(reading)
     left = Counter(reading.photo.person for reading in kept)
-    for person in dict.fromkeys(
-        r.photo.person for r in readings if r.photo.person and not left[r.photo.person]
-    ):
+    for person in dict.fromkeys(r.photo.person for r in readings if r.photo.person and not left[r.photo.person]):
         log.warning("%s is left with no usable photo.", person)
     hint = crop_hint([str(reading.problem) for reading in readings])
     if not kept:

@@ -38,8 +38,6 @@ def cluster(address: str | None) -> Iterator[None]:
     try:
         client = Client(address, timeout=10)
     except (OSError, ValueError) as error:
-        raise FacesieveError(
-            f"No Dask scheduler answers at {address}: give one such as tcp://HOST:8786."
-        ) from error
+        raise FacesieveError(f"No Dask scheduler answers at {address}: give one such as tcp://HOST:8786.") from error
     with client, parallel_config(backend="dask"):
         yield

@@ -81,15 +81,10 @@ class Recognizer:
         settings = Settings(recipe, budget, align, seed, false_match_rate, sampling, search)
         cropper = train.cropper_for(settings)
         everyone = sources.labelled(photos, names)
-        teaching, gallery = (
-            set(sources.to_learn_from(everyone)),
-            set(sources.to_enrol(everyone) if enroll else ()),
-        )
+        teaching, gallery = (set(sources.to_learn_from(everyone)), set(sources.to_enrol(everyone) if enroll else ()))
         Gallery.empty(0).check_room(len(teaching | gallery))
         train.recipe_for(settings, len({photo.person for photo in teaching}))
-        readings = usable(
-            cropper.read_all([photo for photo in everyone if photo in teaching or photo in gallery])
-        )
+        readings = usable(cropper.read_all([photo for photo in everyone if photo in teaching or photo in gallery]))
         lessons = [reading for reading in readings if reading.photo in teaching]
         if not lessons:
             raise FacesieveError("None of the 'train' photos can be used: see the reasons above.")
@@ -131,11 +126,7 @@ class Recognizer:
 
     def enroll(self, photos: Photos, names: Names | None = None) -> int:
         """Add people, or more photos of them, without retraining. Returns the number of new templates."""
-        wanted = (
-            sources.to_enrol(sources.labelled(photos, names))
-            if names is None
-            else sources.labelled(photos, names)
-        )
+        wanted = sources.to_enrol(sources.labelled(photos, names)) if names is None else sources.labelled(photos, names)
         before = len(self.model.gallery)
         self.model.gallery.check_room(len(wanted))
         readings = usable(self._cropper.read_all(wanted))
@@ -153,22 +144,15 @@ class Recognizer:
 
     def identify_each(self, photos: Photos) -> Iterator[list[Result]]:
         """Each photo's results in turn, as they come."""
-        return map(
-            self._results, run_jobs(self._cropper.read, sources.gather(photos), "Identifying", "threads")
-        )
+        return map(self._results, run_jobs(self._cropper.read, sources.gather(photos), "Identifying", "threads"))
 
     def verify(self, a: Image, b: Image) -> Verdict:
         """Whether two photos show the same person, who need not be enrolled."""
         readings = [self._cropper.read(sources.one_photo(image)) for image in (a, b)]
         for reading, which in zip(readings, ("the first image", "the second image"), strict=True):
             if reading.problem:
-                raise type(reading.problem)(
-                    f"Cannot compare {reading.photo.path or which}: {reading.problem}."
-                )
-        score, threshold = (
-            self.model.compare(*stack([r.cuts[0] for r in readings])),
-            self.model.verify_threshold,
-        )
+                raise type(reading.problem)(f"Cannot compare {reading.photo.path or which}: {reading.problem}.")
+        score, threshold = (self.model.compare(*stack([r.cuts[0] for r in readings])), self.model.verify_threshold)
         return Verdict(score > threshold, score, threshold)
 
     def info(self) -> dict[str, Any]:
@@ -204,8 +188,6 @@ class Recognizer:
             closest, score = model.gallery.people[scores.argmax()], float(scores.max())
             known = score > model.threshold
             results.append(
-                Result(
-                    path, "match" if known else "unknown", closest if known else None, closest, score, cut.box
-                )
+                Result(path, "match" if known else "unknown", closest if known else None, closest, score, cut.box)
             )
         return results

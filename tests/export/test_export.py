@@ -30,8 +30,7 @@ def build(program, tmp_path):
         export_c(recognizer, tmp_path)
         sources = [tmp_path / "facesieve.c", tmp_path / main]
         subprocess.run(
-            [program("cc"), *STRICT, *flags, "-I", tmp_path, *sources, "-lm", "-o", tmp_path / "run"],
-            check=True,
+            [program("cc"), *STRICT, *flags, "-I", tmp_path, *sources, "-lm", "-o", tmp_path / "run"], check=True
         )
         return tmp_path / "run"
 
@@ -46,8 +45,7 @@ def ask(binary, images, eyes=None, people=None):
         head.astype(np.float32).tobytes() + image.tobytes() for head, image in zip(heads, images, strict=True)
     )
     return np.loadtxt(
-        io.BytesIO(subprocess.run([binary], input=records, stdout=subprocess.PIPE, check=True).stdout),
-        ndmin=2,
+        io.BytesIO(subprocess.run([binary], input=records, stdout=subprocess.PIPE, check=True).stdout), ndmin=2
     )
 
 
@@ -74,9 +72,7 @@ def in_frame(model, images):
     return np.array([resize(image, model.frame.shape) for image in images])
 
 
-@pytest.mark.parametrize(
-    ("recipe", "budget"), [*((recipe, None) for recipe in RECIPES), ("jets", 33), ("spots", 5)]
-)
+@pytest.mark.parametrize(("recipe", "budget"), [*((recipe, None) for recipe in RECIPES), ("jets", 33), ("spots", 5)])
 def test_c_under_the_sanitizers(trained, build, recipe, budget):
     recognizer = trained(recipe, budget=budget) if budget else trained(recipe)
     model, binary = recognizer.model, build(recognizer)
@@ -85,10 +81,7 @@ def test_c_under_the_sanitizers(trained, build, recipe, budget):
     assert_decides_as_python(model, crops, rows)
     assert_same_templates(model, crops, rows[:, 5:].astype(np.uint8))
 
-    junk = [
-        np.zeros_like(crops[0]),
-        np.random.default_rng(0).integers(256, size=crops[0].shape, dtype=np.uint8),
-    ]
+    junk = [np.zeros_like(crops[0]), np.random.default_rng(0).integers(256, size=crops[0].shape, dtype=np.uint8)]
     assert ask(binary, junk, people=[50, 50])[:, [0, 2, 4]].tolist() == [[0, -1, 0]] * 2
     absurd = [[np.nan, 1, 9, 1], [5, 5, 5, 5], [0, 0, 1e30, 0], [-9, 0, 30, 0]]
     assert ask(binary, crops[:4], absurd)[:, 2].tolist() == [-1] * 4
@@ -108,13 +101,9 @@ def test_enrolling_on_the_device(trained, build, recipe, built_in):
     order = [0, 1, 0, 2, 1, 0, 2, 2, 2]  # one more than the driver has room for
     photos = in_frame(model, [face(30 + person, shot) for shot, person in enumerate(order)])
     probes = in_frame(model, faces(range(30, 34), [20])[0])
-    rows = ask(
-        binary, [*photos, *probes, probes[0]], people=[first + p for p in order] + [-1] * 4 + [-2 - first]
-    )
+    rows = ask(binary, [*photos, *probes, probes[0]], people=[first + p for p in order] + [-1] * 4 + [-2 - first])
     assert rows[:9, 4].tolist() == [1] * 8 + [0]
-    assert_decides_as_python(
-        model.enrolling([f"new{p}" for p in order[:8]], photos[:8]), probes, rows[9:13], 2e-3
-    )
+    assert_decides_as_python(model.enrolling([f"new{p}" for p in order[:8]], photos[:8]), probes, rows[9:13], 2e-3)
     assert rows[9, 1] == first != rows[13, 1]
 
 
@@ -160,9 +149,7 @@ def test_onnx(trained, recipe, tmp_path):
 
 @pytest.fixture(scope="module")
 def orl_probes(data, downloads):
-    images = [
-        read_image(photo.source) for photo in labelled(data / "protocols/orl.csv") if photo.role == "probe"
-    ]
+    images = [read_image(photo.source) for photo in labelled(data / "protocols/orl.csv") if photo.role == "probe"]
     return images, [find_faces(image)[0].eyes for image in images]
 
 
@@ -173,9 +160,7 @@ def test_pythons_decisions_on_orls_probes(trained_on_orl, orl_probes, build, rec
     crops = np.array([align(image, pair, model.frame) for image, pair in zip(images, eyes, strict=True)])
     rows = ask(binary, crops)
     assert_decides_as_python(model, crops, rows)
-    assert (
-        np.mean(ask(binary, images, eyes)[:, :2] == rows[:, :2]) >= 0.99
-    )  # its own warp rounds a little differently
+    assert np.mean(ask(binary, images, eyes)[:, :2] == rows[:, :2]) >= 0.99  # its own warp rounds a little differently
     if recipe in ("jets", "spots"):
         assert_decides_as_python(model, crops, run_onnx(recognizer, crops, tmp_path))
 

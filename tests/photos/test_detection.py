@@ -63,10 +63,7 @@ def test_nothing_is_found_in_blanks_and_noise(downloads, shape):
 
 
 def test_nothing_is_found_in_a_large_landscape(downloads):
-    assert [find_faces(cv2.resize(image, None, fx=6, fy=6)) for image in load_sample_images().images] == [
-        [],
-        [],
-    ]
+    assert [find_faces(cv2.resize(image, None, fx=6, fy=6)) for image in load_sample_images().images] == [[], []]
 
 
 def test_identify_reports_every_face_the_most_prominent_first(orl, household):
@@ -88,11 +85,7 @@ def test_a_bystander_is_never_enrolled(orl, household, caplog):
 
 def test_supplied_points_are_used_and_the_mesh_fills_in_the_rest(orl):
     cropper, detected = Cropper(Frame((150, 130)), graph=True), find_faces(orl[0, 0])[0]
-    given = {
-        "left_eye": tuple(detected.eyes[1]),
-        "right_eye": tuple(detected.eyes[0]),
-        "chin": tuple(detected.eyes[0]),
-    }
+    given = {"left_eye": tuple(detected.eyes[1]), "right_eye": tuple(detected.eyes[0]), "chin": tuple(detected.eyes[0])}
     ours, theirs = (cropper.read(Photo(orl[0, 0], points=points)).cuts[0] for points in ({}, given))
     np.testing.assert_array_equal(ours.crop, theirs.crop)
     assert np.abs(ours.graph - theirs.graph)[:-1].max() <= 5

@@ -23,15 +23,7 @@ def found(source, folder):
 
 def test_a_folder_as_people_keep_it(tmp_path):
     decomposed = unicodedata.normalize("NFD", "é")
-    make(
-        tmp_path,
-        "a b/2.PNG",
-        "a b/10",
-        "a b/deeper/still/1.txt",
-        "é/1.png",
-        f"{decomposed}/2.png",
-        "loose.png",
-    )
+    make(tmp_path, "a b/2.PNG", "a b/10", "a b/deeper/still/1.txt", "é/1.png", f"{decomposed}/2.png", "loose.png")
     make(tmp_path, "a b/._2.PNG", ".cache/1.png", "__MACOSX/a b/1.png", "a b/x_Ambient.pgm", "a b/y.pgm.bad")
     for junk in (".DS_Store", "a b/Thumbs.db", "a b/notes.txt", "a b/broken.jpg"):
         (tmp_path / junk).write_text("not a photo")
@@ -127,12 +119,7 @@ def test_bad_lists_name_their_cause(content, message, tmp_path):
             ["00001", "00002"],
             {"pose": ["fa", "fb"]},
         ),
-        (
-            "feret",
-            ["00001fa010_930831.tif", "00002hr001d_940128.pgm"],
-            ["00001", "00002"],
-            {"pose": ["fa", "hr"]},
-        ),
+        ("feret", ["00001fa010_930831.tif", "00002hr001d_940128.pgm"], ["00001", "00002"], {"pose": ["fa", "hr"]}),
         (
             "ar",
             ["F-7-24.bmp", "m-001-1.png"],
@@ -158,9 +145,7 @@ def test_layouts(loader, files, people, conditions, tmp_path):
 def test_ferets_eye_files_take_the_detectors_place(tmp_path):
     make(tmp_path, "data/images/00001/00001_930831_fa.ppm", "data/images/00002fa010_930831.tif")
     (truths := tmp_path / "data/ground_truths/name_value/00001").mkdir(parents=True)
-    (truths / "00001_930831_fa.txt").write_text(
-        "id=1\nleft_eye_coordinates=50 31\nright_eye_coordinates=20 30\n"
-    )
+    (truths / "00001_930831_fa.txt").write_text("id=1\nleft_eye_coordinates=50 31\nright_eye_coordinates=20 30\n")
     (tmp_path / "coords.3368").write_text("00002fa010_930831 20 30 50 31 35 45 35 60\n")
     bunch = datasets.load_feret(tmp_path)
     assert bunch.eyes.tolist() == [[[20, 30], [50, 31]]] * 2
@@ -171,10 +156,7 @@ def test_ferets_eye_files_take_the_detectors_place(tmp_path):
 @pytest.mark.parametrize("keys", [("X", "Y"), ("fea", "gnd")])
 def test_mat_files_hold_images_column_by_column(keys, tmp_path):
     images = faces(3, 1)[0][:, :32, :32]
-    savemat(
-        path := tmp_path / "set.mat",
-        {keys[0]: [image.ravel("F") for image in images], keys[1]: [[1], [2], [3]]},
-    )
+    savemat(path := tmp_path / "set.mat", {keys[0]: [image.ravel("F") for image in images], keys[1]: [[1], [2], [3]]})
     np.testing.assert_array_equal(datasets.load_mat(path).images, images)
     assert [photo.person for photo in labelled(path)] == ["1", "2", "3"]
 

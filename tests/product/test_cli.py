@@ -16,9 +16,7 @@ def test_from_a_folder_to_a_name(run, tmp_path):
     (photos / "nobody/empty.png").touch()
     trained = run("train", photos, "-o", model, "--recipe", "spots", "--align", "none")
     assert "6 people enrolled from 18 photos" in trained.stdout
-    assert all(
-        part in trained.stderr for part in ("broken.jpg", "2 of 20", "nobody is left with no usable photo")
-    )
+    assert all(part in trained.stderr for part in ("broken.jpg", "2 of 20", "nobody is left with no usable photo"))
 
     known, other = save(face(2, 9), tmp_path / "known.png"), save(face(40, 0), tmp_path / "other.png")
     lines = run("identify", model, known, other, photos / "nobody", "--json").lines
@@ -81,9 +79,7 @@ def test_roles_decide_who_teaches_and_who_is_enrolled(run, tmp_path):
 )
 def test_bad_input_gets_one_line_and_loses_nothing(arguments, message, run, model_file, monkeypatch):
     def contents():
-        return {
-            p: p.read_bytes() for p in model_file.parent.rglob("*") if p.is_file() and p.suffix != ".lock"
-        }
+        return {p: p.read_bytes() for p in model_file.parent.rglob("*") if p.is_file() and p.suffix != ".lock"}
 
     monkeypatch.chdir(model_file.parent)
     write_folder(model_file.parent / "photos", 2, 2)
@@ -132,14 +128,7 @@ def test_recognition_imports_no_heavy_library(model_file, tmp_path):
 def test_long_work_shows_a_bar_on_a_terminal(model_file, tmp_path):
     pty = pytest.importorskip("pty")
     ours, theirs = pty.openpty()
-    command = [
-        sys.executable,
-        "-m",
-        "facesieve",
-        "enroll",
-        model_file,
-        write_folder(tmp_path / "photos", [40], 3),
-    ]
+    command = [sys.executable, "-m", "facesieve", "enroll", model_file, write_folder(tmp_path / "photos", [40], 3)]
     subprocess.run(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}, check=True)
     assert b"Reading photos" in os.read(ours, 65536)
 

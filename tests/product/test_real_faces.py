@@ -11,16 +11,11 @@ from facesieve.photos.sources import labelled
 
 def answers(recognizer, listing, role):
     photos = [photo for photo in labelled(listing) if photo.role == role]
-    return [
-        (photo.person, results[0])
-        for photo, results in zip(photos, recognizer.identify_each(photos), strict=True)
-    ]
+    return [(photo.person, results[0]) for photo, results in zip(photos, recognizer.identify_each(photos), strict=True)]
 
 
 def rank1(recognizer, listing):
-    return 100 * np.mean(
-        [result.closest == person for person, result in answers(recognizer, listing, "probe")]
-    )
+    return 100 * np.mean([result.closest == person for person, result in answers(recognizer, listing, "probe")])
 
 
 def test_choi2012_on_orls_own_crops(data):
@@ -44,12 +39,8 @@ def test_jets_in_harsh_light(data, protocol, least):
 def test_unseen_people_are_named_and_strangers_are_not(data, downloads):
     listing = data / "protocols/muct-unseen.csv"
     recognizer = Recognizer.train(listing)
-    assert (
-        np.mean([result.person == person for person, result in answers(recognizer, listing, "probe")]) >= 0.9
-    )
-    assert (
-        np.mean([result.status == "match" for _, result in answers(recognizer, listing, "stranger")]) <= 0.02
-    )
+    assert np.mean([result.person == person for person, result in answers(recognizer, listing, "probe")]) >= 0.9
+    assert np.mean([result.status == "match" for _, result in answers(recognizer, listing, "stranger")]) <= 0.02
 
 
 @pytest.mark.parametrize("recipe", ["jets", "spots"])
@@ -65,15 +56,8 @@ def test_smooth_noise_and_ramps_are_not_named(data, recipe):
 
 
 def test_the_face_graph_follows_each_face(data, downloads, tmp_path):
-    photos = [
-        photo
-        for photo in labelled(data / "protocols/orl.csv")
-        if photo.person in ("s1", "s2", "s3", "s4", "s5")
-    ]
+    photos = [photo for photo in labelled(data / "protocols/orl.csv") if photo.person in ("s1", "s2", "s3", "s4", "s5")]
     Recognizer.train(photos, recipe="gokberk2003", sampling="graph").save(tmp_path / "m")
     probes = [photo for photo in photos if photo.role == "probe"]
     results = Recognizer.load(tmp_path / "m").identify(probes)
-    assert (
-        np.mean([result.closest == photo.person for result, photo in zip(results, probes, strict=True)])
-        >= 0.9
-    )
+    assert np.mean([result.closest == photo.person for result, photo in zip(results, probes, strict=True)]) >= 0.9

@@ -21,10 +21,7 @@ def test_people_are_named_and_strangers_are_not(trained, recipe):
     assert [result.closest for result in results] == names
     assert np.mean([result.person == name for result, name in zip(results, names, strict=True)]) > 0.7
     assert (
-        np.mean(
-            [result.status == "match" for result in trained(recipe).identify(faces(range(100, 200), 1)[0])]
-        )
-        < 0.05
+        np.mean([result.status == "match" for result in trained(recipe).identify(faces(range(100, 200), 1)[0])]) < 0.05
     )
 
 
@@ -32,15 +29,11 @@ def test_people_are_named_and_strangers_are_not(trained, recipe):
 def test_blanks_and_noise_are_never_named_even_if_enrolled(trained, recipe):
     rng, recognizer = np.random.default_rng(0), trained(recipe)
     noise = [
-        rng.integers(top, size=shape, dtype=np.uint8)
-        for top in (256, 9)
-        for shape in ((80, 70), (112, 92), (640, 560))
+        rng.integers(top, size=shape, dtype=np.uint8) for top in (256, 9) for shape in ((80, 70), (112, 92), (640, 560))
     ]
     recognizer.enroll(noise[0], "noise")
     blanks = [np.full((80, 70), level, np.uint8) for level in (0, 128, 255)]
-    assert [result.status for result in recognizer.identify(noise + blanks)] == ["unknown"] * 6 + [
-        "no_face"
-    ] * 3
+    assert [result.status for result in recognizer.identify(noise + blanks)] == ["unknown"] * 6 + ["no_face"] * 3
     assert not recognizer.verify(noise[0], noise[0])
 
 
@@ -63,20 +56,12 @@ def test_verify_is_symmetric(trained, recipe):
     verify = trained(recipe).verify
     assert verify(face(1, 5), face(1, 6))
     assert not verify(face(1, 5), face(2, 5))
-    assert verify(face(1, 5), face(2, 5)).score == pytest.approx(
-        verify(face(2, 5), face(1, 5)).score, abs=1e-5
-    )
+    assert verify(face(1, 5), face(2, 5)).score == pytest.approx(verify(face(2, 5), face(1, 5)).score, abs=1e-5)
 
 
 def test_every_form_of_array_gives_the_same_answer(trained):
     image = face(3, 7)
-    forms = [
-        image,
-        np.dstack([image] * 3),
-        image / 255,
-        image.astype(np.uint16) * 257,
-        image.repeat(2, 0).repeat(2, 1),
-    ]
+    forms = [image, np.dstack([image] * 3), image / 255, image.astype(np.uint16) * 257, image.repeat(2, 0).repeat(2, 1)]
     assert len({(result.person, result.score) for result in trained().identify(forms)}) == 1
 
 
@@ -106,8 +91,7 @@ def test_gokberks_searches_with_two_photos_a_person(search):
 
 def test_the_seed_fixes_the_model():
     first, again, other = (
-        to_bytes(Recognizer.train(*faces(6, 2), recipe="spots", align="none", seed=seed).model)
-        for seed in (1, 1, 2)
+        to_bytes(Recognizer.train(*faces(6, 2), recipe="spots", align="none", seed=seed).model) for seed in (1, 1, 2)
     )
     assert first == again != other
 
@@ -115,9 +99,7 @@ def test_the_seed_fixes_the_model():
 def test_spots_never_read_the_rest_of_the_crop(trained):
     recognizer, image = trained("spots"), face(2, 6)
     read = recognizer.model.encoder.sampler.footprint(image.shape)
-    scrambled = np.where(
-        read, image, np.random.default_rng(0).integers(256, size=image.shape, dtype=np.uint8)
-    )
+    scrambled = np.where(read, image, np.random.default_rng(0).integers(256, size=image.shape, dtype=np.uint8))
     assert recognizer.identify(scrambled) == recognizer.identify(image)
     assert recognizer.info()["pixels_read"] == read.sum() < 0.7 * image.size
 
@@ -132,10 +114,7 @@ def test_the_tail_keeps_its_promise(rate):
 def test_a_large_set_is_sampled_by_whole_people(monkeypatch):
     monkeypatch.setattr(train, "MAX_LEARNED_FROM", 30)
     images, names = faces(8, 7)
-    assert (
-        np.bincount(train.study(Faces(images, np.array(names)), Settings("spots")).faces.labels).tolist()
-        == [5] * 6
-    )
+    assert np.bincount(train.study(Faces(images, np.array(names)), Settings("spots")).faces.labels).tolist() == [5] * 6
 
 
 def test_a_full_gallery_is_refused_before_any_photo_is_read(trained, monkeypatch):

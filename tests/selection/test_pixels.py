@@ -88,14 +88,10 @@ def test_scores_find_the_block_and_rank_constants_last(selector):
 def test_fisher_score_and_its_relatives():
     X, y = blobs()
     parts = [X[y == label] for label in range(6)]
-    fisher = sum(5 * (part.mean(0) - X.mean(0)) ** 2 for part in parts) / sum(
-        5 * part.var(0) for part in parts
-    )
+    fisher = sum(5 * (part.mean(0) - X.mean(0)) ** 2 for part in parts) / sum(5 * part.var(0) for part in parts)
     np.testing.assert_allclose(scores.fisher_score(X, y), fisher)
     np.testing.assert_array_equal(scores.fsdd_score(X, y).argsort(), fisher.argsort())
-    np.testing.assert_allclose(
-        scores.laplacian_score(X, sparse.csr_array((y[:, None] == y) / 5)), 1 / (1 + fisher)
-    )
+    np.testing.assert_allclose(scores.laplacian_score(X, sparse.csr_array((y[:, None] == y) / 5)), 1 / (1 + fisher))
 
 
 def test_semi_fisher_score_against_dense_matrices():

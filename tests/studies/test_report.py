@@ -14,17 +14,9 @@ NAME = '<img src=x onerror="document.title=1">$\\frac{$ {{ 7 * 7 }}' + "w" * 80
 
 @pytest.fixture(scope="module")
 def evaluation(tmp_path_factory):
-    photos = [
-        Photo(image, NAME if name == "p0" else name, "train")
-        for image, name in zip(*faces(6, 2), strict=True)
-    ]
-    photos += [Photo(face(i, 5), f"p{i}", "probe") for i in range(1, 6)] + [
-        Photo(face(9, 0), "other", "stranger")
-    ]
-    photos += [
-        Photo(face(1, 6), NAME, "probe"),
-        Photo(tmp_path_factory.getbasetemp() / "<b>gone.png", "p1", "probe"),
-    ]
+    photos = [Photo(image, NAME if name == "p0" else name, "train") for image, name in zip(*faces(6, 2), strict=True)]
+    photos += [Photo(face(i, 5), f"p{i}", "probe") for i in range(1, 6)] + [Photo(face(9, 0), "other", "stranger")]
+    photos += [Photo(face(1, 6), NAME, "probe"), Photo(tmp_path_factory.getbasetemp() / "<b>gone.png", "p1", "probe")]
     return evaluate(photos, recipe="spots", align="none", budgets=[2, 16])
 
 
@@ -46,8 +38,7 @@ def test_the_page_in_a_browser(evaluation, program, width, tmp_path):
         for step, row in enumerate(evaluation.summary()["sweep"]):
             page.locator("#budget").fill(str(step))
             assert (
-                page.locator("img[data-step]:visible").get_attribute("alt")
-                == f"The {row['budget']} chosen locations"
+                page.locator("img[data-step]:visible").get_attribute("alt") == f"The {row['budget']} chosen locations"
             )
             assert f"{row['learned']['rank1']:.1f}%" in page.locator("div[data-step]:visible b").inner_text()
 

@@ -27,9 +27,7 @@ if TYPE_CHECKING:
 @options.as_json
 @click.option("--camera", type=click.IntRange(0), metavar="N", help="Watch this camera, until Ctrl-C.")
 @click.option("--annotate", type=options.PATH, metavar="DIR", help="Write copies with the names drawn on.")
-def identify(
-    model: Path, inputs: tuple[Path, ...], as_json: bool, camera: int | None, annotate: Path | None
-) -> None:
+def identify(model: Path, inputs: tuple[Path, ...], as_json: bool, camera: int | None, annotate: Path | None) -> None:
     """Name every face in photos, folders, lists or videos, a line a face.
 
     \b
@@ -52,9 +50,7 @@ def identify(
         annotate.mkdir(parents=True, exist_ok=True)
     streams = []
     for video, group in itertools.groupby(inputs, lambda path: path if is_video(path) else None):
-        streams.append(
-            _video(recognizer, video, annotate) if video else _photos(recognizer, list(group), annotate)
-        )
+        streams.append(_video(recognizer, video, annotate) if video else _photos(recognizer, list(group), annotate))
     if camera is not None:
         streams.append(_video(recognizer, camera, annotate))
 
@@ -85,9 +81,8 @@ def verify(model: Path, a: Path, b: Path) -> None:
     from facesieve.recognizer import Recognizer
 
     verdict = Recognizer.load(model).verify(a, b)
-    say(
-        f"{'Same person' if verdict else 'Different people'} (score {verdict.score:.3f}, threshold {verdict.threshold:.3f})"
-    )
+    answer = "Same person" if verdict else "Different people"
+    say(f"{answer} (score {verdict.score:.3f}, threshold {verdict.threshold:.3f})")
     sys.exit(0 if verdict else 1)
 
 
@@ -95,11 +90,7 @@ def _describe(result: "Result") -> str:
     if result.status == "match":
         return f"{result.person} ({result.score:.3f})"
     if result.status == "unknown":
-        return (
-            "unknown"
-            if result.closest is None
-            else f"unknown (closest: {result.closest}, {result.score:.3f})"
-        )
+        return "unknown" if result.closest is None else f"unknown (closest: {result.closest}, {result.score:.3f})"
     return f"unreadable: {result.reason}" if result.status == "unreadable" else str(result.reason)
 
 

@@ -77,21 +77,13 @@ def evaluate(
 @click.command()
 @click.argument("paper", type=click.Choice(["choi2012", "gokberk2003"]))
 @click.argument("data", type=options.PATH)
-@click.option(
-    "--mask-from", type=options.PATH, metavar="DATA", help="For choi2012: learn the mask on this other set."
-)
+@click.option("--mask-from", type=options.PATH, metavar="DATA", help="For choi2012: learn the mask on this other set.")
 @options.seed
 @options.as_json
 @options.report
 @options.scheduler
 def reproduce(
-    paper: str,
-    data: Path,
-    mask_from: Path | None,
-    seed: int,
-    as_json: bool,
-    report: Path | None,
-    scheduler: str | None,
+    paper: str, data: Path, mask_from: Path | None, seed: int, as_json: bool, report: Path | None, scheduler: str | None
 ) -> None:
     """Run a paper's experiments on DATA, and print its figures beside ours.
 
@@ -111,11 +103,7 @@ def reproduce(
     if report:
         check_output(report, _HTML)
     with cluster(scheduler):
-        study = (
-            choi2012.reproduce(data, seed, mask_from)
-            if paper == "choi2012"
-            else gokberk2003.reproduce(data, seed)
-        )
+        study = choi2012.reproduce(data, seed, mask_from) if paper == "choi2012" else gokberk2003.reproduce(data, seed)
     if as_json:
         say_json(study.figures)
     else:

@@ -50,12 +50,8 @@ class Evaluation:
 
     def open_set_margins(self) -> tuple[Floats, Floats]:
         """How far above its split's threshold each probe is rightly named, and each stranger wrongly."""
-        right = [
-            np.where(s.ranks == 1, s.probes.max(axis=1), -np.inf) - s.threshold for s in self.assessments
-        ]
-        return np.concatenate(right), np.concatenate(
-            [s.strangers.max(axis=1) - s.threshold for s in self.assessments]
-        )
+        right = [np.where(s.ranks == 1, s.probes.max(axis=1), -np.inf) - s.threshold for s in self.assessments]
+        return np.concatenate(right), np.concatenate([s.strangers.max(axis=1) - s.threshold for s in self.assessments])
 
     def confusions(self, count: int = 10) -> list[tuple[str, str, int]]:
         """The commonest (person, taken for, times)."""
@@ -89,10 +85,7 @@ class Evaluation:
             "rank1_interval": _percent(metrics.rate_interval((ranks == 1).astype(float), self.names)[1:]),
             "cmc": _percent(metrics.cmc(ranks, min(20, len(splits[0].people)))),
             "eer": _percent(metrics.equal_error_rate(genuine, impostor)),
-            "det": {
-                "false_match": _percent(false_match[shown]),
-                "false_non_match": _percent(false_non_match[shown]),
-            },
+            "det": {"false_match": _percent(false_match[shown]), "false_non_match": _percent(false_non_match[shown])},
             "open_set": {
                 "rightly_named": _percent(np.mean(right > 0)),
                 "wrongly_named": _percent(np.mean(misnamed)),

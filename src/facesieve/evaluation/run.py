@@ -47,9 +47,7 @@ def evaluate(
     compared = _budgets(settings, own, budgets, sweep)
     if has_roles := any(photo.role for photo in everyone):
         if splits is not None or hold_out_people:
-            raise FacesieveError(
-                "The list's role column already fixes the split: drop it, or the split options."
-            )
+            raise FacesieveError("The list's role column already fixes the split: drop it, or the split options.")
         splitting.check_roles(everyone)
     elif splits is not None and splits < 1:
         raise FacesieveError(f"{splits} splits are too few: ask for at least 1.")
@@ -65,16 +63,12 @@ def evaluate(
 
     jobs: list[Callable[[], Any]] = []
     for number, split in enumerate(chosen):
-        fold = Fold(
-            Faces.of(split.train), Faces.of(split.gallery), _tests(split.probes), _tests(split.strangers)
-        )
+        fold = Fold(Faces.of(split.train), Faces.of(split.gallery), _tests(split.probes), _tests(split.strangers))
         draws = -(-_RANDOM_DRAWS // len(chosen))
         jobs += [partial(assess, fold, settings), partial(compare, fold, settings, compared, draws, number)]
     done = list(run_jobs(_on_one_thread, jobs, "Evaluating", prefer="processes"))
     if not all(assessment.held_out for assessment in done[::2]):
-        log.warning(
-            "With so few people to learn from, these figures are for fixed locations and a built-in threshold."
-        )
+        log.warning("With so few people to learn from, these figures are for fixed locations and a built-in threshold.")
     return Evaluation(settings, own, done[::2], done[1::2], readings)
 
 

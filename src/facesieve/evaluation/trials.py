@@ -75,9 +75,7 @@ def assess(fold: Fold, settings: Settings) -> Assessment:
     model = model.enrolling(fold.gallery.names.tolist(), fold.gallery.crops, fold.gallery.graphs)
     people = model.gallery.people
     probes, strangers = (_scores(model.matcher, tests) for tests in (fold.probes, fold.strangers))
-    return Assessment(
-        people, fold.probes.names, probes, strangers, model.threshold, model.calibration.held_out
-    )
+    return Assessment(people, fold.probes.names, probes, strangers, model.threshold, model.calibration.held_out)
 
 
 def compare(fold: Fold, settings: Settings, budgets: Sequence[int], draws: int, seed: int) -> Comparison:
@@ -89,9 +87,7 @@ def compare(fold: Fold, settings: Settings, budgets: Sequence[int], draws: int, 
         templates = encoder.templates(fold.gallery.crops, fold.gallery.graphs)
         gallery = Gallery.empty(encoder.codec.n_bytes).adding(fold.gallery.names.tolist(), templates)
         scores = _scores(Matcher(encoder, gallery), fold.probes)
-        return np.asarray(
-            metrics.ranks(scores, _columns(fold.probes.names, gallery.people)) == 1, dtype=float
-        )
+        return np.asarray(metrics.ranks(scores, _columns(fold.probes.names, gallery.people)) == 1, dtype=float)
 
     candidates, places, everything = studied.candidates, studied.places(), hits(studied.everything())
     choices = {budget: studied.choose(budget) for budget in budgets}

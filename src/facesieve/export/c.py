@@ -91,9 +91,7 @@ def _weights(name: str, array: Array) -> str:
 def _numbers(array: Array, indent: int = 4) -> str:
     words = list(map(_float if array.dtype.kind == "f" else str, array.ravel().tolist()))
     each = 6 if array.dtype.kind == "f" else 18
-    return textwrap.indent(
-        ",\n".join(", ".join(words[i : i + each]) for i in range(0, len(words), each)), " " * indent
-    )
+    return textwrap.indent(",\n".join(", ".join(words[i : i + each]) for i in range(0, len(words), each)), " " * indent)
 
 
 def _float(value: float) -> str:
@@ -104,7 +102,5 @@ def _string(name: str) -> str:
     """A literal in which everything but plain letters is an octal escape, so no name can end it."""
     raw = name.encode("utf-8", "surrogateescape")
     if len(raw) > _MAX_NAME_BYTES or b"\0" in raw:
-        raise FacesieveError(
-            f"The name {name[:40]!r} is too long for C, or holds a NUL: enrol it under another."
-        )
+        raise FacesieveError(f"The name {name[:40]!r} is too long for C, or holds a NUL: enrol it under another.")
     return '"' + re.sub(rb"[^\w .,-]", lambda match: b"\\%03o" % match[0][0], raw).decode() + '"'

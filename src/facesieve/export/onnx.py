@@ -56,9 +56,7 @@ def export_onnx(recognizer: Recognizer, path: PathLike) -> Path:
     elif isinstance(sampler, Jets) and sampler.robust:
         features = _jets(g, levels, sampler, shape)
     else:
-        raise FacesieveError(
-            f"ONNX export covers jets and spots, not {model.settings.recipe}: export it --to c."
-        )
+        raise FacesieveError(f"ONNX export covers jets and spots, not {model.settings.recipe}: export it --to c.")
     _pack(g, _finish(g, features, model.encoder), codec)
     graph = helper.make_graph(
         [
@@ -74,11 +72,7 @@ def export_onnx(recognizer: Recognizer, path: PathLike) -> Path:
         [numpy_helper.from_array(array, name) for name, array in g.constants.items()],
     )
     proto = helper.make_model(graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION)
-    facts = {
-        "bits": codec.bits,
-        "eyes": model.frame.eyes.tolist(),
-        "verify_threshold": model.verify_threshold,
-    }
+    facts = {"bits": codec.bits, "eyes": model.frame.eyes.tolist(), "verify_threshold": model.verify_threshold}
     helper.set_model_props(proto, {key: str(value) for key, value in facts.items()})
     write_private(proto.SerializeToString(), Path(path))
     return Path(path)
@@ -93,9 +87,7 @@ def _jets(g: _Graph, levels: str, sampler: Jets, shape: tuple[int, int]) -> str:
     strength = g.Abs(detail)
     floor = g.Add(g.Mul(g.ReduceMean(strength, axes=[1, 2]), lighting.FLOOR_SHARE), lighting.FLOOR)
     scale = g.Add(blur(strength, lighting.NEIGHBOURHOOD), floor)
-    contrast = g.Div(
-        detail, g.Sqrt(g.Add(g.Mul(detail, detail), g.Mul(g.Mul(scale, scale), float(lighting.KNEE))))
-    )
+    contrast = g.Div(detail, g.Sqrt(g.Add(g.Mul(detail, detail), g.Mul(g.Mul(scale, scale), float(lighting.KNEE)))))
     windows = g.Gather(g.Flatten(contrast), _windows(sampler.locations, sampler.bank.size, shape), axis=1)
     real, imaginary = (g.MatMul(windows, part) for part in np.hsplit(sampler.bank.weights, 2))
     return _unit(g, g.Sqrt(g.Sqrt(g.Add(g.Mul(real, real), g.Mul(imaginary, imaginary)))))
@@ -125,15 +117,9 @@ def _finish(g: _Graph, features: str, encoder: Encoder) -> str:
 
 def _pack(g: _Graph, vector: str, codec: Codec) -> None:
     per_byte = 8 // codec.bits
-    levels = g.Add(
-        g.Floor(g.Mul(vector, codec.length**0.5 / LEVEL_WIDTHS[codec.bits])), 2.0 ** (codec.bits - 1)
-    )
-    codes = g.Pad(
-        g.Clip(levels, 0.0, 2.0**codec.bits - 1), [0, 0, 0, per_byte * codec.n_bytes - codec.length]
-    )
-    shifted = g.Mul(
-        g.Reshape(codes, [-1, per_byte, codec.n_bytes]), 2.0 ** np.arange(0, 8, codec.bits)[:, None]
-    )
+    levels = g.Add(g.Floor(g.Mul(vector, codec.length**0.5 / LEVEL_WIDTHS[codec.bits])), 2.0 ** (codec.bits - 1))
+    codes = g.Pad(g.Clip(levels, 0.0, 2.0**codec.bits - 1), [0, 0, 0, per_byte * codec.n_bytes - codec.length])
+    shifted = g.Mul(g.Reshape(codes, [-1, per_byte, codec.n_bytes]), 2.0 ** np.arange(0, 8, codec.bits)[:, None])
     g.Cast(g.ReduceSum(shifted, [1], keepdims=0), to=_UINT8, output="template")
 
 

@@ -58,6 +58,4 @@ def align(image: Bytes, eyes: Floats, frame: Frame) -> Bytes:
 def resize(image: Bytes, shape: tuple[int, int]) -> Bytes:
     """The whole image at `shape`, averaged where it shrinks."""
     shrinks = image.shape[0] > shape[0]
-    return np.asarray(
-        cv2.resize(image, shape[::-1], interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
-    )
+    return np.asarray(cv2.resize(image, shape[::-1], interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR))

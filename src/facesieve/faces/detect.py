@@ -56,8 +56,7 @@ def first_dominates(faces: list[Face], image: Bytes) -> bool:
     """Whether the photo is clearly of its first face. Anything less could be a bystander."""
     first = faces[0]
     return all(
-        first.size >= _WIDER * other.size
-        and _prominence(first, image) >= _MORE_PROMINENT * _prominence(other, image)
+        first.size >= _WIDER * other.size and _prominence(first, image) >= _MORE_PROMINENT * _prominence(other, image)
         for other in faces[1:]
     )
 

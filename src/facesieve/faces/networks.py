@@ -14,9 +14,7 @@ MESH_SIDE = 192
 
 _ANCHORS = np.concatenate(
     [
-        np.repeat(
-            (np.indices((cells, cells))[::-1].reshape(2, -1).T + 0.5) * BLAZE_SIDE / cells, each, axis=0
-        )
+        np.repeat((np.indices((cells, cells))[::-1].reshape(2, -1).T + 0.5) * BLAZE_SIDE / cells, each, axis=0)
         for cells, each in ((16, 2), (8, 6))
     ]
 )

@@ -23,9 +23,7 @@ def dense_jets(images: Array, bank: GaborBank | None = None) -> Floats:
     reach = tuple(range(half + 1))
     once = np.where(reach, 1, 0.5)  # folding counts the centre twice
     taps = [np.stack([f.real, f.imag], axis=1)[..., half:] * once for f in (down, across)]
-    factors = [
-        part.astype(np.float32) for part in (*taps, np.abs(down[:: bank.n_orientations, half:]) * once, dc)
-    ]
+    factors = [part.astype(np.float32) for part in (*taps, np.abs(down[:: bank.n_orientations, half:]) * once, dc)]
     jets = np.empty((*images.shape, len(bank)), dtype=np.float32)
     rows = np.linspace(0, images.shape[1], 1 + -(-n_threads() // len(images))).astype(int)
 
@@ -40,13 +38,7 @@ def dense_jets(images: Array, bank: GaborBank | None = None) -> Floats:
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _filter(
-    padded: Floats,
-    out: Floats,
-    reach: tuple[int, ...],
-    down: Floats,
-    across: Floats,
-    envelopes: Floats,
-    dc: Floats,
+    padded: Floats, out: Floats, reach: tuple[int, ...], down: Floats, across: Floats, envelopes: Floats, dc: Floats
 ) -> None:
     """Taps run from the centre outwards, as (kernel, cos or sin, tap).
 
@@ -69,9 +61,7 @@ def _filter(
                 for x in range(width):
                     total = np.float32(0)
                     for t in range(n):
-                        total += envelopes[k // each, t] * (
-                            u[np.uint64(x + half + t)] + u[np.uint64(x + half - t)]
-                        )
+                        total += envelopes[k // each, t] * (u[np.uint64(x + half + t)] + u[np.uint64(x + half - t)])
                     level[x] = total
             _combine(even, down[k, 0], u, reach)
             _combine(odd, down[k, 1], v, reach)

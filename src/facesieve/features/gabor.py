@@ -65,18 +65,14 @@ def jets_at(images: Array, locations: Ints, bank: GaborBank | None = None) -> Fl
     bank, locations = bank or GaborBank(), np.asarray(locations)
     check_images(images)
     if locations.dtype.kind not in "iu" or locations.min() < 0 or (locations >= images.shape[1:]).any():
-        raise FacesieveError(
-            f"Locations must be whole (row, col) pairs inside {images.shape[1:]}: round or clip them."
-        )
+        raise FacesieveError(f"Locations must be whole (row, col) pairs inside {images.shape[1:]}: round or clip them.")
     half = bank.size // 2
     jets = np.empty((len(images), locations.shape[-2], len(bank)), dtype=np.float32)
     for image, places, out in zip(
         images, locations if locations.ndim == 3 else [locations] * len(images), jets, strict=True
     ):
         padded = cv2.copyMakeBorder(image.astype(np.float32), half, half, half, half, cv2.BORDER_REPLICATE)
-        windows = np.ndarray(
-            (*image.shape, bank.size, bank.size), np.float32, padded, strides=2 * padded.strides
-        )
+        windows = np.ndarray((*image.shape, bank.size, bank.size), np.float32, padded, strides=2 * padded.strides)
         patches = windows[places[:, 0], places[:, 1]]
         out[:] = magnitudes(patches.reshape(len(places), -1), bank)
     return jets

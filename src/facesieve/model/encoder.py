@@ -37,9 +37,7 @@ class Encoder:
     def weights(self) -> dict[str, Floats]:
         """The steps present, in float32. They are stored in as few bytes as training chose."""
         names = ("mixing", "offset", "gains", "nuisance", "projection")
-        return {
-            name: np.asarray(step, np.float32) for name in names if (step := getattr(self, name)) is not None
-        }
+        return {name: np.asarray(step, np.float32) for name in names if (step := getattr(self, name)) is not None}
 
     def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats:
         """Vectors (n, codec.length) for crops (n, h, w)."""

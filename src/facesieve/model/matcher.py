@@ -17,12 +17,9 @@ class Matcher:
         self._encoder, self._starts = encoder, np.cumsum(gallery.counts) - gallery.counts
         self.stored = np.empty((len(gallery), encoder.codec.length), dtype=np.float32)
         for start in range(0, len(gallery), _BATCH):
-            self.stored[start : start + _BATCH] = encoder.codec.unpack(
-                gallery.templates[start : start + _BATCH]
-            )
+            self.stored[start : start + _BATCH] = encoder.codec.unpack(gallery.templates[start : start + _BATCH])
         self.sum_lengths = np.array(
-            [np.linalg.norm(own.sum(axis=0)) for own in np.split(self.stored, self._starts)[1:]],
-            dtype=np.float32,
+            [np.linalg.norm(own.sum(axis=0)) for own in np.split(self.stored, self._starts)[1:]], dtype=np.float32
         )
 
     def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats:
@@ -41,6 +38,4 @@ class Matcher:
         nearest = np.maximum.reduceat(scores, self._starts, axis=1)
         if self._encoder.codec.bits == 32:
             return nearest
-        return (
-            nearest + np.add.reduceat(scores, self._starts, axis=1) / np.maximum(self.sum_lengths, 1e-6)
-        ) / 2
+        return (nearest + np.add.reduceat(scores, self._starts, axis=1) / np.maximum(self.sum_lengths, 1e-6)) / 2

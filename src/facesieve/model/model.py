@@ -77,9 +77,7 @@ class Model:
     @property
     def threshold(self) -> float:
         rate, tails, gallery = self.settings.false_match_rate, self.calibration, self.gallery
-        return max(
-            tails.template.threshold(rate, len(gallery)), tails.person.threshold(rate, len(gallery.people))
-        )
+        return max(tails.template.threshold(rate, len(gallery)), tails.person.threshold(rate, len(gallery.people)))
 
     @property
     def verify_threshold(self) -> float:

@@ -81,6 +81,4 @@ class Spots(Sampler):
         return spots.footprint(shape, self.locations)
 
     def runs(self, crops: Array) -> tuple[Array, int]:
-        return crops[
-            :, self.locations[:, :1], self.locations[:, 1:] + np.arange(-spots.RADIUS, spots.RADIUS + 1)
-        ], 1
+        return crops[:, self.locations[:, :1], self.locations[:, 1:] + np.arange(-spots.RADIUS, spots.RADIUS + 1)], 1

@@ -43,7 +43,5 @@ def having(album: Album, **conditions: Collection[str | int]) -> Album:
 
 def require(albums: list[Album], count: int, what: str) -> list[Album]:
     if len(albums) < count:
-        raise FacesieveError(
-            f"This protocol needs at least {count} people with {what}, but found {len(albums)}."
-        )
+        raise FacesieveError(f"This protocol needs at least {count} people with {what}, but found {len(albums)}.")
     return albums

@@ -31,9 +31,7 @@ class Layout:
         for path, match in named:
             facts = self.describe({key: value or "" for key, value in match.groupdict().items()})
             person = str(facts.pop("person"))
-            photos.append(
-                Photo(path, person, points=points.get(path.name.split(".")[0], {}), conditions=facts)
-            )
+            photos.append(Photo(path, person, points=points.get(path.name.split(".")[0], {}), conditions=facts))
         return photos
 
 
@@ -64,9 +62,7 @@ LAYOUTS = {
     ),
     "muct": Layout(r"i(?P<person>\d{3})(?P<light>[q-z])(?P<camera>[a-e])-[mf][gn]", landmarks=muct_landmarks),
     "lfw": Layout(r"(?P<person>[^/]+)/(?P=person)_(?P<shot>\d{4})", _numbered),
-    "feret": Layout(
-        r"(?P<person>\d{5})(?:_\d{6}_)?(?P<pose>[a-z]{2})(?:\d{3}\w*_\d{6}|_[a-z])?", landmarks=feret_eyes
-    ),
+    "feret": Layout(r"(?P<person>\d{5})(?:_\d{6}_)?(?P<pose>[a-z]{2})(?:\d{3}\w*_\d{6}|_[a-z])?", landmarks=feret_eyes),
     "ar": Layout(r"(?P<sex>[mwf])-(?P<person>\d{1,3})-(?P<shot>\d\d?)", _ar),
     "pie": Layout(r"(?P<person>\d{5})/ILLUM/(?P<camera>\d\d)_(?P<flash>\d\d)"),
 }

@@ -52,9 +52,7 @@ def _table(text: str, path: Path) -> tuple[list[str], Rows]:
     for rows in tables:
         if rows and all(len(cells) == 2 for _, cells in rows) and re.search(r"[./\\]", rows[0][1][0]):
             return ["path", "person"], rows
-    raise FacesieveError(
-        f"{path} needs a header with 'path' and 'person' columns, or only 'path;label' lines."
-    )
+    raise FacesieveError(f"{path} needs a header with 'path' and 'person' columns, or only 'path;label' lines.")
 
 
 def _rows(text: str, delimiter: str) -> Rows:
@@ -91,12 +89,7 @@ def _photo(cells: dict[str, str], folder: Path, has_roles: bool) -> Photo:
 def _locate(text: str, folder: Path) -> Path:
     """The file meant by a path typed on any system: with either slash, and either form of an accent."""
     portable = text.replace("\\", "/")
-    spellings = (
-        text,
-        portable,
-        unicodedata.normalize("NFC", portable),
-        unicodedata.normalize("NFD", portable),
-    )
+    spellings = (text, portable, unicodedata.normalize("NFC", portable), unicodedata.normalize("NFD", portable))
     paths = [folder / spelling for spelling in spellings]
     return next((path for path in paths if path.exists()), paths[0])
 
@@ -109,7 +102,5 @@ def _coordinate(text: str) -> float:
     except ValueError:
         value = math.nan
     if not math.isfinite(value):
-        raise FacesieveError(
-            f"the coordinate {text!r} is not a number; give pixels, or leave both eyes empty"
-        )
+        raise FacesieveError(f"the coordinate {text!r} is not a number; give pixels, or leave both eyes empty")
     return value

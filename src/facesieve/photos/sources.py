@@ -49,20 +49,14 @@ def labelled(photos: Photos, names: Names | None = None) -> list[Photo]:
     if names is None and isinstance(photos, str | os.PathLike):
         path = Path(photos)
         if not path.exists():
-            raise FacesieveError(
-                f"{path} does not exist: give a folder with a subfolder a person, or a list."
-            )
+            raise FacesieveError(f"{path} does not exist: give a folder with a subfolder a person, or a list.")
         if path.suffix.lower() == ".mat":
             images, labels = read_mat(path)
             if images.ndim != 3:
-                raise FacesieveError(
-                    f"{path} holds a table, not square images: load it with `datasets.load_mat`."
-                )
+                raise FacesieveError(f"{path} holds a table, not square images: load it with `datasets.load_mat`.")
             return labelled(images, labels)
         if path.is_file() and has_image_header(path):
-            raise FacesieveError(
-                f"{path} is one photo: give a folder or a list, or name its person with --name."
-            )
+            raise FacesieveError(f"{path} is one photo: give a folder or a list, or name its person with --name.")
         return read_folder(path) if path.is_dir() else read_list(path)
     found = gather(photos)
     if not found:

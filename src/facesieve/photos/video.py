@@ -46,8 +46,7 @@ class VideoWriter(AbstractContextManager["VideoWriter"]):
     def write(self, frame: Bytes) -> None:
         codec, size = cv2.VideoWriter.fourcc(*"mp4v"), frame.shape[1::-1]
         if not (
-            self._writer.isOpened()
-            or self._writer.open(str(self._path.absolute()), codec, self._frame_rate, size)
+            self._writer.isOpened() or self._writer.open(str(self._path.absolute()), codec, self._frame_rate, size)
         ):
             raise FacesieveError(f"Cannot write the video {self._path}: choose another folder.")
         self._writer.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))

@@ -29,11 +29,7 @@ _TEMPLATES = Environment(
 
 def write_evaluation(evaluation: Evaluation, path: PathLike, show_photos: bool = False) -> None:
     """The page of an evaluation. It shows no individual's face unless `show_photos` is set."""
-    summary, first, face = (
-        evaluation.summary(),
-        evaluation.comparisons[0],
-        _mean_face(evaluation, show_photos),
-    )
+    summary, first, face = (evaluation.summary(), evaluation.comparisons[0], _mean_face(evaluation, show_photos))
     curves = {
         "Held-out accuracy at each budget.": plots.plot_sweep if len(first.hits) > 1 else None,
         "Naming people while turning strangers away.": plots.plot_open_set if summary["strangers"] else None,
@@ -42,9 +38,7 @@ def write_evaluation(evaluation: Evaluation, path: PathLike, show_photos: bool =
         "DET: both errors of that comparison.": plots.plot_det,
     }
     confused = {name for pair in evaluation.confusions() for name in pair[:2]} if show_photos else set()
-    crops = {
-        r.photo.person: r.cuts[0].crop for r in evaluation.readings if r.photo.person in confused and r.cuts
-    }
+    crops = {r.photo.person: r.cuts[0].crop for r in evaluation.readings if r.photo.person in confused and r.cuts}
     _write(
         path,
         "evaluation.html",
@@ -52,13 +46,10 @@ def write_evaluation(evaluation: Evaluation, path: PathLike, show_photos: bool =
         headline=tables.headline_table(summary),
         baselines=tables.baseline_table(summary),
         score_map=_single("", partial(plots.plot_score_map, face, first.merit, first.candidates), _FACE_SIZE),
-        choices=[
-            _single("", partial(plots.plot_locations, face, k), _FACE_SIZE) for k in first.locations.values()
-        ],
+        choices=[_single("", partial(plots.plot_locations, face, k), _FACE_SIZE) for k in first.locations.values()],
         curves=[_single(caption, partial(plot, evaluation)) for caption, plot in curves.items() if plot],
         portraits={
-            person: _data_url(partial(Image.fromarray(crop).save, format="png"))
-            for person, crop in crops.items()
+            person: _data_url(partial(Image.fromarray(crop).save, format="png")) for person, crop in crops.items()
         },
         face_shown=bool(np.ptp(face)),
     )
@@ -85,14 +76,10 @@ def write_selection(evaluation: Evaluation, path: PathLike) -> None:
 
 def _mean_face(evaluation: Evaluation, show_photos: bool) -> Floats:
     first = evaluation.comparisons[0]
-    return (
-        first.mean_face if show_photos or first.n_taught >= _MIN_IN_MEAN else np.zeros_like(first.mean_face)
-    )
+    return first.mean_face if show_photos or first.n_taught >= _MIN_IN_MEAN else np.zeros_like(first.mean_face)
 
 
-def _single(
-    caption: str, plot: Callable[[Axes], object], size: tuple[float, float] = Picture.size
-) -> Picture:
+def _single(caption: str, plot: Callable[[Axes], object], size: tuple[float, float] = Picture.size) -> Picture:
     return Picture(caption, lambda figure: plot(figure.subplots()), size)
 
 

@@ -28,9 +28,7 @@ def plot_locations(face: Array, locations: Ints, ax: Axes | None = None) -> Axes
     return ax
 
 
-def plot_score_map(
-    face: Array, scores: Floats, locations: Ints | None = None, ax: Axes | None = None
-) -> Axes:
+def plot_score_map(face: Array, scores: Floats, locations: Ints | None = None, ax: Axes | None = None) -> Axes:
     """Scores over a face (h, w), brighter where higher: a map (h, w), or one score for each location."""
     ax = _picture(ax, face)
     if locations is not None:
@@ -65,16 +63,8 @@ def plot_det(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     ax = chart(ax, "False matches (%)", "False non-matches (%)", log_x=True)
     scores = evaluation.pair_scores()
     equal = 100 * metrics.equal_error_rate(*scores)
-    ax.plot(
-        *np.maximum(100 * np.array(metrics.det_curve(*scores)), 0.01), color=COLOURS["learned"], clip_on=False
-    )
-    ax.plot(
-        *[max(equal, 0.01)] * 2,
-        "o",
-        color=COLOURS["all"],
-        label=f"Equal error rate {equal:.1f}%",
-        clip_on=False,
-    )
+    ax.plot(*np.maximum(100 * np.array(metrics.det_curve(*scores)), 0.01), color=COLOURS["learned"], clip_on=False)
+    ax.plot(*[max(equal, 0.01)] * 2, "o", color=COLOURS["all"], label=f"Equal error rate {equal:.1f}%", clip_on=False)
     ax.set(yscale="log", xlim=(0.01, 100), ylim=(0.01, 100))
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     ax.legend(frameon=False, loc="upper right")

@@ -52,11 +52,7 @@ def headline_table(summary: dict[str, Any]) -> Table:
         ("Rank-1", f"{summary['rank1']:.1f}%", f"95% interval {low:.1f} to {high:.1f}{spread}"),
         (f"Rank-{rank}", f"{summary['cmc'][rank - 1]:.1f}%", f"the right person is among the closest {rank}"),
         ("Equal error rate", f"{summary['eer']:.1f}%", "a face against one person"),
-        (
-            "Rightly named",
-            f"{open_set['rightly_named']:.1f}%",
-            f"at the threshold of {open_set['threshold']:.3f}",
-        ),
+        ("Rightly named", f"{open_set['rightly_named']:.1f}%", f"at the threshold of {open_set['threshold']:.3f}"),
         ("Wrongly named", f"{open_set['wrongly_named']:.1f}%", "given another enrolled person's name"),
         (
             "Strangers named",

@@ -44,8 +44,7 @@ class EstimatorCriterion:
         cv = LeaveOneOut() if self.splits is None else self.splits
         score = joblib.delayed(cross_val_score)
         folds = joblib.Parallel(self.n_jobs)(
-            score(self.estimator, table, self.y, cv=cv, scoring=self.scoring, error_score="raise")
-            for table in tables
+            score(self.estimator, table, self.y, cv=cv, scoring=self.scoring, error_score="raise") for table in tables
         )
         if np.isnan(folds).any():
             raise FacesieveError("The scorer gave NaN, as R² does on a single test row: pass a cv such as 5.")
@@ -88,6 +87,4 @@ class Checkpoint:
                 file.execute("INSERT OR IGNORE INTO answers VALUES (?, ?)", [key, answer.tobytes()])
                 return answer
         except sqlite3.Error as error:
-            raise FacesieveError(
-                f"Cannot use {self._path} as a checkpoint ({error}): name a new file."
-            ) from error
+            raise FacesieveError(f"Cannot use {self._path} as a checkpoint ({error}): name a new file.") from error

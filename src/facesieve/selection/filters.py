@@ -29,9 +29,7 @@ class ScoreSelector(Selector, ABC):
     def _score(self, X: Floats, y: Array) -> Floats: ...
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        checked = validate_data(
-            self, X, y if self._supervised else None, dtype=np.float64, ensure_min_samples=2
-        )
+        checked = validate_data(self, X, y if self._supervised else None, dtype=np.float64, ensure_min_samples=2)
         table, targets = checked if self._supervised else (checked, np.empty(0))
         shape = map_shape(self.image_shape, table.shape[1])
         count = budget(self.n_pixels, table.shape[1], "n_pixels")

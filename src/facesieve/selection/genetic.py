@@ -61,8 +61,7 @@ def spaced_sites(shape: Shape, n_select: int, min_distance: float) -> Ints:
         fitting = [gap for gap in range(1, math.ceil(min_distance)) if len(_densest(shape, gap)) >= n_select]
         raise FacesieveError(
             f"{n_select} locations {min_distance:g} px apart do not fit in {shape[0]}×{shape[1]}: the largest "
-            f"budget that fits is {len(sites)}"
-            + (f", and the largest spacing {fitting[-1]}." if fitting else ".")
+            f"budget that fits is {len(sites)}" + (f", and the largest spacing {fitting[-1]}." if fitting else ".")
         )
     return sites
 
@@ -86,9 +85,7 @@ def _breed(
 ) -> Ints:
     n_elite = math.ceil(plan.elitism * len(population))
     n_children = len(population) - n_elite
-    weights = (
-        fitness - fitness.min() + 1e-12
-    )  # above the least fit, or near-equal scores would exert no pressure
+    weights = fitness - fitness.min() + 1e-12  # above the least fit, or near-equal scores would exert no pressure
     children, mates = population[rng.choice(len(population), (2, n_children), p=weights / weights.sum())]
     crossed = rng.random(n_children) < plan.crossover
     for gene in range(population.shape[1]):

@@ -136,9 +136,7 @@ def score_added_columns(
 
 
 @njit(cache=True)
-def _scan_tile(
-    tile: Floats, row: int, queue: Ints, base: Floats, ends: Ints, margin: bool, state: Floats
-) -> None:
+def _scan_tile(tile: Floats, row: int, queue: Ints, base: Floats, ends: Ints, margin: bool, state: Floats) -> None:
     same, other, n_same, n_other, own = state[0], state[1], state[2], state[3], tile[row]
     for c in range(len(own)):
         same[c], other[c], n_same[c], n_other[c] = np.inf, np.inf, 0.0, 0.0
@@ -197,9 +195,7 @@ def score_removed(
 
 
 @njit(cache=True, nogil=True)
-def score_products(
-    products: Floats, lengths: Floats, rows: Ints, weights: Floats, kinds: Ints, margin: bool
-) -> float:
+def score_products(products: Floats, lengths: Floats, rows: Ints, weights: Floats, kinds: Ints, margin: bool) -> float:
     """The block's score from its inner products (Q, N) and all samples' squared lengths."""
     total, distances = 0.0, np.empty(len(lengths))
     for q, row in enumerate(rows):

@@ -126,9 +126,7 @@ class NeighbourCriterion:
 
     def removed(self, subset: Subset) -> Floats:
         groups, kinds, margin = np.array(subset), self._queries.kinds, self._queries.margin
-        return self._total(
-            lambda b: kernels.score_removed(*self._table, groups, b.rows, b.weights, kinds(b), margin)
-        )
+        return self._total(lambda b: kernels.score_removed(*self._table, groups, b.rows, b.weights, kinds(b), margin))
 
     def scores(self, subsets: Sequence[Subset]) -> Floats:
         def table_of(subset: Subset) -> Floats:

@@ -54,15 +54,11 @@ def individual_search(criterion: Criterion, alone: Floats, n_select: int) -> Ite
         yield _grow(criterion, order[:size], np.array(order[size : size + 1]))
 
 
-def plus_minus_search(
-    criterion: Criterion, n_candidates: int, n_select: int, plus: int, minus: int
-) -> Iterator[Step]:
+def plus_minus_search(criterion: Criterion, n_candidates: int, n_select: int, plus: int, minus: int) -> Iterator[Step]:
     """Plus-L-minus-R, from the full set if `plus` < `minus`. (1, 0) is forward selection and (0, 1) backward."""
     forward = plus > minus
     ahead, back = (plus, minus) if forward else (minus, plus)
-    turn = (
-        min(n_candidates, n_select + back) if forward else max(1, n_select - back)
-    )  # the last turning point
+    turn = min(n_candidates, n_select + back) if forward else max(1, n_select - back)  # the last turning point
     step = _start(criterion, 0 if forward else n_candidates)
     yield from [step] if step.subset else []
     moves = itertools.cycle([forward] * ahead + [not forward] * back)
@@ -72,9 +68,7 @@ def plus_minus_search(
         yield (step := _move(criterion, step.subset, n_candidates, not forward))
 
 
-def floating_search(
-    criterion: Criterion, n_candidates: int, n_select: int, forward: bool = True
-) -> Iterator[Step]:
+def floating_search(criterion: Criterion, n_candidates: int, n_select: int, forward: bool = True) -> Iterator[Step]:
     """SFFS or SBFS: after each move, move back for as long as that beats the record of the size reached."""
     last = min(n_candidates, n_select + _OVERSHOOT) if forward else max(1, n_select - _OVERSHOOT)
     step = _start(criterion, 0 if forward else n_candidates)
@@ -89,9 +83,7 @@ def floating_search(
             yield (step := _record(records, back))
 
 
-def tabu_search(
-    criterion: Criterion, n_candidates: int, n_select: int, n_iter: int, tenure: int
-) -> Iterator[Step]:
+def tabu_search(criterion: Criterion, n_candidates: int, n_select: int, n_iter: int, tenure: int) -> Iterator[Step]:
     """From the forward selection, take the best swap even when it is worse.
 
     A candidate swapped in the last `tenure` moves stays where it is, unless moving it sets a record.

@@ -26,7 +26,5 @@ class Fisherface(Subspace):
         whiten = rotation / np.sqrt(np.maximum(within, floor))
         ratios, directions = principal_axes(means[:, :kept] * np.sqrt(np.bincount(labels))[:, None] @ whiten)
         directions = directions @ whiten.T
-        directions = (
-            directions / np.sqrt(variances[:kept]) @ axes[:kept] @ X if wide else directions @ axes[:kept]
-        )
+        directions = directions / np.sqrt(variances[:kept]) @ axes[:kept] @ X if wide else directions @ axes[:kept]
         return ratios, directions / np.linalg.norm(directions, axis=1, keepdims=True)

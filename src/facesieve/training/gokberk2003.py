@@ -52,25 +52,17 @@ class Gokberk2003(Recipe):
     def check(cls, settings: Settings) -> None:
         sampling, search = _sampling(settings), settings.search
         if search not in (None, "genetic", *SEARCHES):
-            raise FacesieveError(
-                f"The search {search!r} is not known: give {', '.join(SEARCHES)} or genetic."
-            )
+            raise FacesieveError(f"The search {search!r} is not known: give {', '.join(SEARCHES)} or genetic.")
         if sampling not in ("lattice", "graph", "dense"):
             raise FacesieveError(f"The sampling {sampling!r} is not known: give lattice, graph or dense.")
         if search and (sampling == "dense") != (search == "genetic"):
-            raise FacesieveError(
-                "Dense sampling and the genetic search only go together: give one of them alone."
-            )
+            raise FacesieveError("Dense sampling and the genetic search only go together: give one of them alone.")
         free = len(spaced_sites(cls.frame.shape, 1, Evolution.min_distance))
-        cls._check_budget(
-            settings, {"lattice": len(cls.candidates), "graph": len(FIDUCIALS), "dense": free}[sampling]
-        )
+        cls._check_budget(settings, {"lattice": len(cls.candidates), "graph": len(FIDUCIALS), "dense": free}[sampling])
 
     def choose(self, budget: int) -> Ints:
         if self._sampling == "dense":
-            locations = evolve_jet_locations(
-                self.faces.crops, self.faces.labels, budget, seed=self.settings.seed
-            )
+            locations = evolve_jet_locations(self.faces.crops, self.faces.labels, budget, seed=self.settings.seed)
             return np.asarray(locations @ (self.frame.shape[1], 1))
         search = SEARCHES[self.settings.search or "sffs"](budget, groups=self._groups)
         return search.fit(self._table, self.faces.labels).selected_
@@ -84,9 +76,7 @@ class Gokberk2003(Recipe):
 
     def encoder(self, choice: Ints) -> Encoder:
         nodes = choice if self._sampling == "graph" else None
-        return Encoder(
-            Jets(self.candidates[choice], _BANK, False, nodes), Codec(len(choice) * len(_BANK), 32)
-        )
+        return Encoder(Jets(self.candidates[choice], _BANK, False, nodes), Codec(len(choice) * len(_BANK), 32))
 
     def everything(self) -> Ints:
         if self._sampling == "dense":

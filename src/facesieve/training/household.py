@@ -22,7 +22,7 @@ class FixedJets(Recipe):
     min_people = 1
 
     def built_in(self) -> Calibration:
-        """At least as strict as the data sets of docs/methods.md need. Fewer jets scatter strangers' scores more."""
+        """Set on the development photos of docs/results.md. Fewer jets scatter strangers' scores more."""
         wider = max(1, self.default_budget / self.budget) ** 0.35
         return Calibration(Tail(0.06, 0.192 * wider), Tail(0.1, 0.2 * wider))
 

@@ -59,9 +59,7 @@ class LearnedJets(Recipe):
         vectors = (self._features[:, choice] * gains[:, None]).reshape(len(self._features), -1)
         nuisance = nuisance_axes(vectors, self._labels, shrinkage=1.0, rank=128)
         sampler = Jets(self.candidates[choice], BANK, robust=True)
-        return Encoder(
-            sampler, jet_codec(len(choice)), self._mixing[choice], self._offset[choice], gains, nuisance
-        )
+        return Encoder(sampler, jet_codec(len(choice)), self._mixing[choice], self._offset[choice], gains, nuisance)
 
 
 def jet_codec(n_jets: int) -> Codec:

@@ -54,10 +54,7 @@ def nuisance_axes(vectors: Floats, labels: Ints, shrinkage: float, rank: int) ->
     residuals = vectors - class_means(vectors, labels)[labels]
     floor = shrinkage * float(np.vdot(residuals, residuals)) / vectors.shape[1]
     if min(residuals.shape) > 2 * rank:  # a randomised range finder, with one power iteration
-        sketch = (
-            np.random.default_rng(0).standard_normal((rank + 32, len(residuals)), dtype=np.float32)
-            @ residuals
-        )
+        sketch = np.random.default_rng(0).standard_normal((rank + 32, len(residuals)), dtype=np.float32) @ residuals
         basis = np.linalg.qr(residuals.T @ (residuals @ np.linalg.qr(sketch.T)[0]))[0]
         values, axes = principal_axes(residuals @ basis)
         axes = axes @ basis.T

@@ -66,9 +66,7 @@ class Recipe(ABC):
     def check(cls, settings: Settings) -> None:
         """Refuse settings that cannot work, before any photo is read."""
         if settings.sampling or settings.search:
-            raise FacesieveError(
-                f"The {settings.recipe} recipe takes no sampling or search: only gokberk2003 does."
-            )
+            raise FacesieveError(f"The {settings.recipe} recipe takes no sampling or search: only gokberk2003 does.")
         cls._check_budget(settings, len(np.unique(cls.candidates, axis=0)))
 
     @classmethod

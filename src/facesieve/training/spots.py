@@ -17,9 +17,7 @@ from facesieve.training.recipe import Faces, Recipe
 
 _MISHAPS = Mishaps(jitter=0.003, side_light=0.4, shadow=0.5, mottle=0.6, blur=0.3)
 _FRAME = Frame((80, 70), eye_row=0.38, eye_gap=0.48)
-_CENTRES = (
-    np.mgrid[RADIUS : _FRAME.shape[0] - RADIUS : 2, RADIUS : _FRAME.shape[1] - RADIUS : 2].reshape(2, -1).T
-)
+_CENTRES = np.mgrid[RADIUS : _FRAME.shape[0] - RADIUS : 2, RADIUS : _FRAME.shape[1] - RADIUS : 2].reshape(2, -1).T
 _DIRECTIONS = 3  # each patch offers its best few discriminants, and may be picked for more than one
 
 

@@ -32,9 +32,7 @@ log = logging.getLogger(__name__)
 def cropper_for(settings: Settings) -> Cropper:
     """How to cut crops for these settings, which are checked first."""
     if settings.recipe not in RECIPES:
-        raise FacesieveError(
-            f"The recipe {settings.recipe!r} is not known: give one of {', '.join(RECIPES)}."
-        )
+        raise FacesieveError(f"The recipe {settings.recipe!r} is not known: give one of {', '.join(RECIPES)}.")
     RECIPES[settings.recipe].check(settings)
     return Cropper(RECIPES[settings.recipe].frame, settings.align, settings.needs_graph)
 
@@ -65,12 +63,7 @@ def finish(studied: Recipe, encoder: Encoder, proportion: float) -> Model:
 
     calibration = studied.built_in() or calibrate(refit, studied.faces, studied.settings.seed)
     return Model(
-        studied.settings,
-        studied.frame,
-        proportion,
-        encoder,
-        calibration,
-        Gallery.empty(encoder.codec.n_bytes),
+        studied.settings, studied.frame, proportion, encoder, calibration, Gallery.empty(encoder.codec.n_bytes)
     )
 
 

@@ -46,9 +46,7 @@ class Protocol:
 
 def _pick(album: Album, count: int, rng: Rng) -> tuple[Album, Album]:
     chosen = set(rng.permutation(len(album))[:count].tolist())
-    return [r for i, r in enumerate(album) if i in chosen], [
-        r for i, r in enumerate(album) if i not in chosen
-    ]
+    return [r for i, r in enumerate(album) if i in chosen], [r for i, r in enumerate(album) if i not in chosen]
 
 
 def _feret_pairs(albums: list[Album]) -> list[Album]:
@@ -82,9 +80,7 @@ def _yale_round(albums: list[Album], rng: Rng) -> Round:
 def _pie_albums(albums: list[Album]) -> list[Album]:
     lit = [[r for flash in _PIE_MILD for r in having(album, flash=[flash])[:1]] for album in albums]
     pairs = zip(lit, albums, strict=True)
-    arranged = [
-        mild + [r for r in album if r not in mild] for mild, album in pairs if len(mild) == len(_PIE_MILD)
-    ]
+    arranged = [mild + [r for r in album if r not in mild] for mild, album in pairs if len(mild) == len(_PIE_MILD)]
     return require(arranged, 4, f"camera 27's flashes {', '.join(sorted(_PIE_MILD))}")
 
 
@@ -105,9 +101,7 @@ def _ar_albums(albums: list[Album]) -> list[Album]:
 def _ar_round(albums: list[Album], rng: Rng) -> Round:
     picks = [_pick(album, 5, rng) for album in albums]
     train, rest = ([r for pick in picks for r in pick[side]] for side in (0, 1))
-    return Round(
-        train, train, {"AR test 1": rest, "AR test 2": having(rest, variation=["sunglasses", "scarf"])}
-    )
+    return Round(train, train, {"AR test 1": rest, "AR test 2": having(rest, variation=["sunglasses", "scarf"])})
 
 
 _FERET_DIMENSIONS = (45 / 99, 69 / 99, 69 / 99)
