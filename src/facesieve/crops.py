@@ -1,5 +1,6 @@
 """From photos to aligned crops. Photos are read one at a time, so memory follows the crops."""
 
+import hashlib
 import logging
 import math
 from collections import Counter
@@ -12,12 +13,14 @@ from facesieve.arrays import Bytes, Floats, Ints
 from facesieve.errors import FacesieveError, NoFaceError, PhotoError
 from facesieve.faces import detect
 from facesieve.faces.align import Frame, align, resize, similarity, transform
+from facesieve.features.blank import is_blank, roughness
 from facesieve.features.graph import FIDUCIALS
 from facesieve.parallel import run_jobs
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.photo import Photo, Points
 
 ALIGNMENTS = ("detect", "none")
+_ONLY_NOISE = 0.8  # roughness
 _MAX_STRETCH = 1.25  # between the proportions of two crops that are resized to one frame
 
 log = logging.getLogger(__name__)
@@ -76,12 +79,15 @@ class Cropper:
 
     def _whole(self, image: Bytes, points: Points) -> Cut:
         grey, size = to_grey(image), image.shape[1::-1]
-        if np.ptp(grey) < 2:
+        crop = resize(grey, self.frame.shape)
+        if is_blank(crop):
             raise NoFaceError("blank")
+        if grey.size < crop.size and roughness(grey) > _ONLY_NOISE:  # enlarging would smooth it past the matcher's test
+            raise NoFaceError("only noise")
         graph = None
         if self.graph:
             graph = self._nodes((self._faces(image, points)[0].points + 0.5) * self.frame.shape[::-1] / size - 0.5)
-        return Cut(resize(grey, self.frame.shape), graph, (0, 0, size[0], size[1]))
+        return Cut(crop, graph, (0, 0, size[0], size[1]))
 
     def _given(self, image: Bytes, points: Points) -> detect.Face:
         """The face that supplied landmarks describe. The mesh fills in any that a face graph lacks."""
@@ -89,6 +95,8 @@ class Cropper:
         known[:2] = eyes = known[np.argsort(known[:2, 0])]
         if math.dist(*eyes) < 4 or (eyes < 0).any() or (eyes > image.shape[1::-1]).any():
             raise NoFaceError("its listed eyes lie outside it or under 4 pixels apart; give them in pixels")
+        if is_blank(align(to_grey(image), eyes, self.frame)):
+            raise NoFaceError("blank around its listed eyes")
         face = detect.face_from_eyes(known)
         if self.graph and np.isnan(known).any():
             return replace(face, points=np.where(np.isnan(known), detect.measure(image, face)[0].points, known))
@@ -111,10 +119,19 @@ def usable(readings: Sequence[Reading]) -> list[Reading]:
     """The readings that show one named person. Every other is logged with its cause, and counted."""
     kept = []
     for number, reading in enumerate(readings):
-        if problem := reading.problem or (None if reading.photo.person else "it is in no person's subfolder"):
+        if problem := reading.problem or (
+            None if reading.photo.person else "it is in no person's subfolder; move it, or enrol it with --name"
+        ):
             log.warning("Skipped %s: %s.", reading.photo.path or f"image {number}", problem)
         else:
             kept.append(reading)
+    first: dict[bytes, Photo] = {}
+    for reading in kept:
+        other = first.setdefault(hashlib.sha256(reading.cuts[0].crop.tobytes()).digest(), reading.photo)
+        if other.person != reading.photo.person:
+            log.warning(
+                "%s and %s have the same photo, %s.", other.person, reading.photo.person, other.path or "an image"
+            )
     left = Counter(reading.photo.person for reading in kept)
     for person in dict.fromkeys(r.photo.person for r in readings if r.photo.person and not left[r.photo.person]):
         log.warning("%s is left with no usable photo.", person)

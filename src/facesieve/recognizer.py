@@ -1,5 +1,6 @@
 """The facade: photos in, names out."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -11,11 +12,14 @@ from facesieve.errors import FacesieveError, NoFaceError
 from facesieve.model import storage
 from facesieve.model.format import VERSION
 from facesieve.model.gallery import Gallery
+from facesieve.model.matcher import NO_LIKENESS
 from facesieve.model.model import Model, Settings
 from facesieve.parallel import run_jobs
 from facesieve.photos import sources
 from facesieve.photos.photo import person_name
 from facesieve.photos.sources import Image, Names, PathLike, Photos
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -132,6 +136,7 @@ class Recognizer:
         readings = usable(self._cropper.read_all(wanted))
         common_proportion(readings, self.model.proportion)
         self._add(readings)
+        self._warn_of_doubles(readings)
         return len(self.model.gallery) - before
 
     def forget(self, name: str) -> None:
@@ -175,6 +180,19 @@ class Recognizer:
         if readings:
             names = [reading.photo.person for reading in readings]
             self.model = self.model.enrolling(names, *stack([reading.cuts[0] for reading in readings]))
+
+    def _warn_of_doubles(self, readings: list[Reading]) -> None:
+        """Name newcomers, among the first hundred, whom the model would also take for someone else."""
+        firsts = list({reading.photo.person: reading for reading in readings}.values())[:100]
+        model, people = self.model, self.model.gallery.people
+        for reading, scores in zip(firsts, model.matcher(*stack([r.cuts[0] for r in firsts])), strict=True):
+            scores[people.index(reading.photo.person)] = NO_LIKENESS
+            if scores.max() > model.threshold:
+                log.warning(
+                    "%s also matches %s. If they are two people, train again on photos like theirs.",
+                    reading.photo.person,
+                    people[scores.argmax()],
+                )
 
     def _results(self, reading: Reading) -> list[Result]:
         path, model = reading.photo.path, self.model

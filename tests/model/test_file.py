@@ -128,8 +128,16 @@ def test_saving_never_drops_what_another_writer_added(model_file, trained):
     for name in ("one", "two"):
         first.enroll(face(30, len(name)), name)
         first.save(model_file)
-    for stale in (second, trained()):
-        with pytest.raises(FacesieveError, match="14 enrolled people, who would be lost"):
+    for stale, message in ((second, "changed since"), (trained(), "14 enrolled people, who would be lost")):
+        with pytest.raises(FacesieveError, match=message):
             stale.save(model_file)
     second.save(model_file, overwrite=True)
     assert len(Recognizer.load(model_file).people) == 12
+
+
+def test_a_stale_save_cannot_bring_back_the_last_person(tmp_path):
+    (stale := Recognizer.train(face(0, 0), "only", align="none")).save(path := tmp_path / "m")
+    with Recognizer.edit(path) as recognizer:
+        recognizer.forget("only")
+    with pytest.raises(FacesieveError, match="changed since"):
+        stale.save(path)

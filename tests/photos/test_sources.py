@@ -169,3 +169,20 @@ def test_the_real_data_sets(data):
     assert datasets.load_mat(data / "mat/YaleB_32x32.mat").images.shape == (2414, 32, 32)
     assert datasets.load_mat(data / "mat/colon.mat").images is None
     assert labelled(data / "muct")[0].points["left_eye"] == (241, 344)
+
+
+@pytest.mark.parametrize(
+    "inner", [("trip/trip_0001.jpg", "party/party_0001.jpg"), ("s1/1.jpg", "s2/1.jpg"), ("f-1-1.jpg", "f-2-1.jpg")]
+)
+def test_a_chance_likeness_to_a_layout_renames_and_drops_nobody(inner, tmp_path, caplog):
+    make(tmp_path, *(f"{person}/{name}" for person in "ab" for name in inner), "a/me.jpg")
+    (tmp_path / "c").mkdir()
+    (tmp_path / "c/clip.mov").write_text("no photo")
+    assert [person for _, person in found(tmp_path, tmp_path)] == ["a", "a", "a", "b", "b"]
+    assert "c is left with no usable photo" in caplog.text
+
+
+def test_one_name_does_not_merge_a_lists_people(tmp_path):
+    (path := tmp_path / "at.txt").write_text("a.png;1\nb.png;2\n")
+    with pytest.raises(FacesieveError, match="merged"):
+        labelled([path], "one")

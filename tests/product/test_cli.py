@@ -142,3 +142,10 @@ def test_the_demo(downloads, run, tmp_path):
     assert [line["person"] for line in lines] == ["s1", "s2", "s3", "s4"]
     run("enroll", tmp_path / "orl.sieve", "--name", "mine", tmp_path / "try/s1-6.png")
     assert "would be lost" in run("demo", "--out", tmp_path, status=2).stderr
+
+
+def test_a_list_of_bare_paths_and_a_name_that_the_output_cannot_encode(run, model_file, tmp_path):
+    run("enroll", model_file, "--name", "名", save(face(40, 0), tmp_path / "a.png"))
+    (listing := tmp_path / "list.csv").write_text("path\na.png\n")
+    command = [sys.executable, "-m", "facesieve", "identify", model_file, listing]
+    assert rb"a.png: \u540d (" in subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})

@@ -52,7 +52,7 @@ def test_smooth_noise_and_ramps_are_not_named(data, recipe):
     fields = [cv2.GaussianBlur(rng.normal(size=(112, 92)), (0, 0), sigma) for sigma in (0.7, 1, 2, 4, 8) * 40]
     fields += [np.tensordot(rng.normal(size=2), np.indices((112, 92)), 1) for _ in range(40)]
     results = recognizer.identify([(field - field.min()) / np.ptp(field) for field in fields])
-    assert {result.status for result in results} == {"unknown"}
+    assert {result.status for result in results} == {"unknown", "no_face"}
 
 
 def test_the_face_graph_follows_each_face(data, downloads, tmp_path):
@@ -61,3 +61,11 @@ def test_the_face_graph_follows_each_face(data, downloads, tmp_path):
     probes = [photo for photo in photos if photo.role == "probe"]
     results = Recognizer.load(tmp_path / "m").identify(probes)
     assert np.mean([result.closest == photo.person for result, photo in zip(results, probes, strict=True)]) >= 0.9
+
+
+def test_people_from_another_camera_do_not_let_its_strangers_in(data, trained_on_orl):
+    recognizer, photos = Recognizer(trained_on_orl("jets").model), sorted(data.glob("yaleb/*/*A+000E+00.pgm"))
+    recognizer.enroll(photos[:3], ["a", "b", "c"])
+    assert sum(result.status == "match" for result in recognizer.identify(photos[3:])) <= 2
+    assert sum(bool(recognizer.verify(photos[0], photo)) for photo in photos[1:]) <= 2
+    assert recognizer.identify(data / "yaleb/yaleB01/yaleB01_P00A+010E+00.pgm")[0].person == "a"

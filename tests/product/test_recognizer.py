@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 from synthetic import face, faces
 
 from facesieve import FacesieveError, Recognizer
@@ -31,10 +32,12 @@ def test_blanks_and_noise_are_never_named_even_if_enrolled(trained, recipe):
     noise = [
         rng.integers(top, size=shape, dtype=np.uint8) for top in (256, 9) for shape in ((80, 70), (112, 92), (640, 560))
     ]
-    recognizer.enroll(noise[0], "noise")
+    recognizer.enroll(noise[2], "noise")
     blanks = [np.full((80, 70), level, np.uint8) for level in (0, 128, 255)]
-    assert [result.status for result in recognizer.identify(noise + blanks)] == ["unknown"] * 6 + ["no_face"] * 3
-    assert not recognizer.verify(noise[0], noise[0])
+    assert {result.status for result in recognizer.identify(noise)} <= {"unknown", "no_face"}
+    wall, grains = 100 + np.indices((80, 70))[1] + rng.normal(size=(80, 70)), noise[0][:32, :28]
+    assert {result.status for result in recognizer.identify([*blanks, wall, grains])} == {"no_face"}
+    assert not recognizer.verify(noise[2], noise[2])
 
 
 def test_enrolling_and_forgetting(trained):
@@ -61,7 +64,14 @@ def test_verify_is_symmetric(trained, recipe):
 
 def test_every_form_of_array_gives_the_same_answer(trained):
     image = face(3, 7)
-    forms = [image, np.dstack([image] * 3), image / 255, image.astype(np.uint16) * 257, image.repeat(2, 0).repeat(2, 1)]
+    forms = [
+        image,
+        np.dstack([image] * 3),
+        image / 255,
+        image.astype(np.uint16) * 257,
+        image.repeat(2, 0).repeat(2, 1),
+        Image.fromarray(image).convert("CMYK"),
+    ]
     assert len({(result.person, result.score) for result in trained().identify(forms)}) == 1
 
 
@@ -135,6 +145,7 @@ def test_a_full_gallery_is_refused_before_any_photo_is_read(trained, monkeypatch
         ({"false_match_rate": 5}, "give 0.01"),
         ({"names": ["a"]}, "3 photos but 1 names"),
         ({"names": None}, "no names"),
+        ({"names": ["a", None, np.nan]}, "name is empty"),
     ],
 )
 def test_refusals(options, message):
@@ -145,3 +156,14 @@ def test_refusals(options, message):
 def test_crops_of_other_proportions_are_refused(trained):
     with pytest.raises(FacesieveError, match="200×80"):
         trained().enroll(cv2.resize(face(0, 0), (200, 80)), "wide")
+
+
+def test_one_face_under_two_names_is_pointed_out(trained, caplog):
+    trained().enroll([face(1, 0), face(1, 0)], ["x", "y"])
+    assert "x and y have the same photo" in caplog.text
+    assert "x also matches" in caplog.text
+
+
+def test_a_model_that_cannot_tell_people_apart_names_nobody():
+    recognizer = Recognizer.train(*faces(6, 3), recipe="spots", align="none", budget=1)
+    assert {result.status for result in recognizer.identify(faces(12, 1)[0])} == {"unknown"}

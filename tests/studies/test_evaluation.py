@@ -40,7 +40,7 @@ def test_roles_give_the_recognizers_own_answers_and_a_faceless_probe_is_a_miss(c
     photos = with_roles(
         ("train", 8, 2), ("gallery", range(8, 12), 1), ("probe", range(8, 12), [1, 2]), ("stranger", [20], 3)
     )
-    extra = [Photo(BLANK, "p8", "probe"), Photo(face(9, 0), "p9", "probe")]
+    extra = [Photo(BLANK, "p8", "probe"), Photo(BLANK, "p20", "stranger"), Photo(face(9, 0), "p9", "probe")]
     summary, recognizer = (evaluate(photos + extra, budgets=[8], **QUICK).summary(), Recognizer.train(photos, **QUICK))
     named = sum(recognizer.identify(photo)[0].person == photo.person for photo in photos if photo.role == "probe")
     assert "Left out 1 test photo" in caplog.text
@@ -49,7 +49,7 @@ def test_roles_give_the_recognizers_own_answers_and_a_faceless_probe_is_a_miss(c
     assert summary["open_set"]["rightly_named"] == pytest.approx(100 * named / 9, abs=0.01)
     assert summary["open_set"]["threshold"] == pytest.approx(recognizer.info()["threshold"], abs=1e-3)
     assert [row["grid"]["locations"] for row in summary["sweep"]] == [8, 64]
-    assert summary["skipped"] == [{"path": None, "reason": "blank"}]
+    assert summary["skipped"] == [{"path": None, "reason": "blank"}] * 2
     json.dumps(summary, allow_nan=False)
 
 

@@ -1,6 +1,7 @@
 """The command line: parse, call, print. Each command imports what it needs when it runs."""
 
 import errno
+import io
 import logging
 import sys
 from typing import Any
@@ -16,6 +17,8 @@ class _Commands(click.Group):
     """Turns bad input into one sentence and exit status 2."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         handler = WarningHandler()
         logging.getLogger("facesieve").addHandler(handler)
         try:

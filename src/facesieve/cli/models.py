@@ -54,8 +54,11 @@ def enroll(model: Path, photos: tuple[Path, ...], name: str | None) -> None:
         raise FacesieveError("These photos have no name: add --name NAME, or give one folder or list.")
     options.must_exist(photos)
     with Recognizer.edit(model) as recognizer:
+        before = len(recognizer.people)
         added = recognizer.enroll(photos[0]) if name is None else recognizer.enroll(photos, name)
     say(f"Added {count(added, 'new photo')}. {model} now has {_enrolled(recognizer.info())}.")
+    for person in recognizer.people[before:]:
+        say(f"  new: {person}")
 
 
 @click.command()

@@ -19,6 +19,7 @@ from facesieve.model.model import Settings
 from facesieve.parallel import run_jobs
 from facesieve.photos import sources
 from facesieve.training import train
+from facesieve.training.jets import LearnedJets
 from facesieve.training.recipe import Faces
 
 _RANDOM_DRAWS = 5  # at least, over all splits
@@ -58,12 +59,19 @@ def evaluate(
     if has_roles:
         chosen = [splitting.split_by_role(readings)]
     else:
-        least = train.recipe_for(settings, len({reading.photo.person for reading in clear})).min_people
+        n_people = len({reading.photo.person for reading in clear})
+        household = settings.recipe == "jets" and hold_out_people and n_people < LearnedJets.min_people + 2
+        least = 1 if household else train.recipe_for(settings, n_people).min_people
         chosen = splitting.random_splits(readings, splits or 5, hold_out_people, least, settings.seed)
 
     jobs: list[Callable[[], Any]] = []
     for number, split in enumerate(chosen):
-        fold = Fold(Faces.of(split.train), Faces.of(split.gallery), _tests(split.probes), _tests(split.strangers))
+        fold = Fold(
+            Faces.of(split.train),
+            Faces.of(split.gallery),
+            _tests(split.probes),
+            _tests([r for r in split.strangers if r.cuts]),
+        )
         draws = -(-_RANDOM_DRAWS // len(chosen))
         jobs += [partial(assess, fold, settings), partial(compare, fold, settings, compared, draws, number)]
     done = list(run_jobs(_on_one_thread, jobs, "Evaluating", prefer="processes"))

@@ -63,7 +63,11 @@ def random_splits(
     `min_people` is the least that the recipe learns from.
     """
     albums: dict[str, list[Reading]] = defaultdict(list)
-    for reading in {_content(reading): reading for reading in readings if reading.photo.person}.values():
+    named = [reading for reading in readings if reading.photo.person]
+    distinct = {_content(reading): reading for reading in named}
+    if len(distinct) < len(named):
+        log.warning("Left out %d photo(s) identical to another.", len(named) - len(distinct))
+    for reading in distinct.values():
         albums[reading.photo.person].append(reading)
     enrollable = [album for album in albums.values() if any(not reading.problem for reading in album)]
     testable = [album for album in enrollable if len(album) > 1]

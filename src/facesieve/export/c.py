@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from facesieve.arrays import Array
 from facesieve.errors import FacesieveError
-from facesieve.features import lighting, spots
+from facesieve.features import blank, lighting, spots
 from facesieve.model import samplers
 from facesieve.model.model import Model
 from facesieve.model.storage import write_private
@@ -60,7 +60,7 @@ def _values(model: Model) -> dict[str, Any]:
         "kind": type(sampler).__name__.lower(),
         "level_width": LEVEL_WIDTHS.get(encoder.codec.bits),
         "runs": {"starts": np.column_stack([rows[:, 0], cols[:, 0]]), "length": rows.shape[1], "lag": lag},
-        "limits": samplers,
+        "limits": blank,
         "lighting": lighting,
         "spots": spots,
         "owners": np.repeat(np.arange(len(gallery.people)), gallery.counts),

@@ -38,6 +38,17 @@ class Mishaps:
         return out
 
 
+def misplace(crop: Bytes, rng: np.random.Generator) -> Bytes:
+    """The crop with every feature out of its place."""
+    return np.roll(crop, rng.integers(crop.shape), axis=(0, 1))
+
+
+def crop_tightly(crop: Bytes, rng: np.random.Generator) -> Bytes:
+    """The crop as aligned from a photo that ends at the brows and cheeks, and whose edges are drawn out."""
+    down, across = (round(side * rng.uniform(0.08, 0.22)) for side in crop.shape)
+    return np.pad(crop[down:-down, across:-across], ((down, down), (across, across)), mode="edge")
+
+
 def _misalign(image: Floats, jitter: float, rng: np.random.Generator) -> Floats:
     size = image.shape[::-1]
     linear, middle = np.eye(2) + rng.normal(0, 1.5 * jitter, (2, 2)), np.divide(size, 2)

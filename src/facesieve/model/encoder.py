@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,6 +13,26 @@ from facesieve.model.samplers import Sampler
 from facesieve.model.templates import Codec
 
 _BATCH = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Drift:
+    """Allows for photos unlike the training ones, such as another camera's or another framing's.
+
+    Subtracting the training mean leaves all such photos one large residual, which makes strangers alike.
+    It leans towards one of the unit `directions` (r, length), where spoilt training photos end up. Photos
+    like the training ones keep their cosines to those mostly below `usual`.
+    """
+
+    directions: Floats
+    usual: float
+
+    SLOPE: ClassVar = 2.5
+    LIMIT: ClassVar = 0.55
+
+    def shared(self, cosines: Floats) -> Floats:
+        """From cosines (..., r), the part b that is put down to the residual. A score s counts as (s − b) / (1 − b)."""
+        return np.asarray(np.clip(self.SLOPE * (cosines.max(axis=-1) - self.usual), 0, self.LIMIT))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +53,7 @@ class Encoder:
     gains: Floats | None = None
     nuisance: Floats | None = None
     projection: Floats | None = None
+    drift: Drift | None = None
 
     @cached_property
     def weights(self) -> dict[str, Floats]:

@@ -11,7 +11,7 @@ import numpy as np
 from facesieve.errors import ModelFileError
 from facesieve.faces.align import Frame
 from facesieve.features.gabor import GaborBank
-from facesieve.model.encoder import Encoder
+from facesieve.model.encoder import Drift, Encoder
 from facesieve.model.gallery import Gallery
 from facesieve.model.model import Calibration, Model, Settings, Tail
 from facesieve.model.samplers import Jets, Pixels, Spots
@@ -22,7 +22,7 @@ MAGIC = b"\x89SIEVE\r\n"
 DIGEST_SIZE = 32
 
 _PREFIX = struct.Struct("<8sIIQ")  # magic, version, header size, file size
-_RECORDS = (Model, Settings, Frame, Encoder, Codec, Calibration, Tail, Gallery, Pixels, Jets, Spots, GaborBank)
+_RECORDS = (Model, Settings, Frame, Encoder, Drift, Codec, Calibration, Tail, Gallery, Pixels, Jets, Spots, GaborBank)
 _DTYPES = ("|u1", "<i4", "<f2", "<f4")
 
 

@@ -22,6 +22,11 @@ class Matcher:
             [np.linalg.norm(own.sum(axis=0)) for own in np.split(self.stored, self._starts)[1:]], dtype=np.float32
         )
 
+        self.shared = np.zeros(len(gallery.people), dtype=np.float32)
+        if encoder.drift and len(gallery):
+            sums = np.add.reduceat(self.stored @ encoder.drift.directions.T, self._starts)
+            self.shared[:] = encoder.drift.shared(sums / gallery.counts[:, None])
+
     def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats:
         """Scores (crops, people)."""
         codec, batches = self._encoder.codec, self._encoder.batches(crops, graphs)
@@ -38,4 +43,7 @@ class Matcher:
         nearest = np.maximum.reduceat(scores, self._starts, axis=1)
         if self._encoder.codec.bits == 32:
             return nearest
-        return (nearest + np.add.reduceat(scores, self._starts, axis=1) / np.maximum(self.sum_lengths, 1e-6)) / 2
+        central = np.add.reduceat(scores, self._starts, axis=1) / np.maximum(self.sum_lengths, 1e-6)
+        both = (nearest + central) / 2
+        shared = self.shared[both.argmax(axis=1), None]  # the closest person's, so that the ranking stands
+        return np.asarray((both - shared) / (1 - shared))

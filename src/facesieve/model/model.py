@@ -48,7 +48,7 @@ class Tail:
     def threshold(self, rate: float, comparisons: int = 1) -> float:
         """The score that a stranger reaches in any of so many comparisons with a chance of at most `rate`."""
         height = self.base + self.slope * math.sqrt(math.log(max(comparisons, 1) / rate))
-        return max(0.0, -math.expm1(-height))
+        return max(0.0, -math.expm1(-height)) + 1e-5  # so that a perfect score cannot beat a hopeless tail by rounding
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,10 @@ class Model:
         if self.encoder.sampler.featureless(crops).any():
             return NO_LIKENESS
         codec, vectors = self.encoder.codec, self.encoder(crops, graphs)
-        scores = codec.scores(vectors, codec.unpack(codec.pack(vectors)))
-        return float(min(scores[0, 1], scores[1, 0]))
+        stored, drift = codec.unpack(codec.pack(vectors)), self.encoder.drift
+        scores = codec.scores(vectors, stored)
+        shared = drift.shared(stored.mean(axis=0) @ drift.directions.T) if drift else 0
+        return float((min(scores[0, 1], scores[1, 0]) - shared) / (1 - shared))
 
     @cached_property
     def matcher(self) -> Matcher:

@@ -3,16 +3,13 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from facesieve.arrays import Array, Bools, Bytes, Floats, Ints
 from facesieve.features import spots
+from facesieve.features.blank import MAX_ROUGHNESS, roughness
 from facesieve.features.gabor import GaborBank, jets_at, unit
 from facesieve.features.lighting import equalize, local_contrast
-
-MAX_ROUGHNESS = 0.45  # white noise has 1, and faces up to about 0.3
-MIN_VARIANCE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +32,7 @@ class Sampler(ABC):
     def featureless(self, crops: Bytes) -> Bools:
         """Which crops are blank or noise: flat, or with pixels that say little of their neighbours."""
         runs, lag = self.runs(crops)
-        found = np.empty(len(crops), dtype=bool)
-        for i, pixels in enumerate(runs):
-            variance = cv2.meanStdDev(pixels)[1].item() ** 2
-            steps = cv2.norm(pixels[:, lag:], pixels[:, :-lag], cv2.NORM_L2SQR) / pixels[:, lag:].size
-            found[i] = variance < MIN_VARIANCE or steps > 2 * MAX_ROUGHNESS * variance
-        return found
+        return np.array([roughness(pixels, lag) > MAX_ROUGHNESS for pixels in runs])
 
 
 @dataclass(frozen=True, eq=False)

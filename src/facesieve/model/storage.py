@@ -72,7 +72,9 @@ def check_writable(path: Path, overwrite: bool, expected: bytes | None = None) -
         model, digest = load(path)
     except ModelFileError as error:
         raise FacesieveError(f"{path} exists and is not a model that this release can read: {remedy}") from error
-    if model.gallery.people and digest != expected:
+    if expected not in (None, digest):
+        raise FacesieveError(f"{path} has changed since it was loaded: load it again, or use Recognizer.edit.")
+    if model.gallery.people and expected is None:
         raise FacesieveError(f"{path} holds {len(model.gallery.people)} enrolled people, who would be lost: {remedy}")
 
 

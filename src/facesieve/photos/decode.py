@@ -15,7 +15,7 @@ from facesieve.arrays import Array, Bytes
 from facesieve.errors import FacesieveError, PhotoError
 
 MAX_MEGAPIXELS = 150
-_FORMATS = ("PPM", "JPEG", "PNG", "BMP", "GIF", "HEIF", "TIFF", "WEBP")
+_FORMATS = ("PPM", "JPEG", "PNG", "BMP", "GIF", "AVIF", "HEIF", "TIFF", "WEBP")
 _TOO_LARGE = f"larger than the limit of {MAX_MEGAPIXELS} megapixels"
 
 pillow_heif.register_heif_opener()
@@ -30,8 +30,13 @@ def read_image(source: Path | Array) -> Bytes:
         if image.width * image.height > MAX_MEGAPIXELS * 1e6:
             raise PhotoError(_TOO_LARGE)
         ImageOps.exif_transpose(image, in_place=True)
-        as_it_is = image.mode in ("L", "RGB", "F") or image.mode.startswith("I")
-        return _from_array(np.asarray(image if as_it_is else image.convert("RGBA")))
+        return _from_array(pixels_of(image))
+
+
+def pixels_of(image: Image.Image) -> Array:
+    """Grey or RGB(A) values, whatever the image's mode."""
+    as_it_is = image.mode in ("L", "RGB", "F") or image.mode.startswith("I")
+    return np.asarray(image if as_it_is else image.convert("RGBA"))
 
 
 def has_image_header(path: Path) -> bool:
@@ -58,7 +63,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
     except Image.DecompressionBombError as error:
         raise PhotoError(_TOO_LARGE) from error
     except UnidentifiedImageError as error:
-        raise PhotoError("not a JPEG, PNG, PGM, PPM, TIFF, BMP, WebP, GIF or HEIC image") from error
+        raise PhotoError("not a JPEG, PNG, PGM, PPM, TIFF, BMP, WebP, GIF, AVIF or HEIC image") from error
     except FacesieveError as error:
         raise PhotoError(str(error)) from error
     except Exception as error:  # each decoder raises its own kinds on a damaged file
@@ -86,6 +91,6 @@ def _full_scale(pixels: Array) -> int:
     if not np.isfinite([low, high]).all():
         raise FacesieveError("An image holds NaN or infinite pixels: replace them with numbers.")
     for white in (1, 255, 4095, 65535):
-        if -high / 4 <= low and high <= 1.25 * white:
+        if -high / 4 <= low and high <= 1.25 * white + 0.75:
             return white
     raise FacesieveError(f"An image's pixels run from {low:g} to {high:g}: scale them to 0-1 or 0-255.")

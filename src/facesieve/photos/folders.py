@@ -1,19 +1,22 @@
 """Finding the photos in a folder, and whose they are."""
 
+import logging
 import os
 import re
-from collections import defaultdict
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 from facesieve.errors import FacesieveError
 from facesieve.photos.decode import has_image_header
-from facesieve.photos.layouts import recognise_layout
+from facesieve.photos.layouts import LAYOUTS, recognise_layout
 from facesieve.photos.photo import Photo, person_name
 
-_PHOTO_SUFFIX = re.compile(r"\.(jpe?g|jfif|png|p[gpn]m(\.bz2)?|tiff?|bmp|webp|gif|hei[cf])$", re.IGNORECASE)
+_PHOTO_SUFFIX = re.compile(r"\.(jpe?g|jfif|png|p[gpn]m(\.bz2)?|tiff?|bmp|webp|gif|hei[cf]|avif)$", re.IGNORECASE)
 # Hidden files, what archivers and file servers leave behind, and Yale B's non-samples.
 _CLUTTER = re.compile(r"^\.|^__MACOSX$|^@eaDir$|_Ambient\.\w+$|\.bad$")
+
+log = logging.getLogger(__name__)
 
 
 def photo_files(folder: Path) -> list[Path]:
@@ -37,21 +40,31 @@ def read_folder(folder: Path) -> list[Photo]:
     A photo that lies in no subfolder gets no name.
     """
     paths = photo_files(folder)
-    owners = {path: person_name(path.relative_to(folder).parts[0]) for path in paths if path.parent != folder}
-    photos = [Photo(path) for path in paths]
-    if known := recognise_layout(folder, paths):
-        photos = known[1]
-        inside = defaultdict(set)
-        for photo in photos:
-            inside[owners.get(Path(str(photo.path)))].add(photo.person)
-        if all(len(people) > 1 for owner, people in inside.items() if owner):
-            return photos
-    if not owners:
+    owners = {str(p): person_name(p.relative_to(folder).parts[0]) if p.parent != folder else "" for p in paths}
+    layout, parsed = recognise_layout(folder, paths) or ("", [])
+    pairs = {(owners[str(photo.path)], photo.person) for photo in parsed}
+    if parsed and _subfolders_are_no_people(pairs, LAYOUTS[layout].distinctive):
+        left_out = len(paths) - len(parsed)
+        log.warning("Names are taken from the %s layout; %d other image(s) are left out.", layout, left_out)
+        return parsed
+    if not any(owners.values()):
         raise FacesieveError(
-            f"{folder} has photos but no subfolders of them: put each person's photos in a subfolder "
-            "that has their name."
+            f"{folder} has photos but no subfolders of them: put each person's photos in a subfolder that has "
+            "their name, or enrol these with --name."
         )
-    return [replace(photo, person=owners.get(Path(str(photo.path)), "")) for photo in photos]
+    people = set(owners.values())
+    for other in sorted(folder.glob("[!.]*/")):
+        if person_name(other.name) not in people and not _CLUTTER.search(other.name) and any(other.glob("[!.]*")):
+            log.warning("%s is left with no usable photo.", other.name)
+    known = {photo.path: photo for photo in parsed}
+    return [replace(known.get(path) or Photo(Path(path)), person=person) for path, person in owners.items()]
+
+
+def _subfolders_are_no_people(pairs: set[tuple[str, str]], distinctive: bool) -> bool:
+    """From (top subfolder, the layout's person): whether each subfolder holds several people who are in no other."""
+    held = Counter(subfolder for subfolder, _ in pairs if subfolder)
+    apart = len({person for _, person in pairs}) == len(pairs)
+    return apart and all(count > 1 for count in held.values()) and (distinctive or len(held) <= 1)
 
 
 def _natural(name: str) -> list[str | int]:

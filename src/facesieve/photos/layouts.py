@@ -21,6 +21,7 @@ class Layout:
     describe: Callable[[Conditions], Conditions] = dict
     landmarks: Callable[[Path], Mapping[str, Points]] = lambda folder: {}
     cropped: bool = False
+    distinctive: bool = True  # whether people's own folders are unlikely to match by accident
 
     def parse(self, folder: Path, paths: list[Path]) -> list[Photo]:
         """The photos among `paths` that follow this layout."""
@@ -55,13 +56,13 @@ def _ar(facts: Conditions) -> Conditions:
 
 
 LAYOUTS = {
-    "orl": Layout(r"(?P<person>s\d\d?)/(?P<shot>\d\d?)", _numbered, cropped=True),
+    "orl": Layout(r"(?P<person>s\d\d?)/(?P<shot>\d\d?)", _numbered, cropped=True, distinctive=False),
     "yale_a": Layout(r"(?P<person>subject\d\d)[._](?P<condition>[a-z]+)"),
     "yale_b": Layout(
         r"(?P<person>yaleB\d\d)_P00A(?P<azimuth>[+-]\d{3})E(?P<elevation>[+-]\d\d)", _yale_b, cropped=True
     ),
     "muct": Layout(r"i(?P<person>\d{3})(?P<light>[q-z])(?P<camera>[a-e])-[mf][gn]", landmarks=muct_landmarks),
-    "lfw": Layout(r"(?P<person>[^/]+)/(?P=person)_(?P<shot>\d{4})", _numbered),
+    "lfw": Layout(r"(?P<person>[^/]+)/(?P=person)_(?P<shot>\d{4})", _numbered, distinctive=False),
     "feret": Layout(r"(?P<person>\d{5})(?:_\d{6}_)?(?P<pose>[a-z]{2})(?:\d{3}\w*_\d{6}|_[a-z])?", landmarks=feret_eyes),
     "ar": Layout(r"(?P<sex>[mwf])-(?P<person>\d{1,3})-(?P<shot>\d\d?)", _ar),
     "pie": Layout(r"(?P<person>\d{5})/ILLUM/(?P<camera>\d\d)_(?P<flash>\d\d)"),

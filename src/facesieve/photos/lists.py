@@ -17,11 +17,11 @@ Rows = list[tuple[int, list[str]]]  # each with its line number
 _COORDINATES = {f"{name}_{axis}" for name in FIDUCIALS for axis in "xy"}
 
 
-def read_list(path: Path) -> list[Photo]:
+def read_list(path: Path, needs_people: bool = True) -> list[Photo]:
     """The photos of a list, whose paths are absolute or relative to it. A repeated row counts once."""
-    content = path.read_bytes()
+    content, required = path.read_bytes(), ("path", "person") if needs_people else ("path",)
     try:
-        header, rows = _table(content.decode(json.detect_encoding(content)), path)
+        header, rows = _table(content.decode(json.detect_encoding(content)), path, required)
     except (UnicodeDecodeError, csv.Error) as error:
         raise FacesieveError(
             f"{path} is not UTF-8 text: give a folder of photos, or save the list as 'CSV UTF-8'."
@@ -31,7 +31,7 @@ def read_list(path: Path) -> list[Photo]:
         try:
             if any(cells[len(header) :]):
                 raise FacesieveError("it has more cells than the header; quote any text that holds a comma")
-            photo = _photo(dict(zip(header, cells, strict=False)), path.parent, "role" in header)
+            photo = _photo(dict(zip(header, cells, strict=False)), path.parent, required, "role" in header)
         except FacesieveError as error:
             raise FacesieveError(f"{path}, line {line}: {error}.") from None
         photos[photo.path, photo.person, photo.role, tuple(photo.points.values())] = photo
@@ -40,13 +40,13 @@ def read_list(path: Path) -> list[Photo]:
     return list(photos.values())
 
 
-def _table(text: str, path: Path) -> tuple[list[str], Rows]:
+def _table(text: str, path: Path, required: tuple[str, ...]) -> tuple[list[str], Rows]:
     """The column names and the rows below them. The delimiter is the one that reveals the header."""
     tables = [_rows(text, delimiter) for delimiter in ";,\t|"]
     for rows in tables:
         for start, (_, cells) in enumerate(rows):
             header = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in cells]
-            if {"path", "person"} <= set(header):
+            if set(required) <= set(header):
                 _check_columns(header, path)
                 return header, [row for row in rows[start:] if row[1] != cells]
     for rows in tables:
@@ -72,8 +72,8 @@ def _check_columns(header: list[str], path: Path) -> None:
             )
 
 
-def _photo(cells: dict[str, str], folder: Path, has_roles: bool) -> Photo:
-    for column in ("path", "person"):
+def _photo(cells: dict[str, str], folder: Path, required: tuple[str, ...], has_roles: bool) -> Photo:
+    for column in required:
         if not cells.get(column):
             raise FacesieveError(f"its '{column}' is empty; fill it in or remove the row")
     role = cells.get("role", "").lower() if has_roles else None
@@ -83,7 +83,7 @@ def _photo(cells: dict[str, str], folder: Path, has_roles: bool) -> Photo:
     points = {name: (_coordinate(x), _coordinate(y)) for name, (x, y) in pairs.items() if x or y}
     if ("left_eye" in points) != ("right_eye" in points):
         raise FacesieveError("it gives one eye; give both or neither")
-    return Photo(_locate(cells["path"], folder), person_name(cells["person"]), role, points)
+    return Photo(_locate(cells["path"], folder), person_name(cells.get("person", "")), role, points)
 
 
 def _locate(text: str, folder: Path) -> Path:

@@ -7,17 +7,19 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+import PIL.Image
+import PIL.ImageOps
 
 from facesieve.arrays import Array
 from facesieve.errors import FacesieveError
-from facesieve.photos.decode import has_image_header
+from facesieve.photos.decode import has_image_header, pixels_of
 from facesieve.photos.folders import photo_files, read_folder
 from facesieve.photos.lists import read_list
 from facesieve.photos.mat import read_mat
 from facesieve.photos.photo import Photo, person_name
 
 PathLike: TypeAlias = str | os.PathLike[str]
-Image: TypeAlias = PathLike | Array | Photo
+Image: TypeAlias = PathLike | Array | PIL.Image.Image | Photo
 Photos: TypeAlias = Image | Iterable[Image]
 Names: TypeAlias = str | Sequence[object] | Array
 
@@ -25,6 +27,10 @@ Names: TypeAlias = str | Sequence[object] | Array
 def one_photo(image: Image) -> Photo:
     if isinstance(image, Photo):
         return image
+    if image is None:
+        raise FacesieveError("An image is None, as from a failed cv2.imread: pass a path or an array.")
+    if isinstance(image, PIL.Image.Image):
+        return Photo(pixels_of(PIL.ImageOps.exif_transpose(image)))
     return Photo(Path(image) if isinstance(image, str | os.PathLike) else np.asarray(image))
 
 
@@ -34,11 +40,12 @@ def gather(photos: Photos) -> list[Photo]:
         single = photos.ndim < 3 or (photos.ndim == 3 and photos.shape[2] <= 4)
         return [Photo(image) for image in ([photos] if single else photos)]
     found: list[Photo] = []
-    for photo in map(one_photo, [photos] if isinstance(photos, str | os.PathLike | Photo) else photos):
-        if isinstance(photo.source, Path) and photo.source.is_dir():
-            found += map(Photo, photo_files(photo.source))
-        elif isinstance(photo.source, Path) and photo.source.suffix.lower() == ".csv":
-            found += read_list(photo.source)
+    for photo in map(one_photo, [photos] if isinstance(photos, str) or not isinstance(photos, Iterable) else photos):
+        path = photo.source if isinstance(photo.source, Path) and not photo.person else None
+        if path and path.is_dir():
+            found += map(Photo, photo_files(path))
+        elif path and path.suffix.lower() in (".csv", ".tsv", ".txt") and not has_image_header(path):
+            found += read_list(path, needs_people=False)
         else:
             found.append(photo)
     return found
@@ -65,7 +72,11 @@ def labelled(photos: Photos, names: Names | None = None) -> list[Photo]:
         if not any(photo.person for photo in found):
             raise FacesieveError("These photos have no names: pass one name for all, or one for each.")
         return found
-    people = [person_name(name) for name in ([names] * len(found) if isinstance(names, str | int) else names)]
+    one_name = isinstance(names, str) or not isinstance(names, Iterable)
+    if one_name and len(listed := {photo.person for photo in found} - {""}) > 1:
+        raise FacesieveError(f"The list names {len(listed)} people, who would be merged into one: leave out the name.")
+    given = [names] * len(found) if one_name else names
+    people = ["" if name is None or name != name else person_name(name) for name in given]  # NaN is not itself
     if len(people) != len(found):
         raise FacesieveError(f"Got {len(found)} photos but {len(people)} names: pass one name for each.")
     if not all(people):

@@ -30,9 +30,13 @@ class VideoReader:
             found, frame = self._capture.read()
             if not found:
                 raise PhotoError("no frame can be read from it")
+            count = 0
             while found:
+                count += 1
                 yield np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
                 found, frame = self._capture.read()
+            if count < 0.9 * (self.n_frames or 0):  # containers only estimate their length
+                raise PhotoError(f"it ends after {count} of its {self.n_frames} frames")
         finally:
             self._capture.release()
 

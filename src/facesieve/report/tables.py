@@ -57,7 +57,9 @@ def headline_table(summary: dict[str, Any]) -> Table:
         (
             "Strangers named",
             "–" if strangers is None else f"{strangers:.1f}%",
-            "no strangers were tested" if strangers is None else f"of {summary['strangers']:,} photos",
+            "none listed, or too few people to spare any"
+            if strangers is None
+            else f"of {summary['strangers']:,} photos",
         ),
     ]
     title = "{recipe}: {people:,} people enrolled, {probes:,} probes".format_map(summary)

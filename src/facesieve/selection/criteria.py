@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from pickle import PicklingError
 from typing import Any
 
 import joblib
@@ -59,8 +60,11 @@ class Checkpoint:
     """
 
     def __init__(self, criterion: Criterion, path: str | os.PathLike[str], problem: object) -> None:
-        self._criterion, self._path, self._problem = criterion, path, joblib.hash(problem)
-        self.batch = criterion.batch
+        self._criterion, self._path, self.batch = criterion, path, criterion.batch
+        try:
+            self._problem = joblib.hash(problem)
+        except PicklingError as error:
+            raise FacesieveError("A checkpoint cannot recognise a lambda again: define it with `def`.") from error
 
     def added(self, subset: Subset, candidates: Ints) -> Floats:
         parts = np.split(candidates, range(self.batch, len(candidates), self.batch))

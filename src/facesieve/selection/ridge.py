@@ -55,7 +55,7 @@ class RidgeSelector(Selector):
             raise FacesieveError(f"alpha={self.alpha} is too small to keep the updates stable: pass 0.001 or more.")
         table = (table - table.mean(axis=0, dtype=np.float64).astype(table.dtype)) * (np.ptp(table, axis=0) > 0)
         if self.standardize:
-            table /= np.where(table.any(axis=0), table.std(axis=0), 1)
+            table /= np.where(table.any(axis=0), table.std(axis=0, dtype=np.float64), 1)
         order, self.gains_, alone = greedy_ridge(table, labels, groups.columns(), count, self.alpha)
         self.selected_, self.support_, self.score_map_ = (groups.names[order], groups.mask(order), alone.reshape(shape))
         return self

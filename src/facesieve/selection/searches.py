@@ -92,7 +92,7 @@ def tabu_search(criterion: Criterion, n_candidates: int, n_select: int, n_iter: 
     yield from path
     subset, record = path[-1]
     room = min(n_select, n_candidates - n_select)
-    recent: deque[tuple[int, int]] = deque(maxlen=min(tenure, max(1, room - 1)))  # some swap stays free
+    recent: deque[tuple[int, int]] = deque(maxlen=max(0, min(tenure, max(1, room - 1))))  # some swap stays free
     for _ in range(n_iter if room else 0):
         leaving, entering = sorted(subset, reverse=True), _outside(subset, n_candidates)
         scores = settled(np.array([criterion.added(without(subset, member), entering) for member in leaving]))

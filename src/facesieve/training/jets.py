@@ -15,7 +15,7 @@ from facesieve.model.model import Settings
 from facesieve.model.samplers import Jets
 from facesieve.model.templates import Codec
 from facesieve.selection.ridge import RidgeSelector
-from facesieve.training.metric import augmented, local_discriminants, local_scatters, nuisance_axes
+from facesieve.training.metric import augmented, local_discriminants, local_scatters, nuisance_axes, with_drift
 from facesieve.training.recipe import Faces, Recipe
 
 BANK = GaborBank(size=17, sigma=1.25 * math.pi)
@@ -59,7 +59,8 @@ class LearnedJets(Recipe):
         vectors = (self._features[:, choice] * gains[:, None]).reshape(len(self._features), -1)
         nuisance = nuisance_axes(vectors, self._labels, shrinkage=1.0, rank=128)
         sampler = Jets(self.candidates[choice], BANK, robust=True)
-        return Encoder(sampler, jet_codec(len(choice)), self._mixing[choice], self._offset[choice], gains, nuisance)
+        encoder = Encoder(sampler, jet_codec(len(choice)), self._mixing[choice], self._offset[choice], gains, nuisance)
+        return with_drift(encoder, self.faces, usual=0.07 * (self.default_budget / len(choice)) ** 0.3)
 
 
 def jet_codec(n_jets: int) -> Codec:

@@ -4,11 +4,15 @@ It only damps the ways in which one person's photos differ. A projection onto wh
 people apart would discard what tells later people apart.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from facesieve.arrays import Bytes, Floats, Ints
-from facesieve.features.augment import Mishaps
+from facesieve.features.augment import Mishaps, crop_tightly, misplace
+from facesieve.features.gabor import unit
 from facesieve.features.scatter import class_means, principal_axes
+from facesieve.model.encoder import Drift, Encoder
 from facesieve.training.recipe import Faces
 
 
@@ -47,6 +51,14 @@ def local_discriminants(within: Floats, signal: Floats, shrinkage: float, count:
     strongest = np.linalg.eigh(whiten.transpose(0, 2, 1) @ signal @ whiten)[1][:, :, ::-1]
     maps = whiten @ strongest[:, :, :count]
     return compact(maps / np.abs(maps).max())
+
+
+def with_drift(encoder: Encoder, faces: Faces, usual: float) -> Encoder:
+    """The encoder, knowing where faces end up that are framed otherwise, or cropped too tightly."""
+    rng = np.random.default_rng(0)
+    crops = faces.crops[rng.integers(len(faces), size=96)]
+    spoilt = [np.array([spoil(crop, rng) for crop in crops]) for spoil in (misplace, crop_tightly)]
+    return replace(encoder, drift=Drift(unit(np.array([unit(encoder(each)).mean(axis=0) for each in spoilt])), usual))
 
 
 def nuisance_axes(vectors: Floats, labels: Ints, shrinkage: float, rank: int) -> Floats:

@@ -12,7 +12,7 @@ from facesieve.model.model import Settings
 from facesieve.model.samplers import Spots
 from facesieve.model.templates import Codec
 from facesieve.selection.ridge import RidgeSelector
-from facesieve.training.metric import augmented, local_discriminants, local_scatters, nuisance_axes
+from facesieve.training.metric import augmented, local_discriminants, local_scatters, nuisance_axes, with_drift
 from facesieve.training.recipe import Faces, Recipe
 
 _MISHAPS = Mishaps(jitter=0.003, side_light=0.4, shadow=0.5, mottle=0.6, blur=0.3)
@@ -50,4 +50,5 @@ class LearnedSpots(Recipe):
         numbers = self._numbers[:, choice]
         nuisance = nuisance_axes(numbers, self._labels, shrinkage=0.7, rank=64)
         sampler, offset = Spots(self.candidates[choice]), numbers.mean(axis=0)[:, None]
-        return Encoder(sampler, Codec(len(choice), 8), self._mixing[choice], offset, nuisance=nuisance)
+        encoder = Encoder(sampler, Codec(len(choice), 8), self._mixing[choice], offset, nuisance=nuisance)
+        return with_drift(encoder, self.faces, usual=0.22 * (self.default_budget / len(choice)) ** 0.3)
