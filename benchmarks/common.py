@@ -21,15 +21,15 @@ def arguments(description):
     return parser.parse_args()
 
 
-def seconds(work, repeats=5):
-    """The median time of `work`, after one run that warms caches and compiles."""
+def seconds(work, repeats=5, pick=np.median):
+    """The median, or another `pick`, of the times of `work`, after one run that warms caches and compiles."""
     work()
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-    return float(np.median(times))
+    return float(pick(times))
 
 
 def duration(time_taken):

@@ -15,12 +15,12 @@ if task == "speed":
 figures = {}
 for name in ("Eigen", "Fisher", "LBPH"):
     trains, predicts = [], []
-    for _ in range(3 if task == "speed" else 1):
+    for _ in range(5 if task == "speed" else 1):
         recognizer, start = getattr(cv2.face, f"{name}FaceRecognizer").create(), time.perf_counter()
         recognizer.train(gallery, arrays["labels"].astype(np.int32))
         trains.append(time.perf_counter() - start)
         start = time.perf_counter()
         answers = [recognizer.predict(crop)[0] for crop in probes]
         predicts.append((time.perf_counter() - start) / len(probes))
-    figures[name] = {"answers": answers, "train": np.median(trains), "predict": np.median(predicts)}
+    figures[name] = {"answers": answers, "train": min(trains), "predict": min(predicts)}
 print(json.dumps(figures))

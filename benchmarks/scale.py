@@ -1,5 +1,6 @@
 """Time and peak memory as the training set and the gallery grow. People are warped copies of ORL's."""
 
+import logging
 import sys
 import tempfile
 import time
@@ -57,6 +58,7 @@ def main(data):
 
 
 if __name__ == "__main__":
+    logging.getLogger("facesieve").setLevel(logging.ERROR)
     if sys.argv[1:2] == ["--child"]:
         {"training": training, "matching": matching}[sys.argv[2]](*sys.argv[3:])
     else:

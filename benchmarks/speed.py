@@ -1,5 +1,6 @@
 """Recognition beside cv2.face on ORL, with 200 enrolled photos: the same crops, and one thread each."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ import numpy as np
 from common import HERE, arguments, duration, peer, seconds, show
 from threadpoolctl import threadpool_limits
 
+import facesieve
 from facesieve import Fisherface, Recognizer, datasets
 from facesieve.export import export_c
 from facesieve.training.jets import LearnedJets
@@ -31,8 +33,12 @@ def in_c(recipe, flags):
     return float(subprocess.check_output([folder / "a.out"], input=probes.tobytes()).split()[0])
 
 
+def fastest(work, repeats=5):
+    return seconds(work, repeats, min)
+
+
 def cold(*command):
-    return seconds(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True), 21)
+    return fastest(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True), 21)
 
 
 with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
@@ -41,7 +47,7 @@ with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
     theirs = peer("speed", gallery=gallery, labels=labels, probes=probes)
     lbph, fisher = (("LBPH predict", theirs["LBPH"]["predict"]), ("Fisherfaces predict", theirs["Fisher"]["predict"]))
     rows = [
-        ("Crop to name, jets, Python", *lbph, seconds(lambda: [models["jets"].identify(crop) for crop in probes]) / 200)
+        ("Crop to name, jets, Python", *lbph, fastest(lambda: [models["jets"].identify(crop) for crop in probes]) / 200)
     ]
     for flags in ("-O2", "-O3 -march=native"):
         rows.append((f"Crop to name, jets, C {flags}", *lbph, in_c("jets", flags)))
@@ -52,7 +58,7 @@ with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
             "Fisherface.fit",
             "Fisherfaces train",
             theirs["Fisher"]["train"],
-            seconds(lambda: Fisherface().fit(table, labels)),
+            fastest(lambda: Fisherface().fit(table, labels)),
         )
     )
     cells = [(work, rival, duration(slow), duration(fast), f"{slow / fast:.1f}×") for work, rival, slow, fast in rows]
@@ -60,6 +66,7 @@ with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
 
     models["jets"].save(folder / "none")
     Recognizer.train(data / "protocols/orl.csv").save(folder / "detect")
+    compileall.compile_dir(Path(facesieve.__file__).parent, quiet=1)  # as pip does when it installs
     imports = cold(sys.executable, "-c", "import numpy, cv2, PIL.Image")
     command = Path(sys.executable).with_name("facesieve")
     times = {align: cold(command, "identify", folder / align, data / "orl/s1/6.pgm") for align in ("none", "detect")}
