@@ -1,7 +1,7 @@
 """The facade: photos in, names out."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -93,7 +93,9 @@ class Recognizer:
         if not lessons:
             raise FacesieveError("None of the 'train' photos can be used: see the reasons above.")
         recognizer = cls(train.train(recipes.Faces.of(lessons), settings, common_proportion(readings)))
-        recognizer._add([reading for reading in readings if reading.photo in gallery])
+        recognizer._add(
+            [reading for reading in readings if reading.photo in gallery], {r.photo.person for r in lessons}
+        )
         return recognizer
 
     @classmethod
@@ -176,10 +178,10 @@ class Recognizer:
             "format": VERSION,
         }
 
-    def _add(self, readings: list[Reading]) -> None:
+    def _add(self, readings: list[Reading], taught: Iterable[str] = ()) -> None:
         if readings:
             names = [reading.photo.person for reading in readings]
-            self.model = self.model.enrolling(names, *stack([reading.cuts[0] for reading in readings]))
+            self.model = self.model.enrolling(names, *stack([reading.cuts[0] for reading in readings]), taught)
 
     def _warn_of_doubles(self, readings: list[Reading]) -> None:
         """Name newcomers, among the first hundred, whom the model would also take for someone else."""

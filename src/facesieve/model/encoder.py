@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from facesieve.arrays import Bytes, Floats, Ints
+from facesieve.arrays import Bools, Bytes, Floats, Ints
 from facesieve.features.gabor import unit
 from facesieve.model.samplers import Sampler
 from facesieve.model.templates import Codec
@@ -29,10 +29,12 @@ class Drift:
 
     SLOPE: ClassVar = 2.5
     LIMIT: ClassVar = 0.55
+    UNTAUGHT: ClassVar = 0.04  # the least for a person enrolled later: a mild change of camera shows in no direction
 
-    def shared(self, cosines: Floats) -> Floats:
+    def shared(self, cosines: Floats, taught: Bools | bool) -> Floats:
         """From cosines (..., r), the part b that is put down to the residual. A score s counts as (s − b) / (1 − b)."""
-        return np.asarray(np.clip(self.SLOPE * (cosines.max(axis=-1) - self.usual), 0, self.LIMIT))
+        least = np.where(taught, 0, self.UNTAUGHT)
+        return np.asarray(np.clip(self.SLOPE * (cosines.max(axis=-1) - self.usual), least, self.LIMIT))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """The enrolled people and their templates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,11 +13,15 @@ MAX_TEMPLATES = 200_000
 
 @dataclass(frozen=True, eq=False)
 class Gallery:
-    """`templates` (n, bytes) lie person by person, `counts[i]` of them for `people[i]`."""
+    """`templates` (n, bytes) lie person by person, `counts[i]` of them for `people[i]`.
+
+    `taught` names the people whom the model was also trained on.
+    """
 
     people: tuple[str, ...]
     counts: Ints
     templates: Bytes
+    taught: tuple[str, ...] = ()
 
     @classmethod
     def empty(cls, n_bytes: int) -> "Gallery":
@@ -33,7 +37,7 @@ class Gallery:
                 "use fewer photos a person."
             )
 
-    def adding(self, names: Sequence[str], templates: Bytes) -> "Gallery":
+    def adding(self, names: Sequence[str], templates: Bytes, taught: Iterable[str] = ()) -> "Gallery":
         """The gallery with these templates too. One that its person already has is not kept twice."""
         self.check_room(len(names))
         held: dict[str, dict[bytes, None]] = {}
@@ -42,11 +46,14 @@ class Gallery:
             held.setdefault(name, {})[template.tobytes()] = None
         joined = np.frombuffer(b"".join(b"".join(own) for own in held.values()), dtype=np.uint8)
         counts = np.array([len(own) for own in held.values()], dtype=np.int32)
-        return Gallery(tuple(held), counts, joined.reshape(-1, self.templates.shape[1]))
+        known = {*self.taught, *taught}
+        return Gallery(
+            tuple(held), counts, joined.reshape(-1, self.templates.shape[1]), tuple(p for p in held if p in known)
+        )
 
     def without(self, name: str) -> "Gallery":
         if name not in self.people:
             raise FacesieveError(f"{name!r} is not enrolled: `facesieve info` lists the people who are.")
         others = np.array([person != name for person in self.people])
-        people = tuple(person for person in self.people if person != name)
-        return Gallery(people, self.counts[others], self.templates[np.repeat(others, self.counts)])
+        people, taught = (tuple(p for p in names if p != name) for names in (self.people, self.taught))
+        return Gallery(people, self.counts[others], self.templates[np.repeat(others, self.counts)], taught)

@@ -1,7 +1,7 @@
 """The frozen result of training, and the decisions it makes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -83,8 +83,10 @@ class Model:
     def verify_threshold(self) -> float:
         return self.calibration.template.threshold(self.settings.false_match_rate)
 
-    def enrolling(self, names: Sequence[str], crops: Bytes, graphs: Ints | None = None) -> "Model":
-        return replace(self, gallery=self.gallery.adding(names, self.encoder.templates(crops, graphs)))
+    def enrolling(
+        self, names: Sequence[str], crops: Bytes, graphs: Ints | None = None, taught: Iterable[str] = ()
+    ) -> "Model":
+        return replace(self, gallery=self.gallery.adding(names, self.encoder.templates(crops, graphs), taught))
 
     def compare(self, crops: Bytes, graphs: Ints | None = None) -> float:
         """The score of two crops against each other: the lower of the two ways round."""
@@ -93,7 +95,7 @@ class Model:
         codec, vectors = self.encoder.codec, self.encoder(crops, graphs)
         stored, drift = codec.unpack(codec.pack(vectors)), self.encoder.drift
         scores = codec.scores(vectors, stored)
-        shared = drift.shared(stored.mean(axis=0) @ drift.directions.T) if drift else 0
+        shared = drift.shared(stored.mean(axis=0) @ drift.directions.T, taught=False) if drift else 0
         return float((min(scores[0, 1], scores[1, 0]) - shared) / (1 - shared))
 
     @cached_property

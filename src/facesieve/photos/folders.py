@@ -44,8 +44,8 @@ def read_folder(folder: Path) -> list[Photo]:
     layout, parsed = recognise_layout(folder, paths) or ("", [])
     pairs = {(owners[str(photo.path)], photo.person) for photo in parsed}
     if parsed and _subfolders_are_no_people(pairs, LAYOUTS[layout].distinctive):
-        left_out = len(paths) - len(parsed)
-        log.warning("Names are taken from the %s layout; %d other image(s) are left out.", layout, left_out)
+        left_out = f", and {len(paths) - len(parsed)} other image(s) are left out" if len(parsed) < len(paths) else ""
+        log.warning("Names are taken from the %s layout%s.", layout, left_out)
         return parsed
     if not any(owners.values()):
         raise FacesieveError(

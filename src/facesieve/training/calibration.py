@@ -33,7 +33,8 @@ def calibrate(fit: Callable[[Faces], Encoder], faces: Faces, seed: int) -> Calib
         encoder = fit(faces[~held_out])
         vectors = encoder(faces.crops, faces.graphs)
         codec = encoder.codec
-        gallery = Gallery.empty(codec.n_bytes).adding(faces.labels.astype(str).tolist(), codec.pack(vectors))
+        names = faces.labels.astype(str).tolist()  # all as taught, so that no allowance hides the tail
+        gallery = Gallery.empty(codec.n_bytes).adding(names, codec.pack(vectors), taught=names)
         matcher, person = Matcher(encoder, gallery), np.array(gallery.people).astype(int)
         pairs = codec.scores(vectors[held_out], matcher.stored)
         for scores, owner, found in (
