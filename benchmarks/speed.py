@@ -4,6 +4,7 @@ import compileall
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -13,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 import facesieve
 from facesieve import Fisherface, Recognizer, datasets
+from facesieve.crops import ALIGNMENTS
 from facesieve.export import export_c
 from facesieve.training.jets import LearnedJets
 
@@ -37,8 +39,10 @@ def fastest(work, repeats=5):
     return seconds(work, repeats, min)
 
 
-def cold(*command):
-    return fastest(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True), 21)
+def cold(*commands):
+    """The fastest of many runs of each. They take turns, so that a busy spell slows them alike."""
+    runs = [partial(subprocess.run, command, stdout=subprocess.DEVNULL, check=True) for command in commands]
+    return np.min([[fastest(run, 1) for run in runs] for _ in range(15)], axis=0)
 
 
 with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
@@ -67,11 +71,13 @@ with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
     models["jets"].save(folder / "none")
     Recognizer.train(data / "protocols/orl.csv").save(folder / "detect")
     compileall.compile_dir(Path(facesieve.__file__).parent, quiet=1)  # as pip does when it installs
-    imports = cold(sys.executable, "-c", "import numpy, cv2, PIL.Image")
     command = Path(sys.executable).with_name("facesieve")
-    times = {align: cold(command, "identify", folder / align, data / "orl/s1/6.pgm") for align in ("none", "detect")}
+    imports, *times = cold(
+        [sys.executable, "-c", "import numpy, cv2, PIL.Image"],
+        *([command, "identify", folder / align, data / "orl/s1/6.pgm"] for align in ALIGNMENTS),
+    )
     cells = [
         (f"--align {align}", duration(imports), duration(taken), f"{taken / imports:.2f}×")
-        for align, taken in times.items()
+        for align, taken in zip(ALIGNMENTS, times, strict=True)
     ]
     show("A cold identify of one photo", ("Model", "import numpy, cv2, PIL.Image", "Ours", "Ours takes"), cells)

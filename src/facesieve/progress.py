@@ -1,6 +1,5 @@
 """Progress bars on standard error, drawn only when it is a terminal."""
 
-import multiprocessing
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -25,7 +24,9 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
 @contextmanager
 def busy(description: str, total: int | None = None) -> Iterator[Callable[[], None]]:
     """Show a bar, and give a function that advances it. Workers draw nothing."""
-    in_worker = threading.current_thread() is not threading.main_thread() or multiprocessing.parent_process()
+    from multiprocessing import parent_process
+
+    in_worker = threading.current_thread() is not threading.main_thread() or parent_process()
     if in_worker or not sys.stderr.isatty():
         yield lambda: None
         return

@@ -1,6 +1,8 @@
 """The command line: parse, call, print. Each command imports what it needs when it runs."""
 
+import atexit
 import errno
+import gc
 import io
 import logging
 import sys
@@ -60,3 +62,4 @@ def main() -> None:
       facesieve train photos/ -o people.sieve
       facesieve identify people.sieve party.jpg
     """
+    atexit.register(gc.freeze)  # skips the last garbage collection, a tenth of a one-photo command's time

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facesieve.arrays import Bytes, Ints
+from facesieve.arrays import Bools, Bytes, Ints
 from facesieve.errors import FacesieveError
 
 MAX_TEMPLATES = 200_000
@@ -22,6 +22,12 @@ class Gallery:
     counts: Ints
     templates: Bytes
     taught: tuple[str, ...] = ()
+
+    @property
+    def is_taught(self) -> Bools:
+        """For each of `people`."""
+        taught = set(self.taught)
+        return np.array([person in taught for person in self.people])
 
     @classmethod
     def empty(cls, n_bytes: int) -> "Gallery":
