@@ -1,19 +1,16 @@
 """Rank-1 on the five protocols beside cv2.face, what selection gains, and the open-set rates."""
 
 import logging
-from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 from common import arguments, peer, show
 
-from facesieve import Recognizer, metrics
+from facesieve import metrics
 from facesieve.crops import Cropper
 from facesieve.evaluation import evaluate
 from facesieve.evaluation.splits import split_by_role
 from facesieve.faces.align import Frame
 from facesieve.photos.sources import labelled
-from facesieve.training.jets import LearnedJets
 from facesieve.training.recipe import Faces
 
 PROTOCOLS = {"orl": "detect", "yaleb-light": "none", "yaleb-unseen": "none", "muct-unseen": "detect", "lfw": "detect"}
@@ -70,37 +67,6 @@ def protocols(data):
     )
 
 
-def households(data, count=300):
-    """Three people with three random photos each. In MUCT a probe's light is none of its person's three.
-
-    They make a model of their own, or are enrolled into one that was trained on ORL.
-    """
-    rng, rows, on_orl = np.random.default_rng(0), [], Recognizer.train(data / "protocols/orl.csv").model
-    for name in ("ORL", "MUCT", "LFW"):
-        photos = [replace(photo, points={}) for photo in labelled(data / name.lower())]
-        readings = [r for r in Cropper(LearnedJets.frame).read_all(photos) if not r.problem]
-        faces, lights = Faces.of(readings), np.array([r.photo.conditions.get("light", "") for r in readings])
-        tallies = defaultdict(lambda: ([], []))
-        for _ in range(count):
-            members = rng.choice(faces.n_people, 3, replace=False)
-            albums = [rng.permutation(np.flatnonzero(faces.labels == member)) for member in members]
-            enrolled = np.concatenate([album[lights[album] == lights[album[0]]][:3] for album in albums])
-            own, probes = faces[enrolled], faces[np.setdiff1d(np.concatenate(albums), enrolled)]
-            others = faces[rng.choice(np.flatnonzero(~np.isin(faces.labels, members)), 30, replace=False)]
-            models = {"Their own": Recognizer.train(own.crops, own.names, align="none").model}
-            if name != "ORL":
-                models["Trained on ORL"] = on_orl.enrolling(own.names.tolist(), own.crops)
-            for kind, model in models.items():
-                scores = model.matcher(probes.crops)
-                right = np.array(model.gallery.people)[scores.argmax(axis=1)] == probes.names
-                tallies[kind][0].extend(right & (scores.max(axis=1) > model.threshold))
-                tallies[kind][1].extend(model.matcher(others.crops).max(axis=1) > model.threshold)
-        rows += [(name, kind, *(f"{100 * np.mean(part):.1f}" for part in tally)) for kind, tally in tallies.items()]
-    show(f"{count} households each, in percent", ("People", "Model", "Members named", "Strangers named"), rows)
-
-
 if __name__ == "__main__":
     logging.getLogger("facesieve").setLevel(logging.ERROR)
-    data = arguments(__doc__).data
-    protocols(data)
-    households(data)
+    protocols(arguments(__doc__).data)
