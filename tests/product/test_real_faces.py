@@ -1,11 +1,14 @@
 """Floors under the documented figures, on the real protocols."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
 from facesieve import Recognizer
 from facesieve.model.format import to_bytes
+from facesieve.model.gallery import Gallery
 from facesieve.photos.sources import labelled
 
 
@@ -69,3 +72,16 @@ def test_people_from_another_camera_do_not_let_its_strangers_in(data, trained_on
     assert sum(result.status == "match" for result in recognizer.identify(photos[3:])) <= 2
     assert sum(bool(recognizer.verify(photos[0], photo)) for photo in photos[1:]) <= 2
     assert recognizer.identify(data / "yaleb/yaleB01/yaleB01_P00A+010E+00.pgm")[0].person == "a"
+
+
+@pytest.mark.parametrize("recipe", ["jets", "spots"])
+def test_an_empty_model_serves_people_from_another_camera(data, trained_on_orl, recipe):
+    model, photos = trained_on_orl(recipe).model, labelled(data / "muct")[:500]
+    recognizer = Recognizer(replace(model, gallery=Gallery.empty(model.encoder.codec.n_bytes)))
+    recognizer.enroll([photo for photo in photos[:90] if photo.conditions["light"] == "q"])
+    probes = [photo for photo in photos if photo.conditions["light"] != "q"]
+    names = [
+        (photo.person, faces[0].person) for photo, faces in zip(probes, recognizer.identify_each(probes), strict=True)
+    ]
+    assert np.mean([name == person for person, name in names if person in recognizer.people]) >= 0.5
+    assert np.mean([name is not None for person, name in names if person not in recognizer.people]) <= 0.02

@@ -64,6 +64,7 @@ def _values(model: Model) -> dict[str, Any]:
         "lighting": lighting,
         "spots": spots,
         "owners": np.repeat(np.arange(len(gallery.people)), gallery.counts),
+        "untaught": (~gallery.is_taught).astype(int),
         "lengths": np.linalg.norm(encoder.codec.levels(gallery.templates), axis=1),
         "rows": [_numbers(template, indent=8) for template in gallery.templates],
     }

@@ -30,11 +30,19 @@ class Drift:
     SLOPE: ClassVar = 2.5
     LIMIT: ClassVar = 0.55
     UNTAUGHT: ClassVar = 0.04  # the least for a person enrolled later: a mild change of camera shows in no direction
+    CROWD: ClassVar = 1.3  # above 1, since the residual spreads strangers' scores as well as raising them
 
     def shared(self, cosines: Floats, taught: Bools | bool) -> Floats:
         """From cosines (..., r), the part b that is put down to the residual. A score s counts as (s − b) / (1 − b)."""
         least = np.where(taught, 0, self.UNTAUGHT)
         return np.asarray(np.clip(self.SLOPE * (cosines.max(axis=-1) - self.usual), least, self.LIMIT))
+
+    def raised(self, shared: Floats, crowd: Floats) -> Floats:
+        """b for a person enrolled later, given the face's mean score against the others who were.
+
+        The face is none of theirs, so that mean is a direct measure of the residual.
+        """
+        return np.asarray(np.clip(self.UNTAUGHT + self.CROWD * crowd, shared, self.LIMIT))
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ class Gallery:
     def is_taught(self) -> Bools:
         """For each of `people`."""
         taught = set(self.taught)
-        return np.array([person in taught for person in self.people])
+        return np.array([person in taught for person in self.people], dtype=bool)
 
     @classmethod
     def empty(cls, n_bytes: int) -> "Gallery":

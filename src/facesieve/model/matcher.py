@@ -22,10 +22,11 @@ class Matcher:
             [np.linalg.norm(own.sum(axis=0)) for own in np.split(self.stored, self._starts)[1:]], dtype=np.float32
         )
 
+        self._untaught = ~gallery.is_taught
         self.shared = np.zeros(len(gallery.people), dtype=np.float32)
         if encoder.drift and len(gallery):
             sums = np.add.reduceat(self.stored @ encoder.drift.directions.T, self._starts)
-            self.shared[:] = encoder.drift.shared(sums / gallery.counts[:, None], gallery.is_taught)
+            self.shared[:] = encoder.drift.shared(sums / gallery.counts[:, None], ~self._untaught)
 
     def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats:
         """Scores (crops, people)."""
@@ -45,5 +46,14 @@ class Matcher:
             return nearest
         central = np.add.reduceat(scores, self._starts, axis=1) / np.maximum(self.sum_lengths, 1e-6)
         both = (nearest + central) / 2
-        shared = self.shared[both.argmax(axis=1), None]  # the closest person's, so that the ranking stands
+        shared = self._shared_with_closest(both)[:, None]  # one for all people, so that the ranking stands
         return np.asarray((both - shared) / (1 - shared))
+
+    def _shared_with_closest(self, scores: Floats) -> Floats:
+        closest, drift = scores.argmax(axis=1), self._encoder.drift
+        shared, untaught = self.shared[closest], self._untaught[closest]
+        if drift and untaught.any():
+            # The closest person counts as zero, which steadies the mean of a few.
+            crowd = (scores @ self._untaught - scores.max(axis=1)) / int(self._untaught.sum())
+            shared = np.where(untaught, drift.raised(shared, crowd), shared)
+        return np.asarray(shared)
