@@ -93,9 +93,9 @@ class Recognizer:
         if not lessons:
             raise FacesieveError("None of the 'train' photos can be used: see the reasons above.")
         recognizer = cls(train.train(recipes.Faces.of(lessons), settings, common_proportion(readings)))
-        recognizer._add(
-            [reading for reading in readings if reading.photo in gallery], {r.photo.person for r in lessons}
-        )
+        if enrolled := [reading for reading in readings if reading.photo in gallery]:
+            recognizer._add(enrolled, {reading.photo.person for reading in lessons})
+            recognizer._warn_if_hopeless(enrolled)
         return recognizer
 
     @classmethod
@@ -179,9 +179,16 @@ class Recognizer:
         }
 
     def _add(self, readings: list[Reading], taught: Iterable[str] = ()) -> None:
-        if readings:
-            names = [reading.photo.person for reading in readings]
-            self.model = self.model.enrolling(names, *stack([reading.cuts[0] for reading in readings]), taught)
+        names = [reading.photo.person for reading in readings]
+        self.model = self.model.enrolling(names, *stack([reading.cuts[0] for reading in readings]), taught)
+
+    def _warn_if_hopeless(self, enrolled: list[Reading]) -> None:
+        scores = self.model.matcher(*stack([reading.cuts[0] for reading in enrolled[:100]]))
+        if (scores.max(axis=1) > self.model.threshold).mean() < 0.5:
+            log.warning(
+                "This model leaves most of its own photos unknown: raise the budget or the false-match rate, "
+                "or check the photos' names."
+            )
 
     def _warn_of_doubles(self, readings: list[Reading]) -> None:
         """Name newcomers, among the first hundred, whom the model would also take for someone else."""
@@ -191,7 +198,7 @@ class Recognizer:
             scores[people.index(reading.photo.person)] = NO_LIKENESS
             if scores.max() > model.threshold:
                 log.warning(
-                    "%s also matches %s. If they are two people, train again on photos like theirs.",
+                    "%s also matches %s. If they are one person, forget one name; if two, train on photos like theirs.",
                     reading.photo.person,
                     people[scores.argmax()],
                 )

@@ -161,6 +161,25 @@ def test_mat_files_hold_images_column_by_column(keys, tmp_path):
     assert [photo.person for photo in labelled(path)] == ["1", "2", "3"]
 
 
+def test_mat_labels(tmp_path):
+    rows, path = np.ones((2, 64)), tmp_path / "set.mat"
+    for labels, names in (([1.0, 2.0], ["1", "2"]), (np.array(["p7", "q"], dtype=object), ["p7", "q"])):
+        savemat(path, {"X": rows, "Y": labels})
+        assert [photo.person for photo in labelled(path)] == names
+    savemat(path, {"X": rows.T, "Y": [1, 2]})
+    with pytest.raises(FacesieveError, match="64 rows but 2 labels"):
+        datasets.load_mat(path)
+
+
+def test_one_name_does_not_merge_a_folder_of_people(tmp_path):
+    make(tmp_path, "a/1.png", "b/1.png")
+    with pytest.raises(FacesieveError, match="merged"):
+        labelled(tmp_path, "one")
+    assert len(labelled([tmp_path / "a", tmp_path / "b"], "one")) == 2
+    make(tmp_path, "own.png")
+    assert len(labelled(tmp_path, "one")) == 3
+
+
 def test_the_real_data_sets(data):
     yale = datasets.load_yale_b(data / "yaleb", shape=(24, 21))
     assert len(yale.target) == len(labelled(data / "yaleb")) == 2414
@@ -180,6 +199,7 @@ def test_a_chance_likeness_to_a_layout_renames_and_drops_nobody(inner, tmp_path,
     (tmp_path / "c/clip.mov").write_text("no photo")
     assert [person for _, person in found(tmp_path, tmp_path)] == ["a", "a", "a", "b", "b"]
     assert "c is left with no usable photo" in caplog.text
+    assert "Left out 1 video" in caplog.text
 
 
 def test_one_name_does_not_merge_a_lists_people(tmp_path):

@@ -1,5 +1,8 @@
+import io
+
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 from synthetic import face, faces
@@ -143,6 +146,9 @@ def test_a_full_gallery_is_refused_before_any_photo_is_read(trained, monkeypatch
         ({"recipe": "eigen"}, "jets, spots"),
         ({"search": "sfs"}, "only gokberk2003"),
         ({"false_match_rate": 5}, "give 0.01"),
+        ({"seed": None}, "such as 0"),
+        ({"names": np.eye(3)}, "has 3 values"),
+        ({"names": pd.Series(["a", "b", None], dtype="string")}, "name is empty"),
         ({"names": ["a"]}, "3 photos but 1 names"),
         ({"names": None}, "no names"),
         ({"names": ["a", None, np.nan]}, "name is empty"),
@@ -164,6 +170,47 @@ def test_one_face_under_two_names_is_pointed_out(trained, caplog):
     assert "x also matches" in caplog.text
 
 
-def test_a_model_that_cannot_tell_people_apart_names_nobody():
+def test_a_model_that_cannot_tell_people_apart_names_nobody(caplog):
     recognizer = Recognizer.train(*faces(6, 3), recipe="spots", align="none", budget=1)
     assert {result.status for result in recognizer.identify(faces(12, 1)[0])} == {"unknown"}
+    assert "leaves most of its own photos unknown" in caplog.text
+
+
+@pytest.mark.parametrize("recipe", ["jets", "spots", "gokberk2003"])
+@pytest.mark.parametrize(("shots", "name"), [([5], "p0"), ([5, 6], "again")])
+def test_misfiled_photos_are_pointed_out_and_cost_the_others_nothing(trained, recipe, shots, name, caplog):
+    clean, (images, names) = trained(recipe), faces(12, 3)
+    assert "misfiled" not in caplog.text
+    muddled = Recognizer.train(
+        [*images, *faces([1], shots)[0]], names + [name] * len(shots), recipe=recipe, align="none"
+    )
+    assert f"misfiled ones: {name} and p1." in caplog.text
+    probes, truth = faces(range(2, 12), [8, 9])
+    before, after = (np.mean([r.person for r in m.identify(probes)] == np.array(truth)) for m in (clean, muddled))
+    assert after >= before - 0.1
+
+
+@EVERY_RECIPE
+def test_copies_under_other_names_change_no_threshold(trained, recipe):
+    images, names = faces(12, 3)
+    muddled = Recognizer.train([*images, *images[:4]], [*names, *["copy"] * 3, "p5"], recipe=recipe, align="none")
+    assert muddled.model.calibration == trained(recipe).model.calibration
+
+
+def test_a_person_enrolled_under_several_names_is_still_named(trained):
+    recognizer = trained("jets")
+    recognizer.enroll(face(50, 0), "a")
+    alone = recognizer.identify(face(50, 9))[0].score
+    recognizer.enroll(faces([50], [1, 2, 3])[0], ["b", "c", "d"])
+    assert recognizer.identify(face(50, 9))[0].score > 0.85 * alone
+
+
+@pytest.mark.parametrize("names", [[1.0, 2.0], np.array([[1], [2]]), np.array([b"1", b"2"]), [[" 1"], ["2"]]])
+def test_names_as_tables_hold_them(names):
+    assert Recognizer.train(faces(2, 1)[0], names, align="none").people == ["1", "2"]
+
+
+@pytest.mark.parametrize("content", [b"P5", io.BytesIO(b"P5"), [b"P5"]])
+def test_undecoded_bytes_are_refused(trained, content):
+    with pytest.raises(FacesieveError, match="pass its path"):
+        trained().identify(content)

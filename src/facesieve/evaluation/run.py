@@ -44,7 +44,7 @@ def evaluate(
     """
     settings = Settings(**options)
     cropper, everyone = train.cropper_for(settings), sources.labelled(photos, names)
-    own = settings.budget or train.RECIPES[settings.recipe].default_budget
+    own = int(settings.budget or train.RECIPES[settings.recipe].default_budget)
     compared = _budgets(settings, own, budgets, sweep)
     if has_roles := any(photo.role for photo in everyone):
         if splits is not None or hold_out_people:
@@ -83,9 +83,9 @@ def evaluate(
 def _budgets(settings: Settings, own: int, asked: Sequence[int], sweep: bool) -> list[int]:
     def checked(budget: int) -> int:
         train.cropper_for(replace(settings, budget=budget))
-        return budget
+        return int(budget)
 
-    budgets = {own, *map(checked, asked)}
+    budgets = set(map(checked, [own, *asked]))
     for share in (0.05, 0.1, 0.15, 0.25, 0.5, 0.75, 1.5) if sweep else ():
         with contextlib.suppress(FacesieveError):  # outside the recipe's range
             budgets.add(checked(round(own * share)))

@@ -71,7 +71,7 @@ class Comparison:
 
 def assess(fold: Fold, settings: Settings) -> Assessment:
     studied = train.study(fold.train, settings)
-    model = train.finish(studied, studied.encoder(studied.choose(studied.budget)), proportion=1.0)
+    model, _ = train.finish(studied, studied.encoder(studied.choose(studied.budget)), proportion=1.0)
     model = model.enrolling(fold.gallery.names.tolist(), fold.gallery.crops, fold.gallery.graphs, fold.train.names)
     people = model.gallery.people
     probes, strangers = (_scores(model.matcher, tests) for tests in (fold.probes, fold.strangers))

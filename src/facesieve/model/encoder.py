@@ -37,6 +37,10 @@ class Drift:
         least = np.where(taught, 0, self.UNTAUGHT)
         return np.asarray(np.clip(self.SLOPE * (cosines.max(axis=-1) - self.usual), least, self.LIMIT))
 
+    def ceiling(self, shared: Floats) -> Floats:
+        """The most that a score against each person counts in `crowd`. More is likeness, as of a relative."""
+        return shared + 2 * self.usual
+
     def raised(self, shared: Floats, crowd: Floats) -> Floats:
         """b for a person enrolled later, given the face's mean score against the others who were.
 

@@ -53,7 +53,8 @@ class Matcher:
         closest, drift = scores.argmax(axis=1), self._encoder.drift
         shared, untaught = self.shared[closest], self._untaught[closest]
         if drift and untaught.any():
-            # The closest person counts as zero, which steadies the mean of a few.
-            crowd = (scores @ self._untaught - scores.max(axis=1)) / int(self._untaught.sum())
+            others = np.minimum(scores, drift.ceiling(self.shared))
+            others[np.arange(len(others)), closest] = 0  # and still counted, which steadies the mean of a few
+            crowd = others @ self._untaught / int(self._untaught.sum())
             shared = np.where(untaught, drift.raised(shared, crowd), shared)
         return np.asarray(shared)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from facesieve.arrays import Bytes, Ints
 from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame
@@ -30,8 +32,8 @@ class Settings:
             raise FacesieveError(
                 f"A false-match rate of {self.false_match_rate} is not between 0 and 1: for 1%, give 0.01."
             )
-        if self.seed < 0:
-            raise FacesieveError(f"The seed {self.seed} is negative: give 0 or more.")
+        if not isinstance(self.seed, int | np.integer) or self.seed < 0:
+            raise FacesieveError(f"The seed {self.seed} is not a whole number from 0 up: give one, such as 0.")
 
     @property
     def needs_graph(self) -> bool:

@@ -11,6 +11,7 @@ from facesieve.errors import FacesieveError
 from facesieve.photos.decode import has_image_header
 from facesieve.photos.layouts import LAYOUTS, recognise_layout
 from facesieve.photos.photo import Photo, person_name
+from facesieve.photos.video import is_video
 
 _PHOTO_SUFFIX = re.compile(r"\.(jpe?g|jfif|png|p[gpn]m(\.bz2)?|tiff?|bmp|webp|gif|hei[cf]|avif)$", re.IGNORECASE)
 # Hidden files, what archivers and file servers leave behind, and Yale B's non-samples.
@@ -23,15 +24,30 @@ def photo_files(folder: Path) -> list[Path]:
     """The photos at any depth, in natural order. One with a photo's extension counts even if it is damaged."""
     if not folder.is_dir():
         raise FacesieveError(f"{folder} is not a folder: give a folder of photos.")
-    found, seen = [], set()
+    found, seen, videos = [], set(), 0
     for parent, folders, names in os.walk(folder, followlinks=True, onerror=_refuse):
         seen.add(Path(parent).resolve())
         folders[:] = [n for n in folders if not _CLUTTER.search(n) and Path(parent, n).resolve() not in seen]
-        paths = (Path(parent, name) for name in names if not _CLUTTER.search(name))
+        paths = [Path(parent, name) for name in names if not _CLUTTER.search(name)]
+        videos += sum(map(is_video, paths))
         found += [p for p in paths if p.is_file() and (_PHOTO_SUFFIX.search(p.name) or has_image_header(p))]
+    if videos:
+        log.warning("Left out %d video(s) in %s: only `identify` reads them, given by name.", videos, folder)
     if not found:
         raise FacesieveError(f"{folder} holds no photos: expected image files in it or in its subfolders.")
     return sorted(found, key=lambda path: [_natural(part) for part in path.parts])
+
+
+def album_files(folder: Path) -> list[Path]:
+    """One person's photos. A folder that is laid out as several people's is refused."""
+    paths = photo_files(folder)
+    parts = {path.relative_to(folder).parts[0] for path in paths}
+    if len(parts) > 1 and all(path.parent != folder for path in paths):
+        raise FacesieveError(
+            f"{folder} has {len(parts)} subfolders of photos, which would be merged into one person: "
+            "leave out the name or, if they do show one person, give the subfolders themselves."
+        )
+    return paths
 
 
 def read_folder(folder: Path) -> list[Photo]:

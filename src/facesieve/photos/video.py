@@ -1,5 +1,6 @@
 """Frames from a video file or a camera, and frames to a video file. All are RGB."""
 
+import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -10,11 +11,11 @@ import numpy as np
 from facesieve.arrays import Bytes
 from facesieve.errors import FacesieveError, PhotoError
 
-_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm", ".wmv"}
+_SUFFIX = re.compile(r"\.(3gp|avi|flv|m2ts|m4v|mkv|mov|mp4|mpe?g|mts|ogv|ts|webm|wmv)", re.IGNORECASE)
 
 
 def is_video(path: Path) -> bool:
-    return path.suffix.lower() in _SUFFIXES and path.is_file()
+    return bool(_SUFFIX.fullmatch(path.suffix)) and path.is_file()
 
 
 class VideoReader:

@@ -41,7 +41,10 @@ class Gokberk2003(Recipe):
     def __init__(self, faces: Faces, settings: Settings) -> None:
         super().__init__(faces, settings)
         if len(faces) == faces.n_people:
-            raise FacesieveError("The gokberk2003 recipe needs two photos each of several people: add some.")
+            raise FacesieveError(
+                "The gokberk2003 recipe needs two training photos each of several people, and so three each to "
+                "evaluate at random: add some."
+            )
         self._sampling = _sampling(settings)
         if self._sampling == "graph":
             self.candidates = np.rint(np.mean(np.asarray(faces.graphs), axis=0)).astype(np.intp)

@@ -51,20 +51,20 @@ def recipe_for(settings: Settings, n_people: int) -> type[Recipe]:
 
 def study(faces: Faces, settings: Settings) -> Recipe:
     """The recipe that suits these faces, ready to choose locations."""
+    faces = _under_one_name(faces)
     return recipe_for(settings, faces.n_people)(_capped(faces, settings.seed), settings)
 
 
-def finish(studied: Recipe, encoder: Encoder, proportion: float) -> Model:
-    """The calibrated model, with nobody enrolled."""
+def finish(studied: Recipe, encoder: Encoder, proportion: float) -> tuple[Model, list[tuple[str, str]]]:
+    """The calibrated model with nobody enrolled, and the pairs of names that seem to share a face."""
 
     def refit(faces: Faces) -> Encoder:
         again = type(studied)(faces, studied.settings)
         return again.encoder(again.choose(again.budget))
 
-    calibration = studied.built_in() or calibrate(refit, studied.faces, studied.settings.seed)
-    return Model(
-        studied.settings, studied.frame, proportion, encoder, calibration, Gallery.empty(encoder.codec.n_bytes)
-    )
+    built_in, nobody = studied.built_in(), Gallery.empty(encoder.codec.n_bytes)
+    calibration, doubles = (built_in, []) if built_in else calibrate(refit, studied.faces, studied.settings.seed)
+    return Model(studied.settings, studied.frame, proportion, encoder, calibration, nobody), doubles
 
 
 def train(faces: Faces, settings: Settings, proportion: float = 1.0) -> Model:
@@ -77,9 +77,20 @@ def train(faces: Faces, settings: Settings, proportion: float = 1.0) -> Model:
             "locations and a built-in threshold.",
             RECIPES[settings.recipe].min_people,
         )
-    if len(studied.faces) < len(faces):
+    if len(faces) > len(studied.faces) == MAX_LEARNED_FROM:
         log.warning("Learning from a sample of %d of the %d photos.", len(studied.faces), len(faces))
-    return finish(studied, encoder, proportion)
+    model, doubles = finish(studied, encoder, proportion)
+    if doubles:
+        listed = "; ".join(f"{a} and {b}" for a, b in doubles[:10]) + ("; and more" if doubles[10:] else "")
+        log.warning("These look like one person in some photos, so check for misfiled ones: %s.", listed)
+    return model
+
+
+def _under_one_name(faces: Faces) -> Faces:
+    """A photo filed under several names teaches under the first alone, or their people could not be told apart."""
+    first: dict[bytes, str] = {}
+    kept = [first.setdefault(crop.tobytes(), name) == name for crop, name in zip(faces.crops, faces.names, strict=True)]
+    return faces if all(kept) else faces[np.array(kept)]
 
 
 def _capped(faces: Faces, seed: int) -> Faces:
