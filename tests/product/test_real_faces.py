@@ -33,7 +33,7 @@ def test_orl(data, trained_on_orl, recipe, least, size):
     assert trained_on_orl(recipe).info()["template_bytes"] <= 512
 
 
-@pytest.mark.parametrize(("protocol", "least"), [("yaleb-light", 96), ("yaleb-unseen", 98.5)])
+@pytest.mark.parametrize(("protocol", "least"), [("yaleb-light", 97), ("yaleb-unseen", 98.5)])
 def test_jets_in_harsh_light(data, protocol, least):
     listing = data / f"protocols/{protocol}.csv"
     assert rank1(Recognizer.train(listing, align="none"), listing) >= least

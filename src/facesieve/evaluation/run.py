@@ -85,7 +85,7 @@ def _budgets(settings: Settings, own: int, asked: Sequence[int], sweep: bool) ->
         train.cropper_for(replace(settings, budget=budget))
         return int(budget)
 
-    budgets = set(map(checked, [own, *asked]))
+    budgets = {own, *map(checked, asked)}
     for share in (0.05, 0.1, 0.15, 0.25, 0.5, 0.75, 1.5) if sweep else ():
         with contextlib.suppress(FacesieveError):  # outside the recipe's range
             budgets.add(checked(round(own * share)))

@@ -26,7 +26,7 @@ class Matcher:
         self.shared = np.zeros(len(gallery.people), dtype=np.float32)
         if encoder.drift and len(gallery):
             sums = np.add.reduceat(self.stored @ encoder.drift.directions.T, self._starts)
-            self.shared[:] = encoder.drift.shared(sums / gallery.counts[:, None], ~self._untaught)
+            self.shared[:] = encoder.drift.shared(sums / gallery.counts[:, None], gallery.is_taught)
 
     def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats:
         """Scores (crops, people)."""

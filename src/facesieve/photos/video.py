@@ -1,6 +1,5 @@
 """Frames from a video file or a camera, and frames to a video file. All are RGB."""
 
-import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -11,11 +10,11 @@ import numpy as np
 from facesieve.arrays import Bytes
 from facesieve.errors import FacesieveError, PhotoError
 
-_SUFFIX = re.compile(r"\.(3gp|avi|flv|m2ts|m4v|mkv|mov|mp4|mpe?g|mts|ogv|ts|webm|wmv)", re.IGNORECASE)
+_SUFFIXES = {"3gp", "avi", "flv", "m2ts", "m4v", "mkv", "mov", "mp4", "mpeg", "mpg", "mts", "ogv", "ts", "webm", "wmv"}
 
 
 def is_video(path: Path) -> bool:
-    return bool(_SUFFIX.fullmatch(path.suffix)) and path.is_file()
+    return path.suffix[1:].lower() in _SUFFIXES and path.is_file()
 
 
 class VideoReader:

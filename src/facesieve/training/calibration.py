@@ -5,17 +5,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from facesieve.arrays import Bools, Floats
+from facesieve.arrays import Floats
 from facesieve.model.encoder import Encoder
 from facesieve.model.gallery import Gallery
 from facesieve.model.matcher import Matcher
 from facesieve.model.model import Calibration, Tail
 from facesieve.progress import track
+from facesieve.training.doubles import Doubles
 from facesieve.training.recipe import Faces
 
 _FOLDS = 3
 _ENOUGH_PEOPLE = 50  # held out; no further fold is fitted after that
-_FAR = 10  # median absolute deviations, or nearly seven standard ones
 
 
 def calibrate(fit: Callable[[Faces], Encoder], faces: Faces, seed: int) -> tuple[Calibration, list[tuple[str, str]]]:
@@ -30,7 +30,7 @@ def calibrate(fit: Callable[[Faces], Encoder], faces: Faces, seed: int) -> tuple
     folds = folds[: math.ceil(_ENOUGH_PEOPLE / len(folds[0]))]
     by_template: tuple[list[Floats], ...] = ([], [])
     by_person: tuple[list[Floats], ...] = ([], [])
-    doubles = np.zeros((faces.n_people, faces.n_people), dtype=bool)
+    doubles = Doubles(faces.n_people)
     for fold in track(folds, "Calibrating", len(folds)):
         held_out = np.isin(faces.labels, fold)
         encoder = fit(faces[~held_out])
@@ -41,19 +41,13 @@ def calibrate(fit: Callable[[Faces], Encoder], faces: Faces, seed: int) -> tuple
         matcher, person = Matcher(encoder, gallery), np.array(gallery.people).astype(int)
         pairs = codec.scores(vectors[held_out], matcher.stored)
         who, owners = faces.labels[held_out], np.repeat(person, gallery.counts)
-
-        rows, columns = np.nonzero(_too_alike(pairs, who[:, None] == owners, cosines=codec.bits < 32))
-        doubles[who[rows], owners[columns]] = doubles[owners[columns], who[rows]] = True
-        suspect = doubles[who]
-        if suspect.mean() > 0.5:  # the names are so muddled that no strangers would be left
-            suspect[:] = False
-            suspect[rows, owners[columns]] = True
+        suspect = doubles.screen(pairs, who, owners, cosines=codec.bits < 32)
         for scores, owner, found in ((pairs, owners, by_template), (matcher.by_person(pairs), person, by_person)):
             strangers, unseen = (who[:, None] != owner) & ~suspect[:, owner], np.isin(owner, fold)
             found[0].append(scores[strangers & unseen])
             found[1].append(scores[strangers & ~unseen])
     calibration = Calibration(_higher_tail(by_template), _higher_tail(by_person), sum(map(len, folds)))
-    return calibration, [(a, b) for a, b in np.unique(faces.names)[np.argwhere(np.triu(doubles))]]
+    return calibration, doubles.named(np.unique(faces.names))
 
 
 def fit_tail(scores: Floats) -> Tail:
@@ -68,19 +62,6 @@ def fit_tail(scores: Floats) -> Tail:
     slope, base = np.polyfit(rarities, heights, 1)
     margin = slope / math.sqrt(commonest * len(scores))
     return Tail(float(base - margin * rarities[0]), float(slope + margin))
-
-
-def _too_alike(scores: Floats, own: Bools, cosines: bool) -> Bools:
-    """Which scores (photos, templates) across names are far beyond strangers', and usual for one person."""
-    below_one = np.minimum(scores, 1 - 1e-6)  # on either scale that follows, strangers' scores are about normal
-    heights = np.arctanh(np.maximum(below_one, -0.999)) if cosines else -np.log1p(-below_one)
-    middle = np.median(heights[~own])
-    limit = middle + _FAR * np.median(np.abs(heights[~own] - middle))
-    genuine = own.copy()
-    genuine[np.arange(len(own)), np.where(own, heights, -np.inf).argmax(axis=1)] = False  # a photo and itself
-    if genuine.any():
-        limit = max(limit, np.quantile(heights[genuine], 0.25))
-    return np.asarray((heights > limit) & ~own)
 
 
 def _higher_tail(kinds: tuple[list[Floats], ...]) -> Tail:
