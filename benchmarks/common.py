@@ -17,7 +17,9 @@ HERE = Path(__file__).parent
 
 def arguments(description):
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="the folder with orl/, muct/, yaleb/, lfw/ and protocols/")
+    parser.add_argument(
+        "data", type=Path, help="the folder with orl/, muct/, yaleb/, lfw/ and protocols/"
+    )
     return parser.parse_args()
 
 
@@ -33,7 +35,9 @@ def seconds(work, repeats=5, pick=np.median):
 
 
 def duration(time_taken):
-    scale, unit = next((pair for pair in ((1, "s"), (1e-3, "ms")) if time_taken >= pair[0]), (1e-6, "µs"))
+    scale, unit = next(
+        (pair for pair in ((1, "s"), (1e-3, "ms")) if time_taken >= pair[0]), (1e-6, "µs")
+    )
     return f"{time_taken / scale:.3g} {unit}"
 
 
@@ -46,12 +50,18 @@ def show(title, header, rows):
 
 def measured(script, *options):
     """Run a script's `--child` in a new process, and give the figures it prints."""
-    return json.loads(subprocess.check_output([sys.executable, script, "--child", *map(str, options)]))
+    return json.loads(
+        subprocess.check_output([sys.executable, script, "--child", *map(str, options)])
+    )
 
 
 def report_child(**figures):
     """A child's figures, with its own peak memory. Linux only."""
-    peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
+    peak = next(
+        line
+        for line in Path("/proc/self/status").read_text().splitlines()
+        if line.startswith("VmHWM")
+    )
     print(json.dumps(figures | {"memory": f"{int(peak.split()[1]) * 1024 / 1e9:.2f} GB"}))
 
 
@@ -61,7 +71,9 @@ def peer(task, **arrays):
     python = home / "bin/python"
     if not (home / "ready").exists():
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", "opencv-contrib-python-headless"], check=True)
+        subprocess.run(
+            [python, "-m", "pip", "install", "-q", "opencv-contrib-python-headless"], check=True
+        )
         (home / "ready").touch()
     with tempfile.TemporaryDirectory() as folder:
         np.savez(path := Path(folder, "arrays.npz"), **arrays)

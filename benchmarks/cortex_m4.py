@@ -21,15 +21,21 @@ def sizes(recognizer):
         export_c(recognizer, folder)
         sources = ["facesieve.c", Path(__file__).resolve().with_name("firmware.c")]
         subprocess.run(
-            ["arm-none-eabi-gcc", *FLAGS.split(), "-I.", *sources, "-lm", "-o", "m4"], cwd=folder, check=True
+            ["arm-none-eabi-gcc", *FLAGS.split(), "-I.", *sources, "-lm", "-o", "m4"],
+            cwd=folder,
+            check=True,
         )
-        text, data, bss = map(int, subprocess.check_output(["arm-none-eabi-size", "m4"], cwd=folder).split()[6:9])
+        text, data, bss = map(
+            int, subprocess.check_output(["arm-none-eabi-size", "m4"], cwd=folder).split()[6:9]
+        )
         graph = "".join(path.read_text() for path in Path(folder).glob("*.ci"))
     frames = dict(re.findall(r'title: "([^"]+)" label: "[^"]*\\n(\d+) bytes', graph))
     calls = re.findall(r'sourcename: "([^"]+)" targetname: "([^"]+)"', graph)
 
     def deepest(function):
-        return int(frames.get(function, 0)) + max((deepest(b) for a, b in calls if a == function), default=0)
+        return int(frames.get(function, 0)) + max(
+            (deepest(b) for a, b in calls if a == function), default=0
+        )
 
     return text + data, data + bss, deepest("start")
 
@@ -42,4 +48,8 @@ if __name__ == "__main__":
     listing = arguments(__doc__).data / "protocols/orl.csv"
     recognizer = Recognizer.train(listing, recipe="spots", enroll=False)
     recognizer.enroll([photo for photo in labelled(listing) if photo.source.stem == "1"])
-    show("Bytes on a Cortex-M4", ("Flash", "Static RAM", "Stack"), [[f"{size:,}" for size in sizes(recognizer)]])
+    show(
+        "Bytes on a Cortex-M4",
+        ("Flash", "Static RAM", "Stack"),
+        [[f"{size:,}" for size in sizes(recognizer)]],
+    )

@@ -23,14 +23,21 @@ def households(data, name, recipe):
     """Each one's enrolled faces, its other faces and 30 strangers'. In MUCT the enrolled three share a light."""
     photos = [replace(photo, points={}) for photo in labelled(data / name.lower())]
     readings = [r for r in Cropper(RECIPES[recipe].frame).read_all(photos) if not r.problem]
-    faces, lights = Faces.of(readings), np.array([r.photo.conditions.get("light", "") for r in readings])
+    faces, lights = (
+        Faces.of(readings),
+        np.array([r.photo.conditions.get("light", "") for r in readings]),
+    )
     rng, drawn = np.random.default_rng(0), []
     for _ in range(COUNT):
         members = rng.choice(faces.n_people, 3, replace=False)
         albums = [rng.permutation(np.flatnonzero(faces.labels == member)) for member in members]
-        enrolled = np.concatenate([album[lights[album] == lights[album[0]]][:3] for album in albums])
+        enrolled = np.concatenate(
+            [album[lights[album] == lights[album[0]]][:3] for album in albums]
+        )
         others = rng.choice(np.flatnonzero(~np.isin(faces.labels, members)), 30, replace=False)
-        drawn.append((faces[enrolled], faces[np.setdiff1d(np.concatenate(albums), enrolled)], faces[others]))
+        drawn.append(
+            (faces[enrolled], faces[np.setdiff1d(np.concatenate(albums), enrolled)], faces[others])
+        )
     return drawn
 
 
@@ -52,15 +59,35 @@ def own_model(names, crops):
 
 def main(data):
     rows = [(name, *rates(households(data, name, "jets"), own_model)) for name in PROTOCOLS]
-    show(f"{COUNT} households each, in percent", ("People", "Members named", "Strangers named"), rows)
+    show(
+        f"{COUNT} households each, in percent", ("People", "Members named", "Strangers named"), rows
+    )
 
     rows, train = [], cache(partial(Recognizer.train, enroll=False))
     for recipe in ("jets", "spots"):
         for source, name in permutations(PROTOCOLS, 2):
             model = train(data / f"protocols/{PROTOCOLS[source]}.csv", recipe=recipe).model
-            plain, drawn = replace(model, encoder=replace(model.encoder, drift=None)), households(data, name, recipe)
-            rows.append((recipe, source, name, *rates(drawn, model.enrolling), rates(drawn, plain.enrolling)[1]))
-    header = ("Recipe", "Trained on", "Household from", "Members named", "Strangers named", "Without the allowance")
+            plain, drawn = (
+                replace(model, encoder=replace(model.encoder, drift=None)),
+                households(data, name, recipe),
+            )
+            rows.append(
+                (
+                    recipe,
+                    source,
+                    name,
+                    *rates(drawn, model.enrolling),
+                    rates(drawn, plain.enrolling)[1],
+                )
+            )
+    header = (
+        "Recipe",
+        "Trained on",
+        "Household from",
+        "Members named",
+        "Strangers named",
+        "Without the allowance",
+    )
     show("Enrolled from another camera, in percent", header, rows)
 
 

@@ -8,7 +8,9 @@ import cv2
 import numpy as np
 
 task, arrays = sys.argv[1], np.load(sys.argv[2])
-gallery, probes = ([cv2.equalizeHist(crop) for crop in arrays[key]] for key in ("gallery", "probes"))
+gallery, probes = (
+    [cv2.equalizeHist(crop) for crop in arrays[key]] for key in ("gallery", "probes")
+)
 if task == "speed":
     cv2.setNumThreads(1)
 

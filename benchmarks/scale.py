@@ -17,7 +17,9 @@ from facesieve.training.train import RECIPES
 def people(data, count, start=0):
     """Crops and names, ten photos to a name."""
     images = datasets.load_orl(f"{data}/orl", (80, 70)).images[np.arange(count) % 400]
-    return Mishaps(0.02, 0.2).apply(images, np.random.default_rng(start)), (start + np.arange(count)) // 10
+    return Mishaps(0.02, 0.2).apply(images, np.random.default_rng(start)), (
+        start + np.arange(count)
+    ) // 10
 
 
 def training(data, recipe, count):
@@ -32,17 +34,24 @@ def matching(data, path):
     recognizer = Recognizer.load(path)
     recognizer.identify(probe)
     report_child(
-        first=duration(time.perf_counter() - start), each=duration(seconds(lambda: recognizer.identify(probe), 20))
+        first=duration(time.perf_counter() - start),
+        each=duration(seconds(lambda: recognizer.identify(probe), 20)),
     )
 
 
 def main(data):
     rows = []
     for recipe in RECIPES:
-        small, large = (measured(__file__, "training", data, recipe, count) for count in (1000, 10_000))
+        small, large = (
+            measured(__file__, "training", data, recipe, count) for count in (1000, 10_000)
+        )
         cells = [f"{duration(run['seconds'])}, {run['memory']}" for run in (small, large)]
         rows.append((recipe, *cells, f"{large['seconds'] / small['seconds']:.1f}×"))
-    show("Training and enrolling", ("Recipe", "1,000 photos", "10,000 photos", "Growth in time"), rows)
+    show(
+        "Training and enrolling",
+        ("Recipe", "1,000 photos", "10,000 photos", "Growth in time"),
+        rows,
+    )
 
     rows = []
     for recipe in ("jets", "spots"):
@@ -53,8 +62,14 @@ def main(data):
                 with tempfile.TemporaryDirectory() as folder:
                     recognizer.save(path := Path(folder, "model"))
                     figures = measured(__file__, "matching", data, path).values()
-                    rows.append((recipe, f"{count:,}", f"{path.stat().st_size / 1e6:.1f} MB", *figures))
-    show("Matching", ("Recipe", "Templates", "File", "Load and first face", "Each face", "Peak memory"), rows)
+                    rows.append(
+                        (recipe, f"{count:,}", f"{path.stat().st_size / 1e6:.1f} MB", *figures)
+                    )
+    show(
+        "Matching",
+        ("Recipe", "Templates", "File", "Load and first face", "Each face", "Peak memory"),
+        rows,
+    )
 
 
 if __name__ == "__main__":

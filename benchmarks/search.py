@@ -36,20 +36,40 @@ def against_peers(data):
     from mlxtend.feature_selection import SequentialFeatureSelector as Mlxtend
 
     images, y = training_half(data, (150, 130))
-    X, folds, knn = lattice_jets(images), list(StratifiedKFold(5).split(images, y)), KNeighborsClassifier(1)
+    X, folds, knn = (
+        lattice_jets(images),
+        list(StratifiedKFold(5).split(images, y)),
+        KNeighborsClassifier(1),
+    )
     ours = fs.SequentialSelector(15, groups=GROUPS, criterion="accuracy", cv=folds)
     columns = np.arange(X.shape[1]).reshape(49, 40).tolist()
-    runs = [timed(lambda n=n: Mlxtend(knn, 15, cv=folds, feature_groups=columns, n_jobs=n).fit(X, y)) for n in (1, -1)]
-    rows = [("Forward, 15 of 49 groups of 40", "mlxtend", min(t for _, t in runs), seconds(lambda: ours.fit(X, y), 15))]
+    runs = [
+        timed(lambda n=n: Mlxtend(knn, 15, cv=folds, feature_groups=columns, n_jobs=n).fit(X, y))
+        for n in (1, -1)
+    ]
+    rows = [
+        (
+            "Forward, 15 of 49 groups of 40",
+            "mlxtend",
+            min(t for _, t in runs),
+            seconds(lambda: ours.fit(X, y), 15),
+        )
+    ]
     print(f"Accuracy reached: ours {ours.score_:.3f}, mlxtend {runs[0][0].k_score_:.3f}\n")
 
     pixels = training_half(data, (112, 92))[0].reshape(len(y), -1).astype(float)
     sample = pixels[:, ::172]  # the peer would take half an hour on all of them
     runs = [
-        timed(lambda n=n: SequentialFeatureSelector(knn, n_features_to_select=10, cv=folds, n_jobs=n).fit(sample, y))
+        timed(
+            lambda n=n: SequentialFeatureSelector(
+                knn, n_features_to_select=10, cv=folds, n_jobs=n
+            ).fit(sample, y)
+        )
         for n in (1, -1)
     ]
-    each = seconds(lambda: fs.SequentialSelector(10, criterion="accuracy", cv=folds).fit(pixels, y)) / (10 * 10304 - 45)
+    each = seconds(
+        lambda: fs.SequentialSelector(10, criterion="accuracy", cv=folds).fit(pixels, y)
+    ) / (10 * 10304 - 45)
     rows.append(
         (
             "Forward, 10 of 10,304 pixels, a candidate",
@@ -60,15 +80,27 @@ def against_peers(data):
     )
 
     bank, image = fs.GaborBank(), images[0].astype(np.float32)
-    kernels = [part.astype(np.float32) for kernel in bank.kernels for part in (kernel.real, kernel.imag)]
+    kernels = [
+        part.astype(np.float32) for kernel in bank.kernels for part in (kernel.real, kernel.imag)
+    ]
     theirs = seconds(lambda: [cv2.filter2D(image, -1, kernel) for kernel in kernels], 30)
     rows.append(
-        ("Dense jets of 150×130", "80 filter2D calls", theirs, seconds(lambda: fs.dense_jets(image[None], bank), 30))
+        (
+            "Dense jets of 150×130",
+            "80 filter2D calls",
+            theirs,
+            seconds(lambda: fs.dense_jets(image[None], bank), 30),
+        )
     )
     table = [
-        (work, name, duration(theirs), duration(mine), f"{theirs / mine:,.1f}×") for work, name, theirs, mine in rows
+        (work, name, duration(theirs), duration(mine), f"{theirs / mine:,.1f}×")
+        for work, name, theirs, mine in rows
     ]
-    show("Beside the peers, each with its faster n_jobs", ("Work", "Peer", "Its time", "Ours", "Ratio"), table)
+    show(
+        "Beside the peers, each with its faster n_jobs",
+        ("Work", "Peer", "Its time", "Ours", "Ratio"),
+        table,
+    )
 
 
 def child(data, work, n):
@@ -76,16 +108,23 @@ def child(data, work, n):
     orl, rng = datasets.load_orl(f"{data}/orl", (150, 130)), np.random.default_rng(0)
     copy, row = np.divmod(np.arange(n), 400)
     images = np.array(
-        [np.roll(orl.images[r], rng.integers(-2, 3, 2) + 5 * c, (0, 1)) for c, r in zip(copy, row, strict=True)]
+        [
+            np.roll(orl.images[r], rng.integers(-2, 3, 2) + 5 * c, (0, 1))
+            for c, r in zip(copy, row, strict=True)
+        ]
     )
     y = orl.target[row] + 40 * copy
-    fs.SequentialSelector(1, groups=[0, 0, 1, 1]).fit(images[:20, 0, :4], y[:20])  # loads the compiled kernels
+    fs.SequentialSelector(1, groups=[0, 0, 1, 1]).fit(
+        images[:20, 0, :4], y[:20]
+    )  # loads the compiled kernels
     if work == "genetic":
         taken = timed(lambda: fs.evolve_jet_locations(images, y))[1]
     else:
         X = lattice_jets(images)
         del images
-        taken = timed(lambda: fs.SequentialSelector(15, groups=GROUPS, criterion="accuracy", cv=5).fit(X, y))[1]
+        taken = timed(
+            lambda: fs.SequentialSelector(15, groups=GROUPS, criterion="accuracy", cv=5).fit(X, y)
+        )[1]
     report_child(time=duration(taken))
 
 
@@ -95,7 +134,12 @@ if __name__ == "__main__":
     else:
         data = arguments(__doc__).data
         against_peers(data)
-        works = {"genetic": "GA, population 200, 100 generations", "forward": "Forward, 15 of 49 groups of 40"}
+        works = {
+            "genetic": "GA, population 200, 100 generations",
+            "forward": "Forward, 15 of 49 groups of 40",
+        }
         jobs = [("genetic", 292), ("forward", 2000), ("forward", 10_000)]
-        rows = [(works[work], f"{n:,}", *measured(__file__, data, work, n).values()) for work, n in jobs]
+        rows = [
+            (works[work], f"{n:,}", *measured(__file__, data, work, n).values()) for work, n in jobs
+        ]
         show("Time and memory", ("Work", "Photos", "Time", "Peak memory"), rows)

@@ -22,13 +22,24 @@ data = arguments(__doc__).data
 orl = datasets.load_orl(data / "orl", LearnedJets.frame.shape)
 first = orl.conditions["shot"] <= 5
 gallery, labels, probes = orl.images[first], orl.target[first], orl.images[~first]
-models = {recipe: Recognizer.train(gallery, labels, recipe=recipe, align="none") for recipe in ("jets", "spots")}
+models = {
+    recipe: Recognizer.train(gallery, labels, recipe=recipe, align="none")
+    for recipe in ("jets", "spots")
+}
 
 
 def in_c(recipe, flags):
     export_c(models[recipe], folder)
     subprocess.run(
-        ["cc", "-std=c99", *flags.split(), "-I.", "facesieve.c", HERE.resolve() / "timing.c", "-lm"],
+        [
+            "cc",
+            "-std=c99",
+            *flags.split(),
+            "-I.",
+            "facesieve.c",
+            HERE.resolve() / "timing.c",
+            "-lm",
+        ],
         cwd=folder,
         check=True,
     )
@@ -41,7 +52,10 @@ def fastest(work, repeats=5):
 
 def cold(*commands):
     """The fastest of many runs of each. They take turns, so that a busy spell slows them alike."""
-    runs = [partial(subprocess.run, command, stdout=subprocess.DEVNULL, check=True) for command in commands]
+    runs = [
+        partial(subprocess.run, command, stdout=subprocess.DEVNULL, check=True)
+        for command in commands
+    ]
     return np.min([[fastest(run, 1) for run in runs] for _ in range(15)], axis=0)
 
 
@@ -49,9 +63,16 @@ with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
     folder = Path(name)
     cv2.setNumThreads(1)
     theirs = peer("speed", gallery=gallery, labels=labels, probes=probes)
-    lbph, fisher = (("LBPH predict", theirs["LBPH"]["predict"]), ("Fisherfaces predict", theirs["Fisher"]["predict"]))
+    lbph, fisher = (
+        ("LBPH predict", theirs["LBPH"]["predict"]),
+        ("Fisherfaces predict", theirs["Fisher"]["predict"]),
+    )
     rows = [
-        ("Crop to name, jets, Python", *lbph, fastest(lambda: [models["jets"].identify(crop) for crop in probes]) / 200)
+        (
+            "Crop to name, jets, Python",
+            *lbph,
+            fastest(lambda: [models["jets"].identify(crop) for crop in probes]) / 200,
+        )
     ]
     for flags in ("-O2", "-O3 -march=native"):
         rows.append((f"Crop to name, jets, C {flags}", *lbph, in_c("jets", flags)))
@@ -65,7 +86,10 @@ with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
             fastest(lambda: Fisherface().fit(table, labels)),
         )
     )
-    cells = [(work, rival, duration(slow), duration(fast), f"{slow / fast:.1f}×") for work, rival, slow, fast in rows]
+    cells = [
+        (work, rival, duration(slow), duration(fast), f"{slow / fast:.1f}×")
+        for work, rival, slow, fast in rows
+    ]
     show("Speed", ("Work", "Peer", "Its time", "Ours", "Ours is faster by"), cells)
 
     models["jets"].save(folder / "none")
@@ -80,4 +104,8 @@ with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
         (f"--align {align}", duration(imports), duration(taken), f"{taken / imports:.2f}×")
         for align, taken in zip(ALIGNMENTS, times, strict=True)
     ]
-    show("A cold identify of one photo", ("Model", "import numpy, cv2, PIL.Image", "Ours", "Ours takes"), cells)
+    show(
+        "A cold identify of one photo",
+        ("Model", "import numpy, cv2, PIL.Image", "Ours", "Ours takes"),
+        cells,
+    )

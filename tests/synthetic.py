@@ -13,7 +13,9 @@ def _pattern(rng, sigma):
 
 
 def face(person, shot):
-    common, own, accident = (np.random.default_rng(seed) for seed in ([0], [1, person], [2, person, shot]))
+    common, own, accident = (
+        np.random.default_rng(seed) for seed in ([0], [1, person], [2, person, shot])
+    )
     image = 30 * _pattern(common, 5) + 22 * _pattern(own, 2.5) + 6 * _pattern(accident, 2)
     return np.clip((128 + image) * accident.uniform(0.8, 1.1), 0, 255).astype(np.uint8)
 
@@ -40,4 +42,6 @@ def write_folder(folder, people, shots):
 def blobs(n_classes=6, each=5, n_columns=12, seed=0, spread=1.0):
     rng = np.random.default_rng(seed)
     y = np.repeat(np.arange(n_classes), each)
-    return spread * rng.normal(size=(n_classes, n_columns))[y] + rng.normal(size=(len(y), n_columns)), y
+    return spread * rng.normal(size=(n_classes, n_columns))[y] + rng.normal(
+        size=(len(y), n_columns)
+    ), y

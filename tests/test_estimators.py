@@ -28,10 +28,24 @@ def test_scikit_learn_checks(estimator, check):
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
 def test_works_in_a_grid_search(estimator):
-    grids = {"n_components": [4, 5], "n_pixels": [0.5, 1.0], "n_select": [0.5, 1.0], "eye_row": [0.3, 0.4]}
-    grid = {f"reduce__{name}": values for name, values in grids.items() if name in estimator.get_params()}
+    grids = {
+        "n_components": [4, 5],
+        "n_pixels": [0.5, 1.0],
+        "n_select": [0.5, 1.0],
+        "eye_row": [0.3, 0.4],
+    }
+    grid = {
+        f"reduce__{name}": values
+        for name, values in grids.items()
+        if name in estimator.get_params()
+    }
     pipeline = Pipeline([("reduce", estimator), ("match", KNeighborsClassifier(1))])
-    assert GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(*blobs(each=8, spread=3)).best_score_ > 0.9
+    assert (
+        GridSearchCV(pipeline, grid, cv=2, error_score="raise")
+        .fit(*blobs(each=8, spread=3))
+        .best_score_
+        > 0.9
+    )
 
 
 @pytest.mark.filterwarnings("error")

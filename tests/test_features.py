@@ -19,7 +19,9 @@ def test_kernels_follow_the_formula_and_have_no_dc():
     k, angle, sigma = np.pi / 2 * 2 ** (-3 / 2), 2 * np.pi / 8, 2 * np.pi
     g = k**2 / sigma**2 * np.exp(-(k**2) * (x**2 + y**2) / (2 * sigma**2))
     wave = np.exp(1j * k * (x * np.cos(angle) + y * np.sin(angle)))
-    np.testing.assert_allclose(GaborBank().kernels[3 * 8 + 2], g * (wave - np.sum(g * wave) / g.sum()), atol=1e-12)
+    np.testing.assert_allclose(
+        GaborBank().kernels[3 * 8 + 2], g * (wave - np.sum(g * wave) / g.sum()), atol=1e-12
+    )
     np.testing.assert_allclose(GaborBank().kernels.sum(axis=(1, 2)), 0, atol=1e-12)
 
 
@@ -27,14 +29,20 @@ def test_kernels_follow_the_formula_and_have_no_dc():
 def test_dense_and_sparse_jets_equal_a_plain_correlation(bank):
     images = faces(2, 1)[0][:, :31, :26]
     expected = np.stack(
-        [np.abs(ndimage.correlate(images.astype(float), kernel[None], mode="nearest")) for kernel in bank.kernels], -1
+        [
+            np.abs(ndimage.correlate(images.astype(float), kernel[None], mode="nearest"))
+            for kernel in bank.kernels
+        ],
+        -1,
     )
     np.testing.assert_allclose(dense_jets(images, bank), expected, atol=2e-3)
     np.testing.assert_allclose(dense_jets(images[:1], bank), expected[:1], atol=2e-3)
     places = np.array([[[0, 0], [30, 25]], [[12, 3], [7, 20]]])
     own = expected[np.arange(2)[:, None], places[..., 0], places[..., 1]]
     np.testing.assert_allclose(jets_at(images, places, bank), own, atol=2e-3)
-    np.testing.assert_allclose(jets_at(images, places[0], bank), expected[:, [0, 30], [0, 25]], atol=2e-3)
+    np.testing.assert_allclose(
+        jets_at(images, places[0], bank), expected[:, [0, 30], [0, 25]], atol=2e-3
+    )
 
 
 @pytest.mark.parametrize("place", [[-1, 0], [0, 70], [1.5, 2]])
@@ -45,7 +53,9 @@ def test_a_location_outside_the_image_is_refused(place):
 
 def test_local_contrast_is_the_same_in_shadow():
     image = face(0, 0)
-    bright, dark = local_contrast(np.array([image, np.where(np.arange(70) < 35, image // 4, image)]))
+    bright, dark = local_contrast(
+        np.array([image, np.where(np.arange(70) < 35, image // 4, image)])
+    )
     assert np.corrcoef(bright[:, :24].ravel(), dark[:, :24].ravel())[0, 1] > 0.97
     assert dark[:, :24].std() == pytest.approx(bright[:, :24].std(), rel=0.1)
 
@@ -53,7 +63,9 @@ def test_local_contrast_is_the_same_in_shadow():
 def test_spots_depend_on_exactly_their_footprint():
     image, place = face(0, 0)[None, :13, :13], np.array([[6, 5]])
     poked = image ^ (np.eye(169, dtype=np.uint8).reshape(-1, 13, 13) * 64)
-    changed = (spots.edge_moments(poked, place) != spots.edge_moments(image, place)).any(axis=(1, 2))
+    changed = (spots.edge_moments(poked, place) != spots.edge_moments(image, place)).any(
+        axis=(1, 2)
+    )
     np.testing.assert_array_equal(changed.reshape(13, 13), spots.footprint((13, 13), place))
 
 
@@ -93,7 +105,9 @@ def test_error_rates_agree_with_scikit_learn():
     rng = np.random.default_rng(0)
     genuine, impostor = rng.normal(2, 1, 2000), rng.normal(0, 1, 5000)
     fpr, tpr, _ = roc_curve([1] * 2000 + [0] * 5000, np.concatenate([genuine, impostor]))
-    assert metrics.equal_error_rate(genuine, impostor) == pytest.approx(np.interp(0, fpr + tpr - 1, fpr), abs=1e-3)
+    assert metrics.equal_error_rate(genuine, impostor) == pytest.approx(
+        np.interp(0, fpr + tpr - 1, fpr), abs=1e-3
+    )
     assert metrics.equal_error_rate(genuine + 99, impostor) == 0
     assert metrics.error_rates(np.array([1.0, 2, 3, 4]), np.array([0.0, 3]), 1.0) == (0.5, 0.25)
 

@@ -110,14 +110,24 @@ def _intact(content: bytes, asset: Wheel | Member) -> bool:
 
 def _checked(content: bytes, asset: Wheel | Member, origin: str) -> bytes:
     if not _intact(content, asset):
-        raise DownloadError(f"{origin} does not have the expected sha256, {asset.sha256}: fetch it again.")
+        raise DownloadError(
+            f"{origin} does not have the expected sha256, {asset.sha256}: fetch it again."
+        )
     return content
 
 
 def _download(wheel: Wheel) -> bytes:
     print(f"Downloading {wheel.requirement}, once...", file=sys.stderr)
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-P", "-m", *_PIP_DOWNLOAD.split(), "--dest", folder, wheel.requirement]
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            *_PIP_DOWNLOAD.split(),
+            "--dest",
+            folder,
+            wheel.requirement,
+        ]
         subprocess.run(command, capture_output=True, check=False)
         for path in Path(folder).glob("*.whl"):
             return path.read_bytes()

@@ -63,7 +63,9 @@ class Cropper:
                 return Reading(photo, [self._whole(image, photo.points)])
             faces = self._faces(image, photo.points)
         except PhotoError as error:
-            return Reading(photo, problem=type(error)(str(error)))  # without the traceback, which holds the image
+            return Reading(
+                photo, problem=type(error)(str(error))
+            )  # without the traceback, which holds the image
         grey = to_grey(image)
         crowd = f"{len(faces)} faces, and none clearly dominates; crop it to one person"
         problem = None if detect.first_dominates(faces, image) else PhotoError(crowd)
@@ -73,7 +75,11 @@ class Cropper:
         return list(run_jobs(self.read, photos, "Reading photos", prefer="threads"))
 
     def _faces(self, image: Bytes, points: Points) -> list[detect.Face]:
-        if faces := [self._given(image, points)] if "left_eye" in points else detect.find_faces(image):
+        if (
+            faces := [self._given(image, points)]
+            if "left_eye" in points
+            else detect.find_faces(image)
+        ):
             return faces
         raise NoFaceError(detect.NO_FACE)
 
@@ -82,11 +88,15 @@ class Cropper:
         crop = resize(grey, self.frame.shape)
         if is_blank(crop):
             raise NoFaceError("blank")
-        if grey.size < crop.size and roughness(grey) > _ONLY_NOISE:  # enlarging would smooth it past the matcher's test
+        if (
+            grey.size < crop.size and roughness(grey) > _ONLY_NOISE
+        ):  # enlarging would smooth it past the matcher's test
             raise NoFaceError("only noise")
         graph = None
         if self.graph:
-            graph = self._nodes((self._faces(image, points)[0].points + 0.5) * self.frame.shape[::-1] / size - 0.5)
+            graph = self._nodes(
+                (self._faces(image, points)[0].points + 0.5) * self.frame.shape[::-1] / size - 0.5
+            )
         return Cut(crop, graph, (0, 0, size[0], size[1]))
 
     def _given(self, image: Bytes, points: Points) -> detect.Face:
@@ -94,25 +104,37 @@ class Cropper:
         known = np.array([points.get(name, (np.nan, np.nan)) for name in FIDUCIALS])
         known[:2] = eyes = known[np.argsort(known[:2, 0])]
         if math.dist(*eyes) < 4 or (eyes < 0).any() or (eyes > image.shape[1::-1]).any():
-            raise NoFaceError("its listed eyes lie outside it or under 4 pixels apart; give them in pixels")
+            raise NoFaceError(
+                "its listed eyes lie outside it or under 4 pixels apart; give them in pixels"
+            )
         if is_blank(align(to_grey(image), eyes, self.frame)):
             raise NoFaceError("blank around its listed eyes")
         face = detect.face_from_eyes(known)
         if self.graph and np.isnan(known).any():
-            return replace(face, points=np.where(np.isnan(known), detect.measure(image, face)[0].points, known))
+            return replace(
+                face, points=np.where(np.isnan(known), detect.measure(image, face)[0].points, known)
+            )
         return face
 
     def _aligned(self, grey: Bytes, face: detect.Face) -> Cut:
-        graph = self._nodes(transform(face.points, similarity(face.eyes, self.frame.eyes))) if self.graph else None
+        graph = (
+            self._nodes(transform(face.points, similarity(face.eyes, self.frame.eyes)))
+            if self.graph
+            else None
+        )
         return Cut(align(grey, face.eyes, self.frame), graph, face.box)
 
     def _nodes(self, points: Floats) -> Ints:
-        return np.asarray(np.clip(np.rint(points[:, ::-1]), 0, np.subtract(self.frame.shape, 1)), dtype=np.intp)
+        return np.asarray(
+            np.clip(np.rint(points[:, ::-1]), 0, np.subtract(self.frame.shape, 1)), dtype=np.intp
+        )
 
 
 def stack(cuts: Sequence[Cut]) -> tuple[Bytes, Ints | None]:
     """The crops (n, h, w), and their graphs (n, 30, 2) if they have them."""
-    return np.array([cut.crop for cut in cuts]), None if cuts[0].graph is None else np.array([c.graph for c in cuts])
+    return np.array([cut.crop for cut in cuts]), None if cuts[0].graph is None else np.array(
+        [c.graph for c in cuts]
+    )
 
 
 def usable(readings: Sequence[Reading]) -> list[Reading]:
@@ -120,26 +142,37 @@ def usable(readings: Sequence[Reading]) -> list[Reading]:
     kept = []
     for number, reading in enumerate(readings):
         if problem := reading.problem or (
-            None if reading.photo.person else "it is in no person's subfolder; move it, or enrol it with --name"
+            None
+            if reading.photo.person
+            else "it is in no person's subfolder; move it, or enrol it with --name"
         ):
             log.warning("Skipped %s: %s.", reading.photo.path or f"image {number}", problem)
         else:
             kept.append(reading)
     first: dict[bytes, Photo] = {}
     for reading in kept:
-        other = first.setdefault(hashlib.sha256(reading.cuts[0].crop.tobytes()).digest(), reading.photo)
+        other = first.setdefault(
+            hashlib.sha256(reading.cuts[0].crop.tobytes()).digest(), reading.photo
+        )
         if other.person != reading.photo.person:
             log.warning(
-                "%s and %s have the same photo, %s.", other.person, reading.photo.person, other.path or "an image"
+                "%s and %s have the same photo, %s.",
+                other.person,
+                reading.photo.person,
+                other.path or "an image",
             )
     left = Counter(reading.photo.person for reading in kept)
-    for person in dict.fromkeys(r.photo.person for r in readings if r.photo.person and not left[r.photo.person]):
+    for person in dict.fromkeys(
+        r.photo.person for r in readings if r.photo.person and not left[r.photo.person]
+    ):
         log.warning("%s is left with no usable photo.", person)
     hint = crop_hint([str(reading.problem) for reading in readings])
     if not kept:
         raise FacesieveError(f"None of the {len(readings)} photo(s) can be used. {hint}".strip())
     if len(kept) < len(readings):
-        log.warning("%s", f"Skipped {len(readings) - len(kept)} of {len(readings)} photos. {hint}".strip())
+        log.warning(
+            "%s", f"Skipped {len(readings) - len(kept)} of {len(readings)} photos. {hint}".strip()
+        )
     return kept
 
 

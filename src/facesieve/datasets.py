@@ -32,14 +32,22 @@ from facesieve.photos.sources import PathLike
 Shape = tuple[int, int]
 
 
-def load_faces(source: PathLike | Sequence[Photo], shape: Shape = (120, 100), align: str = "detect") -> Bunch:
+def load_faces(
+    source: PathLike | Sequence[Photo], shape: Shape = (120, 100), align: str = "detect"
+) -> Bunch:
     """Your own photos: a folder with a subfolder a person, or a CSV list."""
     readings = usable(Cropper(Frame(shape), align).read_all(sources.labelled(source)))
     common_proportion(readings)
     photos, images = [r.photo for r in readings], np.array([r.cuts[0].crop for r in readings])
     names, target = np.unique([photo.person for photo in photos], return_inverse=True)
-    eyes = [sorted(p.points.get(eye, (np.nan, np.nan)) for eye in ("left_eye", "right_eye")) for p in photos]
-    conditions = {key: np.array([photo.conditions.get(key) for photo in photos]) for key in photos[0].conditions}
+    eyes = [
+        sorted(p.points.get(eye, (np.nan, np.nan)) for eye in ("left_eye", "right_eye"))
+        for p in photos
+    ]
+    conditions = {
+        key: np.array([photo.conditions.get(key) for photo in photos])
+        for key in photos[0].conditions
+    }
     return Bunch(
         data=images.reshape(len(images), -1),
         images=images,
@@ -54,7 +62,11 @@ def load_faces(source: PathLike | Sequence[Photo], shape: Shape = (120, 100), al
 def load_mat(path: PathLike, image_shape: Shape | None = None) -> Bunch:
     """A `.mat` benchmark: `data`, `target`, and upright `images`, or None for a plain table."""
     samples, target = read_mat(Path(path), image_shape)
-    return Bunch(data=samples.reshape(len(samples), -1), images=samples if samples.ndim == 3 else None, target=target)
+    return Bunch(
+        data=samples.reshape(len(samples), -1),
+        images=samples if samples.ndim == 3 else None,
+        target=target,
+    )
 
 
 def fetch_orl() -> Bunch:
@@ -70,12 +82,18 @@ def fetch_orl() -> Bunch:
     return load_faces(photos, (112, 92), "none")
 
 
-def _load(layout: str, folder: PathLike, shape: Shape | None = None, align: str | None = None) -> Bunch:
+def _load(
+    layout: str, folder: PathLike, shape: Shape | None = None, align: str | None = None
+) -> Bunch:
     photos = LAYOUTS[layout].parse(Path(folder), photo_files(Path(folder)))
     if not photos:
-        raise FacesieveError(f"No file in {folder} is named as {layout} names them: give the data set's own folder.")
+        raise FacesieveError(
+            f"No file in {folder} is named as {layout} names them: give the data set's own folder."
+        )
     align = align or ("none" if LAYOUTS[layout].cropped else "detect")
-    height, width = shape or (read_image(photos[0].source).shape[:2] if align == "none" else (120, 100))
+    height, width = shape or (
+        read_image(photos[0].source).shape[:2] if align == "none" else (120, 100)
+    )
     return load_faces(photos, (height, width), align)
 
 

@@ -31,7 +31,9 @@ def share_above(scores: Floats, thresholds: Floats | float) -> Floats:
     return np.asarray(1 - np.searchsorted(np.sort(scores), thresholds, side="right") / len(scores))
 
 
-def error_rates(genuine: Floats, impostor: Floats, threshold: Floats | float) -> tuple[Floats, Floats]:
+def error_rates(
+    genuine: Floats, impostor: Floats, threshold: Floats | float
+) -> tuple[Floats, Floats]:
     """The false-match and false-non-match rates when scores above the threshold match."""
     return share_above(impostor, threshold), 1 - share_above(genuine, threshold)
 
@@ -72,4 +74,6 @@ def resampled_means(values: Floats, people: Array, seed: int = 0) -> Floats:
 
 def psnr(images: Array, reference: Array, peak: float = 255) -> Floats:
     """The peak signal-to-noise ratio in dB of each flattened image (n, pixels) against its reference."""
-    return np.asarray(10 * np.log10(peak**2 / np.square(images.astype(float) - reference).mean(axis=1)))
+    return np.asarray(
+        10 * np.log10(peak**2 / np.square(images.astype(float) - reference).mean(axis=1))
+    )

@@ -12,14 +12,19 @@ R = TypeVar("R")
 
 
 def run_jobs(
-    function: Callable[[T], R], items: Sequence[T], description: str, prefer: Literal["threads", "processes"]
+    function: Callable[[T], R],
+    items: Sequence[T],
+    description: str,
+    prefer: Literal["threads", "processes"],
 ) -> Iterator[R]:
     """Each item's result, in order and as it comes, under a progress bar."""
     if len(items) < 2:  # spares a one-photo command the import
         return map(function, items)
     from joblib import Parallel, delayed
 
-    results = Parallel(n_jobs=-1, prefer=prefer, return_as="generator")(map(delayed(function), items))
+    results = Parallel(n_jobs=-1, prefer=prefer, return_as="generator")(
+        map(delayed(function), items)
+    )
     return track(results, description, len(items))
 
 
@@ -32,12 +37,16 @@ def cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise FacesieveError("A scheduler needs Dask: install facesieve with its 'dask' extra.") from error
+        raise FacesieveError(
+            "A scheduler needs Dask: install facesieve with its 'dask' extra."
+        ) from error
     from joblib import parallel_config
 
     try:
         client = Client(address, timeout=10)
     except (OSError, ValueError) as error:
-        raise FacesieveError(f"No Dask scheduler answers at {address}: give one such as tcp://HOST:8786.") from error
+        raise FacesieveError(
+            f"No Dask scheduler answers at {address}: give one such as tcp://HOST:8786."
+        ) from error
     with client, parallel_config(backend="dask"):
         yield

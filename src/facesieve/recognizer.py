@@ -79,20 +79,29 @@ class Recognizer:
         search: str | None = None,
     ) -> Self:
         """Learn from a folder with a subfolder a person, a CSV list, or photos with their `names`."""
-        from facesieve.training import recipe as recipes  # scikit-learn, which recognition does without
+        from facesieve.training import (
+            recipe as recipes,
+        )  # scikit-learn, which recognition does without
         from facesieve.training import train
 
         settings = Settings(recipe, budget, align, seed, false_match_rate, sampling, search)
         cropper = train.cropper_for(settings)
         everyone = sources.labelled(photos, names)
-        teaching, gallery = (set(sources.to_learn_from(everyone)), set(sources.to_enrol(everyone) if enroll else ()))
+        teaching, gallery = (
+            set(sources.to_learn_from(everyone)),
+            set(sources.to_enrol(everyone) if enroll else ()),
+        )
         Gallery.empty(0).check_room(len(teaching | gallery))
         train.recipe_for(settings, len({photo.person for photo in teaching}))
-        readings = usable(cropper.read_all([photo for photo in everyone if photo in teaching or photo in gallery]))
+        readings = usable(
+            cropper.read_all([photo for photo in everyone if photo in teaching or photo in gallery])
+        )
         lessons = [reading for reading in readings if reading.photo in teaching]
         if not lessons:
             raise FacesieveError("None of the 'train' photos can be used: see the reasons above.")
-        recognizer = cls(train.train(recipes.Faces.of(lessons), settings, common_proportion(readings)))
+        recognizer = cls(
+            train.train(recipes.Faces.of(lessons), settings, common_proportion(readings))
+        )
         if enrolled := [reading for reading in readings if reading.photo in gallery]:
             recognizer._add(enrolled, {reading.photo.person for reading in lessons})
             recognizer._warn_if_hopeless(enrolled)
@@ -132,7 +141,11 @@ class Recognizer:
 
     def enroll(self, photos: Photos, names: Names | None = None) -> int:
         """Add people, or more photos of them, without retraining. Returns the number of new templates."""
-        wanted = sources.to_enrol(sources.labelled(photos, names)) if names is None else sources.labelled(photos, names)
+        wanted = (
+            sources.to_enrol(sources.labelled(photos, names))
+            if names is None
+            else sources.labelled(photos, names)
+        )
         before = len(self.model.gallery)
         self.model.gallery.check_room(len(wanted))
         readings = usable(self._cropper.read_all(wanted))
@@ -151,15 +164,23 @@ class Recognizer:
 
     def identify_each(self, photos: Photos) -> Iterator[list[Result]]:
         """Each photo's results in turn, as they come."""
-        return map(self._results, run_jobs(self._cropper.read, sources.gather(photos), "Identifying", "threads"))
+        return map(
+            self._results,
+            run_jobs(self._cropper.read, sources.gather(photos), "Identifying", "threads"),
+        )
 
     def verify(self, a: Image, b: Image) -> Verdict:
         """Whether two photos show the same person, who need not be enrolled."""
         readings = [self._cropper.read(sources.one_photo(image)) for image in (a, b)]
         for reading, which in zip(readings, ("the first image", "the second image"), strict=True):
             if reading.problem:
-                raise type(reading.problem)(f"Cannot compare {reading.photo.path or which}: {reading.problem}.")
-        score, threshold = (self.model.compare(*stack([r.cuts[0] for r in readings])), self.model.verify_threshold)
+                raise type(reading.problem)(
+                    f"Cannot compare {reading.photo.path or which}: {reading.problem}."
+                )
+        score, threshold = (
+            self.model.compare(*stack([r.cuts[0] for r in readings])),
+            self.model.verify_threshold,
+        )
         return Verdict(score > threshold, score, threshold)
 
     def info(self) -> dict[str, Any]:
@@ -180,7 +201,9 @@ class Recognizer:
 
     def _add(self, readings: list[Reading], taught: Iterable[str] = ()) -> None:
         names = [reading.photo.person for reading in readings]
-        self.model = self.model.enrolling(names, *stack([reading.cuts[0] for reading in readings]), taught)
+        self.model = self.model.enrolling(
+            names, *stack([reading.cuts[0] for reading in readings]), taught
+        )
 
     def _warn_if_hopeless(self, enrolled: list[Reading]) -> None:
         scores = self.model.matcher(*stack([reading.cuts[0] for reading in enrolled[:100]]))
@@ -194,7 +217,9 @@ class Recognizer:
         """Name newcomers, among the first hundred, whom the model would also take for someone else."""
         firsts = list({reading.photo.person: reading for reading in readings}.values())[:100]
         model, people = self.model, self.model.gallery.people
-        for reading, scores in zip(firsts, model.matcher(*stack([r.cuts[0] for r in firsts])), strict=True):
+        for reading, scores in zip(
+            firsts, model.matcher(*stack([r.cuts[0] for r in firsts])), strict=True
+        ):
             scores[people.index(reading.photo.person)] = NO_LIKENESS
             if scores.max() > model.threshold:
                 log.warning(
@@ -207,7 +232,9 @@ class Recognizer:
         path, model = reading.photo.path, self.model
         if not reading.cuts:
             faceless = isinstance(reading.problem, NoFaceError)
-            return [Result(path, "no_face" if faceless else "unreadable", reason=str(reading.problem))]
+            return [
+                Result(path, "no_face" if faceless else "unreadable", reason=str(reading.problem))
+            ]
         if not model.gallery.people:
             return [Result(path, "unknown", box=cut.box) for cut in reading.cuts]
         results = []
@@ -215,6 +242,13 @@ class Recognizer:
             closest, score = model.gallery.people[scores.argmax()], float(scores.max())
             known = score > model.threshold
             results.append(
-                Result(path, "match" if known else "unknown", closest if known else None, closest, score, cut.box)
+                Result(
+                    path,
+                    "match" if known else "unknown",
+                    closest if known else None,
+                    closest,
+                    score,
+                    cut.box,
+                )
             )
         return results

@@ -29,12 +29,16 @@ def test_a_saved_model_gives_the_same_answers(trained, recipe, tmp_path):
     assert loaded.info() == recognizer.info()
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("format-*/*.model")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("format-*/*.model")), ids=lambda path: path.stem
+)
 def test_files_of_every_released_format_still_name_their_people(path):
     results = Recognizer.load(path).identify(faces(4, [0])[0])
     assert [result.person for result in results] == ["p0", "p1", "p2", "p3"]
     expected = np.loadtxt(path.with_suffix(".scores"))
-    np.testing.assert_allclose([r.score for r in Recognizer.load(path).identify(faces(6, [7])[0])], expected, atol=2e-3)
+    np.testing.assert_allclose(
+        [r.score for r in Recognizer.load(path).identify(faces(6, [7])[0])], expected, atol=2e-3
+    )
 
 
 @given(place=st.floats(0, 1, exclude_max=True), bit=st.integers(0, 7))
@@ -66,7 +70,10 @@ def test_newer_and_forged_files_are_refused(trained, old, new, message):
     ("bits", "length", "least"), [(2, 2000, 0.93), (4, 101, 0.98), (8, 64, 0.999), (32, 9, 0.99999)]
 )
 def test_templates_keep_the_direction(bits, length, least):
-    codec, vectors = (Codec(length, bits), np.random.default_rng(0).normal(0, 7, (5, length)).astype(np.float32))
+    codec, vectors = (
+        Codec(length, bits),
+        np.random.default_rng(0).normal(0, 7, (5, length)).astype(np.float32),
+    )
     assert codec.pack(vectors).shape == (5, -(-length * bits // 8))
     assert np.diag(codec.scores(vectors, codec.unpack(codec.pack(vectors)))).min() > least
 
@@ -74,7 +81,9 @@ def test_templates_keep_the_direction(bits, length, least):
 def test_float_scores_rank_as_euclidean_distance_does():
     probes, stored = np.random.default_rng(0).normal(size=(2, 20, 5))
     distances = np.linalg.norm(probes[:, None] - stored, axis=2)
-    np.testing.assert_array_equal(np.argsort(-Codec(5, 32).scores(probes, stored)), np.argsort(distances))
+    np.testing.assert_array_equal(
+        np.argsort(-Codec(5, 32).scores(probes, stored)), np.argsort(distances)
+    )
 
 
 @posix
@@ -91,9 +100,13 @@ def test_forget_leaves_no_trace_in_the_folder(model_file, run):
         recognizer.enroll(face(50, 0), "to be forgotten")
     traces = [b"to be forgotten", recognizer.model.gallery.templates[-1].tobytes()]
     assert all(trace in model_file.read_bytes() for trace in traces)
-    model_file.with_name(f".{model_file.name}.part").write_bytes(model_file.read_bytes())  # as a kill leaves it
+    model_file.with_name(f".{model_file.name}.part").write_bytes(
+        model_file.read_bytes()
+    )  # as a kill leaves it
     run("forget", model_file, "to be forgotten")
-    assert not any(trace in path.read_bytes() for trace in traces for path in model_file.parent.iterdir())
+    assert not any(
+        trace in path.read_bytes() for trace in traces for path in model_file.parent.iterdir()
+    )
 
 
 def test_a_full_disk_leaves_the_old_file(model_file, run, monkeypatch):
@@ -111,14 +124,22 @@ def test_a_full_disk_leaves_the_old_file(model_file, run, monkeypatch):
 def test_a_kill_while_saving_leaves_the_old_file_and_no_stale_lock(model_file, run):
     before = model_file.read_bytes()
     script = "import os; os.fsync = lambda _: os.kill(os.getpid(), 9); from facesieve.cli import main; main()"
-    assert subprocess.run([sys.executable, "-c", script, "forget", model_file, "p1"], check=False).returncode == -9
+    assert (
+        subprocess.run(
+            [sys.executable, "-c", script, "forget", model_file, "p1"], check=False
+        ).returncode
+        == -9
+    )
     assert model_file.read_bytes() == before
     run("forget", model_file, "p1")
 
 
 def test_eight_enrolments_at_once_lose_nobody(model_file, tmp_path):
     command = [sys.executable, "-m", "facesieve", "enroll", model_file, "--name"]
-    jobs = [subprocess.Popen([*command, f"new{i}", save(face(20 + i, 0), tmp_path / f"{i}.png")]) for i in range(8)]
+    jobs = [
+        subprocess.Popen([*command, f"new{i}", save(face(20 + i, 0), tmp_path / f"{i}.png")])
+        for i in range(8)
+    ]
     assert [job.wait() for job in jobs] == [0] * 8
     assert len(Recognizer.load(model_file).people) == 12 + 8
 
@@ -128,7 +149,10 @@ def test_saving_never_drops_what_another_writer_added(model_file, trained):
     for name in ("one", "two"):
         first.enroll(face(30, len(name)), name)
         first.save(model_file)
-    for stale, message in ((second, "changed since"), (trained(), "14 enrolled people, who would be lost")):
+    for stale, message in (
+        (second, "changed since"),
+        (trained(), "14 enrolled people, who would be lost"),
+    ):
         with pytest.raises(FacesieveError, match=message):
             stale.save(model_file)
     second.save(model_file, overwrite=True)

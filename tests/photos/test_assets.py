@@ -15,9 +15,13 @@ def member(tmp_path, monkeypatch):
     (tmp_path / "index").mkdir()
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.writestr("net/weights.bin", b"weights")
-        archive.writestr("sample-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: sample\nVersion: 1\n")
+        archive.writestr(
+            "sample-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: sample\nVersion: 1\n"
+        )
         archive.writestr("sample-1.dist-info/WHEEL", "Wheel-Version: 1.0\n")
-    wheel = assets.Wheel("sample==1", "sample-1-py3-none-any.whl", hashlib.sha256(buffer.getvalue()).hexdigest())
+    wheel = assets.Wheel(
+        "sample==1", "sample-1-py3-none-any.whl", hashlib.sha256(buffer.getvalue()).hexdigest()
+    )
     (tmp_path / wheel.name).write_bytes(buffer.getvalue())
     monkeypatch.setattr(assets, "user_cache_path", lambda name: tmp_path / "cache")
     monkeypatch.setenv("PIP_NO_INDEX", "1")
@@ -27,7 +31,9 @@ def member(tmp_path, monkeypatch):
 
 
 def test_a_failed_download_says_what_to_put_where_and_that_works(member, tmp_path, monkeypatch):
-    with pytest.raises(DownloadError, match=r"put sample-1-py3-none-any\.whl in a folder .* FACESIEVE_ASSETS"):
+    with pytest.raises(
+        DownloadError, match=r"put sample-1-py3-none-any\.whl in a folder .* FACESIEVE_ASSETS"
+    ):
         assets.fetch(member)
     monkeypatch.setenv("FACESIEVE_ASSETS", str(tmp_path))
     assert assets.fetch(member) == b"weights"
@@ -49,6 +55,8 @@ def test_a_wrong_file_is_refused(member, tmp_path, monkeypatch):
 
 
 def test_the_repaired_orl_is_the_original(data, downloads):
-    errors = np.abs(datasets.fetch_orl().images.astype(int) - datasets.load_orl(data / "orl").images)
+    errors = np.abs(
+        datasets.fetch_orl().images.astype(int) - datasets.load_orl(data / "orl").images
+    )
     assert errors.max() <= 3
     assert np.count_nonzero(errors) < 400

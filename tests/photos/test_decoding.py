@@ -21,7 +21,14 @@ def assert_reads_as_the_face(source, tolerance=0):
 @pytest.mark.parametrize(
     ("format", "mode"),
     [("PNG", mode) for mode in ("L", "LA", "P", "RGB", "RGBA")]
-    + [("JPEG", "L"), ("JPEG", "CMYK"), ("TIFF", "CMYK"), ("TIFF", "F"), ("PPM", "L"), ("PPM", "RGB")]
+    + [
+        ("JPEG", "L"),
+        ("JPEG", "CMYK"),
+        ("TIFF", "CMYK"),
+        ("TIFF", "F"),
+        ("PPM", "L"),
+        ("PPM", "RGB"),
+    ]
     + [("BMP", "RGB"), ("WEBP", "RGBA"), ("GIF", "P"), ("HEIF", "RGB")],
 )
 @pytest.mark.parametrize("name", ["no extension", "Ünï 名前.JPG"])
@@ -39,19 +46,33 @@ def test_sixteen_bits(suffix, tmp_path):
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_every_exif_orientation(orientation, suffix, tmp_path):
     T = RGB.transpose(1, 0, 2)
-    stored = [RGB, RGB[:, ::-1], RGB[::-1, ::-1], RGB[::-1], T, T[::-1], T[::-1, ::-1], T[:, ::-1]][orientation - 1]
+    stored = [RGB, RGB[:, ::-1], RGB[::-1, ::-1], RGB[::-1], T, T[::-1], T[::-1, ::-1], T[:, ::-1]][
+        orientation - 1
+    ]
     exif = Image.Exif()
     exif[0x0112] = orientation
-    assert_reads_as_the_face(save(stored.copy(), tmp_path / f"turned.{suffix}", exif=exif.tobytes()), 4)
+    assert_reads_as_the_face(
+        save(stored.copy(), tmp_path / f"turned.{suffix}", exif=exif.tobytes()), 4
+    )
 
 
 def test_colour_ferets_bzip2(tmp_path):
-    (packed := tmp_path / "a.ppm.bz2").write_bytes(bz2.compress(save(RGB, tmp_path / "a.ppm").read_bytes()))
+    (packed := tmp_path / "a.ppm.bz2").write_bytes(
+        bz2.compress(save(RGB, tmp_path / "a.ppm").read_bytes())
+    )
     assert_reads_as_the_face(packed)
 
 
 @pytest.mark.parametrize(
-    "array", [RGB, GREY[..., None], GREY / 255, RGB.astype(np.float32), GREY.astype(int), GREY.astype(np.uint16) * 257]
+    "array",
+    [
+        RGB,
+        GREY[..., None],
+        GREY / 255,
+        RGB.astype(np.float32),
+        GREY.astype(int),
+        GREY.astype(np.uint16) * 257,
+    ],
 )
 def test_arrays(array):
     assert_reads_as_the_face(array)

@@ -33,7 +33,9 @@ def scene(size, *placed):
     """A grey canvas of (width, height) with faces at (image, x, y, scale, roll), and the last one's matrix."""
     canvas = np.full(size[::-1], 70, dtype=np.uint8)
     for image, x, y, scale, roll in placed:
-        matrix = cv2.getRotationMatrix2D((46, 56), roll, scale) + np.array([[0, 0, x - 46], [0, 0, y - 56]])
+        matrix = cv2.getRotationMatrix2D((46, 56), roll, scale) + np.array(
+            [[0, 0, x - 46], [0, 0, y - 56]]
+        )
         cv2.warpAffine(image, matrix, size, canvas, borderMode=cv2.BORDER_TRANSPARENT)
     return canvas, matrix
 
@@ -63,12 +65,17 @@ def test_nothing_is_found_in_blanks_and_noise(downloads, shape):
 
 
 def test_nothing_is_found_in_a_large_landscape(downloads):
-    assert [find_faces(cv2.resize(image, None, fx=6, fy=6)) for image in load_sample_images().images] == [[], []]
+    assert [
+        find_faces(cv2.resize(image, None, fx=6, fy=6)) for image in load_sample_images().images
+    ] == [[], []]
 
 
 def test_identify_reports_every_face_the_most_prominent_first(orl, household):
     image, _ = scene(
-        (900, 500), (orl[0, 0], 130, 200, 1.5, 0), (orl[1, 1], 450, 250, 3, 10), (orl[9, 0], 780, 300, 1, 0)
+        (900, 500),
+        (orl[0, 0], 130, 200, 1.5, 0),
+        (orl[1, 1], 450, 250, 3, 10),
+        (orl[9, 0], 780, 300, 1, 0),
     )
     assert [result.person for result in household.identify(image)] == ["b", "a", None]
 
@@ -85,7 +92,11 @@ def test_a_bystander_is_never_enrolled(orl, household, caplog):
 
 def test_supplied_points_are_used_and_the_mesh_fills_in_the_rest(orl):
     cropper, detected = Cropper(Frame((150, 130)), graph=True), find_faces(orl[0, 0])[0]
-    given = {"left_eye": tuple(detected.eyes[1]), "right_eye": tuple(detected.eyes[0]), "chin": tuple(detected.eyes[0])}
+    given = {
+        "left_eye": tuple(detected.eyes[1]),
+        "right_eye": tuple(detected.eyes[0]),
+        "chin": tuple(detected.eyes[0]),
+    }
     ours, theirs = (cropper.read(Photo(orl[0, 0], points=points)).cuts[0] for points in ({}, given))
     np.testing.assert_array_equal(ours.crop, theirs.crop)
     assert np.abs(ours.graph - theirs.graph)[:-1].max() <= 5
@@ -112,7 +123,13 @@ def test_video_and_annotated_copies(orl, household, run, tmp_path):
     ]
     assert lines[0]["box"][0] < lines[1]["box"][0] < lines[2]["box"][0]
     drawn = [*VideoReader(tmp_path / "clip-2.mp4"), read_image(tmp_path / "still-2.jpg")]
-    assert [bool(np.ptp(image, axis=2).max() > 60) for image in drawn] == [True, True, True, False, True]
+    assert [bool(np.ptp(image, axis=2).max() > 60) for image in drawn] == [
+        True,
+        True,
+        True,
+        False,
+        True,
+    ]
     assert photo.read_bytes() == original
 
 
@@ -121,7 +138,9 @@ def test_a_camera_is_read_like_a_video(orl, household, run, tmp_path, monkeypatc
     with VideoWriter(clip := tmp_path / "clip.mp4", 10) as writer:
         writer.write(np.dstack([orl[0, 0]] * 3))
     capture = cv2.VideoCapture
-    monkeypatch.setattr(cv2, "VideoCapture", lambda number: capture(str(clip)) if number == 3 else capture())
+    monkeypatch.setattr(
+        cv2, "VideoCapture", lambda number: capture(str(clip)) if number == 3 else capture()
+    )
     assert "camera 3 frame 0: a" in run("identify", model, "--camera", 3).stdout
     assert "gives no picture" in run("identify", model, "--camera", 4, status=2).stderr
 
@@ -134,9 +153,13 @@ def test_faceless_photos_suggest_align_none(downloads, run, tmp_path):
 
 def test_muct_faces_are_found_and_their_points_agree_with_the_landmarks(data, downloads):
     photos = labelled(data / "muct")[::5]
-    found = list(run_jobs(lambda photo: find_faces(read_image(photo.source)), photos, "", "threads"))
+    found = list(
+        run_jobs(lambda photo: find_faces(read_image(photo.source)), photos, "", "threads")
+    )
     assert all(found)
-    marks = np.array([[photo.points.get(name, (np.nan, np.nan)) for name in FIDUCIALS] for photo in photos])
+    marks = np.array(
+        [[photo.points.get(name, (np.nan, np.nan)) for name in FIDUCIALS] for photo in photos]
+    )
     errors = np.linalg.norm(marks - [faces[0].points for faces in found], axis=2)
     medians = np.nanmedian(errors / np.linalg.norm(marks[:, :1] - marks[:, 1:2], axis=2), axis=0)
     assert medians[:2].max() < 0.04

@@ -18,13 +18,30 @@ def make(folder, *names):
 
 
 def found(source, folder):
-    return [(photo.source.relative_to(folder).as_posix(), photo.person) for photo in labelled(source)]
+    return [
+        (photo.source.relative_to(folder).as_posix(), photo.person) for photo in labelled(source)
+    ]
 
 
 def test_a_folder_as_people_keep_it(tmp_path):
     decomposed = unicodedata.normalize("NFD", "é")
-    make(tmp_path, "a b/2.PNG", "a b/10", "a b/deeper/still/1.txt", "é/1.png", f"{decomposed}/2.png", "loose.png")
-    make(tmp_path, "a b/._2.PNG", ".cache/1.png", "__MACOSX/a b/1.png", "a b/x_Ambient.pgm", "a b/y.pgm.bad")
+    make(
+        tmp_path,
+        "a b/2.PNG",
+        "a b/10",
+        "a b/deeper/still/1.txt",
+        "é/1.png",
+        f"{decomposed}/2.png",
+        "loose.png",
+    )
+    make(
+        tmp_path,
+        "a b/._2.PNG",
+        ".cache/1.png",
+        "__MACOSX/a b/1.png",
+        "a b/x_Ambient.pgm",
+        "a b/y.pgm.bad",
+    )
     for junk in (".DS_Store", "a b/Thumbs.db", "a b/notes.txt", "a b/broken.jpg"):
         (tmp_path / junk).write_text("not a photo")
     (tmp_path / "empty").mkdir()
@@ -66,7 +83,10 @@ EYES = b"path;person;left_eye_x;left_eye_y;right_eye_x;right_eye_y\n"
 
 def test_eyes_with_decimal_commas_or_left_empty(tmp_path):
     (path := tmp_path / "list.csv").write_bytes(EYES + b"a.png;a;1,5;2;30.5;4\nb.png;b;;;;")
-    assert [photo.points for photo in labelled(path)] == [{"left_eye": (1.5, 2), "right_eye": (30.5, 4)}, {}]
+    assert [photo.points for photo in labelled(path)] == [
+        {"left_eye": (1.5, 2), "right_eye": (30.5, 4)},
+        {},
+    ]
 
 
 @pytest.mark.parametrize(
@@ -76,7 +96,10 @@ def test_eyes_with_decimal_commas_or_left_empty(tmp_path):
         (b"path,person\n", "lists no photos"),
         (b"path,person\na.png,", "line 2: its 'person' is empty"),
         (b"path,person\na.png,Last, First", "line 2: it has more cells"),
-        (b"path,person,role\na.png,a,test", "role 'test' is unknown; use train, gallery, probe or stranger"),
+        (
+            b"path,person,role\na.png,a,test",
+            "role 'test' is unknown; use train, gallery, probe or stranger",
+        ),
         (b"path,person\na.png,Ren\xe9e", "CSV UTF-8"),
         (b"path,person,eye1_x\na.png,a,3", "left_eye_x"),
         (EYES + b"a.png;a;1,234;2;3;4", "thousands or decimals"),
@@ -115,11 +138,19 @@ def test_bad_lists_name_their_cause(content, message, tmp_path):
         ("lfw", ["A_B/A_B_0001.jpg", "C/C_0012.jpg"], ["A_B", "C"], {"shot": [1, 12]}),
         (
             "feret",
-            ["dvd1/data/images/00001/00001_930831_fa_a.ppm", "dvd1/data/images/00002/00002_930831_fb.ppm"],
+            [
+                "dvd1/data/images/00001/00001_930831_fa_a.ppm",
+                "dvd1/data/images/00002/00002_930831_fb.ppm",
+            ],
             ["00001", "00002"],
             {"pose": ["fa", "fb"]},
         ),
-        ("feret", ["00001fa010_930831.tif", "00002hr001d_940128.pgm"], ["00001", "00002"], {"pose": ["fa", "hr"]}),
+        (
+            "feret",
+            ["00001fa010_930831.tif", "00002hr001d_940128.pgm"],
+            ["00001", "00002"],
+            {"pose": ["fa", "hr"]},
+        ),
         (
             "ar",
             ["F-7-24.bmp", "m-001-1.png"],
@@ -145,7 +176,9 @@ def test_layouts(loader, files, people, conditions, tmp_path):
 def test_ferets_eye_files_take_the_detectors_place(tmp_path):
     make(tmp_path, "data/images/00001/00001_930831_fa.ppm", "data/images/00002fa010_930831.tif")
     (truths := tmp_path / "data/ground_truths/name_value/00001").mkdir(parents=True)
-    (truths / "00001_930831_fa.txt").write_text("id=1\nleft_eye_coordinates=50 31\nright_eye_coordinates=20 30\n")
+    (truths / "00001_930831_fa.txt").write_text(
+        "id=1\nleft_eye_coordinates=50 31\nright_eye_coordinates=20 30\n"
+    )
     (tmp_path / "coords.3368").write_text("00002fa010_930831 20 30 50 31 35 45 35 60\n")
     bunch = datasets.load_feret(tmp_path)
     assert bunch.eyes.tolist() == [[[20, 30], [50, 31]]] * 2
@@ -156,14 +189,20 @@ def test_ferets_eye_files_take_the_detectors_place(tmp_path):
 @pytest.mark.parametrize("keys", [("X", "Y"), ("fea", "gnd")])
 def test_mat_files_hold_images_column_by_column(keys, tmp_path):
     images = faces(3, 1)[0][:, :32, :32]
-    savemat(path := tmp_path / "set.mat", {keys[0]: [image.ravel("F") for image in images], keys[1]: [[1], [2], [3]]})
+    savemat(
+        path := tmp_path / "set.mat",
+        {keys[0]: [image.ravel("F") for image in images], keys[1]: [[1], [2], [3]]},
+    )
     np.testing.assert_array_equal(datasets.load_mat(path).images, images)
     assert [photo.person for photo in labelled(path)] == ["1", "2", "3"]
 
 
 def test_mat_labels(tmp_path):
     rows, path = np.ones((2, 64)), tmp_path / "set.mat"
-    for labels, names in (([1.0, 2.0], ["1", "2"]), (np.array(["p7", "q"], dtype=object), ["p7", "q"])):
+    for labels, names in (
+        ([1.0, 2.0], ["1", "2"]),
+        (np.array(["p7", "q"], dtype=object), ["p7", "q"]),
+    ):
         savemat(path, {"X": rows, "Y": labels})
         assert [photo.person for photo in labelled(path)] == names
     savemat(path, {"X": rows.T, "Y": [1, 2]})
@@ -183,7 +222,14 @@ def test_one_name_does_not_merge_a_folder_of_people(tmp_path):
 def test_the_real_data_sets(data):
     yale = datasets.load_yale_b(data / "yaleb", shape=(24, 21))
     assert len(yale.target) == len(labelled(data / "yaleb")) == 2414
-    assert np.bincount(yale.conditions["subset"][yale.target == 0]).tolist() == [0, 7, 12, 12, 14, 19]
+    assert np.bincount(yale.conditions["subset"][yale.target == 0]).tolist() == [
+        0,
+        7,
+        12,
+        12,
+        14,
+        19,
+    ]
     assert datasets.load_orl(data / "orl").images.shape == (400, 112, 92)
     assert datasets.load_mat(data / "mat/YaleB_32x32.mat").images.shape == (2414, 32, 32)
     assert datasets.load_mat(data / "mat/colon.mat").images is None
@@ -191,7 +237,12 @@ def test_the_real_data_sets(data):
 
 
 @pytest.mark.parametrize(
-    "inner", [("trip/trip_0001.jpg", "party/party_0001.jpg"), ("s1/1.jpg", "s2/1.jpg"), ("f-1-1.jpg", "f-2-1.jpg")]
+    "inner",
+    [
+        ("trip/trip_0001.jpg", "party/party_0001.jpg"),
+        ("s1/1.jpg", "s2/1.jpg"),
+        ("f-1-1.jpg", "f-2-1.jpg"),
+    ],
 )
 def test_a_chance_likeness_to_a_layout_renames_and_drops_nobody(inner, tmp_path, caplog):
     make(tmp_path, *(f"{person}/{name}" for person in "ab" for name in inner), "a/me.jpg")

@@ -16,16 +16,24 @@ def test_from_a_folder_to_a_name(run, tmp_path):
     (photos / "nobody/empty.png").touch()
     trained = run("train", photos, "-o", model, "--recipe", "spots", "--align", "none")
     assert "6 people enrolled from 18 photos" in trained.stdout
-    assert all(part in trained.stderr for part in ("broken.jpg", "2 of 20", "nobody is left with no usable photo"))
+    assert all(
+        part in trained.stderr
+        for part in ("broken.jpg", "2 of 20", "nobody is left with no usable photo")
+    )
 
-    known, other = save(face(2, 9), tmp_path / "known.png"), save(face(40, 0), tmp_path / "other.png")
+    known, other = (
+        save(face(2, 9), tmp_path / "known.png"),
+        save(face(40, 0), tmp_path / "other.png"),
+    )
     lines = run("identify", model, known, other, photos / "nobody", "--json").lines
     assert [(line["status"], line["person"]) for line in lines] == [
         ("match", "p2"),
         ("unknown", None),
         ("unreadable", None),
     ]
-    assert all({"path", "status", "person", "closest", "score", "box"} <= line.keys() for line in lines)
+    assert all(
+        {"path", "status", "person", "closest", "score", "box"} <= line.keys() for line in lines
+    )
     assert lines[1]["closest"].startswith("p")
 
     run("enroll", model, "--name", "Zoe\u0308", other)
@@ -41,7 +49,10 @@ def test_from_a_folder_to_a_name(run, tmp_path):
 
 def test_roles_decide_who_teaches_and_who_is_enrolled(run, tmp_path):
     roles = ["train", "train", "gallery", "probe", "stranger"]
-    rows = [f"{save(face(i, 0), tmp_path / f'{i}.png').name},p{i},{role}" for i, role in enumerate(roles)]
+    rows = [
+        f"{save(face(i, 0), tmp_path / f'{i}.png').name},p{i},{role}"
+        for i, role in enumerate(roles)
+    ]
     (listing := tmp_path / "list.csv").write_text("\n".join(["path,person,role", *rows]))
     run("train", listing, "-o", model := tmp_path / "m", "--align", "none", "--no-enroll")
     assert run("identify", model, tmp_path / "2.png", "--json").lines[0]["status"] == "unknown"
@@ -77,9 +88,15 @@ def test_roles_decide_who_teaches_and_who_is_enrolled(run, tmp_path):
         ("reproduce choi2012 photos", "FERET, MUCT, Yale B"),
     ],
 )
-def test_bad_input_gets_one_line_and_loses_nothing(arguments, message, run, model_file, monkeypatch):
+def test_bad_input_gets_one_line_and_loses_nothing(
+    arguments, message, run, model_file, monkeypatch
+):
     def contents():
-        return {p: p.read_bytes() for p in model_file.parent.rglob("*") if p.is_file() and p.suffix != ".lock"}
+        return {
+            p: p.read_bytes()
+            for p in model_file.parent.rglob("*")
+            if p.is_file() and p.suffix != ".lock"
+        }
 
     monkeypatch.chdir(model_file.parent)
     write_folder(model_file.parent / "photos", 2, 2)
@@ -91,7 +108,15 @@ def test_bad_input_gets_one_line_and_loses_nothing(arguments, message, run, mode
 
 
 def test_force_replaces_a_model(run, model_file, tmp_path):
-    run("train", write_folder(tmp_path / "photos", 2, 1), "-o", model_file, "--align", "none", "--force")
+    run(
+        "train",
+        write_folder(tmp_path / "photos", 2, 1),
+        "-o",
+        model_file,
+        "--align",
+        "none",
+        "--force",
+    )
     assert Recognizer.load(model_file).people == ["p0", "p1"]
 
 
@@ -128,7 +153,14 @@ def test_recognition_imports_no_heavy_library(model_file, tmp_path):
 def test_long_work_shows_a_bar_on_a_terminal(model_file, tmp_path):
     pty = pytest.importorskip("pty")
     ours, theirs = pty.openpty()
-    command = [sys.executable, "-m", "facesieve", "enroll", model_file, write_folder(tmp_path / "photos", [40], 3)]
+    command = [
+        sys.executable,
+        "-m",
+        "facesieve",
+        "enroll",
+        model_file,
+        write_folder(tmp_path / "photos", [40], 3),
+    ]
     subprocess.run(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}, check=True)
     assert b"Reading photos" in os.read(ours, 65536)
 
@@ -148,4 +180,6 @@ def test_a_list_of_bare_paths_and_a_name_that_the_output_cannot_encode(run, mode
     run("enroll", model_file, "--name", "名", save(face(40, 0), tmp_path / "a.png"))
     (listing := tmp_path / "list.csv").write_text("path\na.png\n")
     command = [sys.executable, "-m", "facesieve", "identify", model_file, listing]
-    assert rb"a.png: \u540d (" in subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert rb"a.png: \u540d (" in subprocess.check_output(
+        command, env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )

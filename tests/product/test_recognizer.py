@@ -23,9 +23,17 @@ def test_people_are_named_and_strangers_are_not(trained, recipe):
     images, names = faces(12, [8, 9])
     results = trained(recipe).identify(images)
     assert [result.closest for result in results] == names
-    assert np.mean([result.person == name for result, name in zip(results, names, strict=True)]) > 0.7
     assert (
-        np.mean([result.status == "match" for result in trained(recipe).identify(faces(range(100, 200), 1)[0])]) < 0.05
+        np.mean([result.person == name for result, name in zip(results, names, strict=True)]) > 0.7
+    )
+    assert (
+        np.mean(
+            [
+                result.status == "match"
+                for result in trained(recipe).identify(faces(range(100, 200), 1)[0])
+            ]
+        )
+        < 0.05
     )
 
 
@@ -33,7 +41,9 @@ def test_people_are_named_and_strangers_are_not(trained, recipe):
 def test_blanks_and_noise_are_never_named_even_if_enrolled(trained, recipe):
     rng, recognizer = np.random.default_rng(0), trained(recipe)
     noise = [
-        rng.integers(top, size=shape, dtype=np.uint8) for top in (256, 9) for shape in ((80, 70), (112, 92), (640, 560))
+        rng.integers(top, size=shape, dtype=np.uint8)
+        for top in (256, 9)
+        for shape in ((80, 70), (112, 92), (640, 560))
     ]
     recognizer.enroll(noise[2], "noise")
     blanks = [np.full((80, 70), level, np.uint8) for level in (0, 128, 255)]
@@ -62,7 +72,9 @@ def test_verify_is_symmetric(trained, recipe):
     verify = trained(recipe).verify
     assert verify(face(1, 5), face(1, 6))
     assert not verify(face(1, 5), face(2, 5))
-    assert verify(face(1, 5), face(2, 5)).score == pytest.approx(verify(face(2, 5), face(1, 5)).score, abs=1e-5)
+    assert verify(face(1, 5), face(2, 5)).score == pytest.approx(
+        verify(face(2, 5), face(1, 5)).score, abs=1e-5
+    )
 
 
 def test_every_form_of_array_gives_the_same_answer(trained):
@@ -82,7 +94,10 @@ def test_every_form_of_array_gives_the_same_answer(trained):
 def test_a_household_with_one_photo_each(people, caplog):
     recognizer = Recognizer.train(*faces(people, 1), align="none")
     assert "fixed locations and a built-in threshold" in caplog.text
-    assert [r.person for r in recognizer.identify(faces(people + 1, [1])[0])] == [*faces(people, 1)[1], None]
+    assert [r.person for r in recognizer.identify(faces(people + 1, [1])[0])] == [
+        *faces(people, 1)[1],
+        None,
+    ]
 
 
 @EVERY_RECIPE
@@ -91,20 +106,27 @@ def test_unequal_counts_duplicates_and_constant_pixels_train(recipe):
     images, names = faces(10, 3)
     images[1], images[:, :20] = images[0], 0
     kept = np.delete(np.arange(30), [3, 4, 6])
-    recognizer = Recognizer.train(images[kept], np.array(names)[kept], recipe=recipe, align="none", budget=20)
-    assert [result.closest for result in recognizer.identify(images[kept])] == [names[i] for i in kept]
+    recognizer = Recognizer.train(
+        images[kept], np.array(names)[kept], recipe=recipe, align="none", budget=20
+    )
+    assert [result.closest for result in recognizer.identify(images[kept])] == [
+        names[i] for i in kept
+    ]
 
 
 @pytest.mark.parametrize("search", ["bif", "sbs", "plus-minus", "genetic"])
 def test_gokberks_searches_with_two_photos_a_person(search):
-    recognizer = Recognizer.train(*faces(4, 2), recipe="gokberk2003", align="none", search=search, budget=3)
+    recognizer = Recognizer.train(
+        *faces(4, 2), recipe="gokberk2003", align="none", search=search, budget=3
+    )
     assert recognizer.info()["locations"] == 3
     assert [result.closest for result in recognizer.identify(faces(4, [3])[0])] == faces(4, 1)[1]
 
 
 def test_the_seed_fixes_the_model():
     first, again, other = (
-        to_bytes(Recognizer.train(*faces(6, 2), recipe="spots", align="none", seed=seed).model) for seed in (1, 1, 2)
+        to_bytes(Recognizer.train(*faces(6, 2), recipe="spots", align="none", seed=seed).model)
+        for seed in (1, 1, 2)
     )
     assert first == again != other
 
@@ -112,7 +134,9 @@ def test_the_seed_fixes_the_model():
 def test_spots_never_read_the_rest_of_the_crop(trained):
     recognizer, image = trained("spots"), face(2, 6)
     read = recognizer.model.encoder.sampler.footprint(image.shape)
-    scrambled = np.where(read, image, np.random.default_rng(0).integers(256, size=image.shape, dtype=np.uint8))
+    scrambled = np.where(
+        read, image, np.random.default_rng(0).integers(256, size=image.shape, dtype=np.uint8)
+    )
     assert recognizer.identify(scrambled) == recognizer.identify(image)
     assert recognizer.info()["pixels_read"] == read.sum() < 0.7 * image.size
 
@@ -127,7 +151,12 @@ def test_the_tail_keeps_its_promise(rate):
 def test_a_large_set_is_sampled_by_whole_people(monkeypatch):
     monkeypatch.setattr(train, "MAX_LEARNED_FROM", 30)
     images, names = faces(8, 7)
-    assert np.bincount(train.study(Faces(images, np.array(names)), Settings("spots")).faces.labels).tolist() == [5] * 6
+    assert (
+        np.bincount(
+            train.study(Faces(images, np.array(names)), Settings("spots")).faces.labels
+        ).tolist()
+        == [5] * 6
+    )
 
 
 def test_a_full_gallery_is_refused_before_any_photo_is_read(trained, monkeypatch):
@@ -178,7 +207,9 @@ def test_a_model_that_cannot_tell_people_apart_names_nobody(caplog):
 
 @pytest.mark.parametrize("recipe", ["jets", "spots", "gokberk2003"])
 @pytest.mark.parametrize(("shots", "name"), [([5], "p0"), ([5, 6], "again")])
-def test_misfiled_photos_are_pointed_out_and_cost_the_others_nothing(trained, recipe, shots, name, caplog):
+def test_misfiled_photos_are_pointed_out_and_cost_the_others_nothing(
+    trained, recipe, shots, name, caplog
+):
     clean, (images, names) = trained(recipe), faces(12, 3)
     assert "misfiled" not in caplog.text
     muddled = Recognizer.train(
@@ -186,14 +217,18 @@ def test_misfiled_photos_are_pointed_out_and_cost_the_others_nothing(trained, re
     )
     assert f"misfiled ones: {name} and p1." in caplog.text
     probes, truth = faces(range(2, 12), [8, 9])
-    before, after = (np.mean([r.person for r in m.identify(probes)] == np.array(truth)) for m in (clean, muddled))
+    before, after = (
+        np.mean([r.person for r in m.identify(probes)] == np.array(truth)) for m in (clean, muddled)
+    )
     assert after >= before - 0.1
 
 
 @EVERY_RECIPE
 def test_copies_under_other_names_change_no_threshold(trained, recipe):
     images, names = faces(12, 3)
-    muddled = Recognizer.train([*images, *images[:4]], [*names, *["copy"] * 3, "p5"], recipe=recipe, align="none")
+    muddled = Recognizer.train(
+        [*images, *images[:4]], [*names, *["copy"] * 3, "p5"], recipe=recipe, align="none"
+    )
     assert muddled.model.calibration == trained(recipe).model.calibration
 
 
@@ -205,7 +240,9 @@ def test_a_person_enrolled_under_several_names_is_still_named(trained):
     assert recognizer.identify(face(50, 9))[0].score > 0.85 * alone
 
 
-@pytest.mark.parametrize("names", [[1.0, 2.0], np.array([[1], [2]]), np.array([b"1", b"2"]), [[" 1"], ["2"]]])
+@pytest.mark.parametrize(
+    "names", [[1.0, 2.0], np.array([[1], [2]]), np.array([b"1", b"2"]), [[" 1"], ["2"]]]
+)
 def test_names_as_tables_hold_them(names):
     assert Recognizer.train(faces(2, 1)[0], names, align="none").people == ["1", "2"]
 

@@ -31,7 +31,9 @@ def test_equations_3_and_4_by_hand():
 def test_grouping_against_a_naive_filter(size):
     values = np.random.default_rng(0).random((12, 9))
     padded = np.pad(values >= np.sort(values.ravel())[-40], size // 2, mode="edge")
-    votes = np.array([[padded[r : r + size, c : c + size].sum() for c in range(9)] for r in range(12)])
+    votes = np.array(
+        [[padded[r : r + size, c : c + size].sum() for c in range(9)] for r in range(12)]
+    )
     level = min(range(size**2), key=lambda level: abs(np.sum(votes > level) - 40))
     np.testing.assert_array_equal(grouped_mask(values, 40, size), votes > level)
 
@@ -42,7 +44,9 @@ def test_a_planted_block_is_found_and_the_mask_serves_other_data(extractor):
     selector = fs.DiscriminantPixelSelector(64, (20, 16), extractor).fit(X, y)
     assert selector.score_map_.shape == (20, 16)
     assert np.sum(selector.mask_ & block) > 0.85 * selector.mask_.sum() > 40
-    np.testing.assert_array_equal(selector.transform(np.zeros((2, 320))).shape, (2, selector.mask_.sum()))
+    np.testing.assert_array_equal(
+        selector.transform(np.zeros((2, 320))).shape, (2, selector.mask_.sum())
+    )
 
 
 def test_the_noisy_toy_example_keeps_every_white_pixel_in_half():
@@ -88,10 +92,14 @@ def test_scores_find_the_block_and_rank_constants_last(selector):
 def test_fisher_score_and_its_relatives():
     X, y = blobs()
     parts = [X[y == label] for label in range(6)]
-    fisher = sum(5 * (part.mean(0) - X.mean(0)) ** 2 for part in parts) / sum(5 * part.var(0) for part in parts)
+    fisher = sum(5 * (part.mean(0) - X.mean(0)) ** 2 for part in parts) / sum(
+        5 * part.var(0) for part in parts
+    )
     np.testing.assert_allclose(scores.fisher_score(X, y), fisher)
     np.testing.assert_array_equal(scores.fsdd_score(X, y).argsort(), fisher.argsort())
-    np.testing.assert_allclose(scores.laplacian_score(X, sparse.csr_array((y[:, None] == y) / 5)), 1 / (1 + fisher))
+    np.testing.assert_allclose(
+        scores.laplacian_score(X, sparse.csr_array((y[:, None] == y) / 5)), 1 / (1 + fisher)
+    )
 
 
 def test_semi_fisher_score_against_dense_matrices():
@@ -113,8 +121,13 @@ def test_subspace_scores_against_their_sums_over_pairs():
     common = [p.mean(0) - np.linalg.pinv(p[1:] - p[0]) @ (p[1:] - p[0]) @ p.mean(0) for p in parts]
     U = np.linalg.qr(fs.Fisherface().fit(X, y).components_.T)[0]
     projected = [U @ U.T @ part.mean(0) for part in parts]
-    for score, points in ((scores.common_vector_score, common), (scores.fisher_subspace_score, projected)):
-        np.testing.assert_allclose(score(X, y), sum(np.abs(a - b) for a in points for b in points) / 2)
+    for score, points in (
+        (scores.common_vector_score, common),
+        (scores.fisher_subspace_score, projected),
+    ):
+        np.testing.assert_allclose(
+            score(X, y), sum(np.abs(a - b) for a in points for b in points) / 2
+        )
 
 
 def test_the_fixed_baselines():
@@ -139,7 +152,9 @@ def test_each_ridge_pick_is_the_best_refit(groups):
 
     picks = selector.selected_.tolist()
     for size, pick in enumerate(picks):
-        assert pick == min(set(of) - set(picks[:size]), key=lambda group: loss([*picks[:size], group]))
+        assert pick == min(
+            set(of) - set(picks[:size]), key=lambda group: loss([*picks[:size], group])
+        )
     assert selector.gains_.sum() == pytest.approx(1 - loss(picks) / np.sum((T - T.mean(0)) ** 2))
 
 

@@ -16,7 +16,9 @@ import facesieve as fs
 from facesieve.selection import neighbours, searches
 from facesieve.selection.genetic import genetic_search, spaced_sites
 
-KNN = KNeighborsClassifier(1, algorithm="kd_tree")  # which takes differences, and so survives an offset
+KNN = KNeighborsClassifier(
+    1, algorithm="kd_tree"
+)  # which takes differences, and so survives an offset
 SMALL_GA = fs.Evolution(population=30, generations=8)
 EVERY_SEARCH = [
     fs.SequentialSelector(4),
@@ -33,7 +35,9 @@ EVERY_SEARCH = [
 
 def naive_margin(X, y):
     distances = cdist(X, X, "sqeuclidean") + np.diag(np.full(len(X), np.inf))
-    same, other = (np.where(kind, distances, np.inf).min(axis=1) for kind in (y[:, None] == y, y[:, None] != y))
+    same, other = (
+        np.where(kind, distances, np.inf).min(axis=1) for kind in (y[:, None] == y, y[:, None] != y)
+    )
     return np.mean(1 / (1 + (same / other)[np.isfinite(same)] ** 2))
 
 
@@ -41,7 +45,9 @@ class Table:
     """A criterion from any function of a set."""
 
     def __init__(self, function):
-        self.scores = lambda subsets: np.array([function(set(subset)) for subset in subsets], dtype=float)
+        self.scores = lambda subsets: np.array(
+            [function(set(subset)) for subset in subsets], dtype=float
+        )
         self.added = lambda subset, candidates: self.scores([(*subset, c) for c in candidates])
         self.removed = lambda subset: self.scores([set(subset) - {member} for member in subset])
 
@@ -59,12 +65,20 @@ def test_every_pick_is_a_best_one_by_brute_force(seed, offset, decades, groups, 
     X, y = X[:-1] * np.logspace(-decades, decades, 8) + offset, y[:-1]
     direction, of = "forward" if forward else "backward", np.array(groups or range(8))
     size = 2 if forward else len(set(of)) - 2
-    selector = fs.SequentialSelector(size, direction=direction, groups=groups, criterion="accuracy", cv=cv).fit(X, y)
+    selector = fs.SequentialSelector(
+        size, direction=direction, groups=groups, criterion="accuracy", cv=cv
+    ).fit(X, y)
 
     def accuracy(subset):
-        return cross_val_score(KNN, X[:, np.isin(of, list(subset))], y, cv=cv or LeaveOneOut()).mean()
+        return cross_val_score(
+            KNN, X[:, np.isin(of, list(subset))], y, cv=cv or LeaveOneOut()
+        ).mean()
 
-    path = [set(), *map(set, selector.subsets_.values())] if forward else [*map(set, selector.subsets_.values())][::-1]
+    path = (
+        [set(), *map(set, selector.subsets_.values())]
+        if forward
+        else [*map(set, selector.subsets_.values())][::-1]
+    )
     for before, after in itertools.pairwise(path):
         rivals = [before ^ {group} for group in (set(of) - before if forward else before)]
         assert after in rivals
@@ -89,7 +103,9 @@ def test_tiles_and_groups_prune_to_the_same_scores(criterion):
     X, y = blobs(8, 5, 300)
     X = X.round()  # full of ties
     single = fs.SequentialSelector(5, criterion=criterion).fit(X, y)
-    padded = fs.SequentialSelector(5, criterion=criterion, groups=np.arange(600) % 300).fit(np.hstack([X, 0 * X]), y)
+    padded = fs.SequentialSelector(5, criterion=criterion, groups=np.arange(600) % 300).fit(
+        np.hstack([X, 0 * X]), y
+    )
     assert single.scores_ == padded.scores_
     assert single.selected_.tolist() == padded.selected_.tolist()
 
@@ -112,7 +128,9 @@ def test_grouped_folds_and_an_estimator_agree_with_the_built_in_accuracy():
 
 def test_a_regressor_can_be_the_criterion():
     X = blobs()[0]
-    selector = fs.SequentialSelector(2, criterion=LinearRegression(), scoring="neg_mean_squared_error", cv=3)
+    selector = fs.SequentialSelector(
+        2, criterion=LinearRegression(), scoring="neg_mean_squared_error", cv=3
+    )
     assert selector.fit(X, 5 * X[:, 7] + X[:, 2]).selected_.tolist() == [7, 2]
 
 
@@ -127,7 +145,9 @@ def test_searches_that_can_go_back_escape_a_nesting_trap():
     assert best_pair(searches.plus_minus_search(trap, 6, 2, 2, 1)) == {1, 2}
     assert best_pair(searches.tabu_search(trap, 6, 2, 5, 2)) == {1, 2}
     mirrored = Table(lambda s: trap.scores([set(range(6)) - s])[0])
-    assert set(searches.best_by_size(searches.floating_search(mirrored, 6, 4, False))[4].subset) == {0, 3, 4, 5}
+    assert set(
+        searches.best_by_size(searches.floating_search(mirrored, 6, 4, False))[4].subset
+    ) == {0, 3, 4, 5}
 
 
 def test_tabu_crosses_a_valley():
@@ -162,7 +182,11 @@ def test_the_genetic_search_never_breaks_its_spacing(seed, count, spacing):
 def test_the_genetic_search_finds_planted_locations():
     X, y = blobs(12, 4, 30 * 30, spread=0)
     targets, pixels = np.array([[5, 6], [14, 24], [24, 9]]), np.indices((30, 30)).reshape(2, -1).T
-    X += 6 * np.random.default_rng(1).normal(size=(12, 3))[y] @ np.exp(-cdist(targets, pixels, "sqeuclidean") / 8)
+    X += (
+        6
+        * np.random.default_rng(1).normal(size=(12, 3))[y]
+        @ np.exp(-cdist(targets, pixels, "sqeuclidean") / 8)
+    )
     plan = fs.Evolution(population=60, generations=25)
     selector = fs.GeneticSelector(3, image_shape=(30, 30), evolution=plan, random_state=0).fit(X, y)
     assert cdist(targets, selector.locations_).min(axis=1).max() < 3  # the width of a planted blob
@@ -173,14 +197,22 @@ def test_evolving_from_images_equals_evolving_on_the_dense_table():
     images = X.reshape(-1, 20, 18)
     jets = fs.dense_jets(images)
     table = (jets / np.linalg.norm(jets, axis=-1, keepdims=True)).reshape(15, -1)
-    options = {"groups": np.arange(table.shape[1]) // 40, "image_shape": (20, 18), "evolution": SMALL_GA}
+    options = {
+        "groups": np.arange(table.shape[1]) // 40,
+        "image_shape": (20, 18),
+        "evolution": SMALL_GA,
+    }
     expected = fs.GeneticSelector(2, random_state=1, **options).fit(table, y).locations_
-    found = fs.evolve_jet_locations(images, y, 2, evolution=SMALL_GA, seed=np.random.RandomState(1).randint(2**31))
+    found = fs.evolve_jet_locations(
+        images, y, 2, evolution=SMALL_GA, seed=np.random.RandomState(1).randint(2**31)
+    )
     np.testing.assert_array_equal(found, expected)
 
 
 def test_an_impossible_spacing_names_what_fits():
-    with pytest.raises(fs.FacesieveError, match=r"largest budget that fits is 9, and the largest spacing 6"):
+    with pytest.raises(
+        fs.FacesieveError, match=r"largest budget that fits is 9, and the largest spacing 6"
+    ):
         fs.GeneticSelector(15, image_shape=(20, 20)).fit(*blobs(n_columns=400))
     assert pdist(spaced_sites((150, 130), 15, 9)).min() >= 9
 
@@ -205,7 +237,9 @@ def test_threads_and_blocks_change_nothing(selector, monkeypatch):
 def test_searches_can_run_side_by_side_in_threads():
     X, y = blobs(20, 5, 10)
     with ThreadPoolExecutor(4) as pool:
-        assert len(set(pool.map(lambda _: fs.SequentialSelector(4).fit(X, y).score_, range(8)))) == 1
+        assert (
+            len(set(pool.map(lambda _: fs.SequentialSelector(4).fit(X, y).score_, range(8)))) == 1
+        )
 
 
 def test_memory_does_not_hold_a_matrix_for_each_candidate(monkeypatch):
@@ -229,12 +263,17 @@ class Interruptible(KNeighborsClassifier):
 
 
 @pytest.mark.parametrize(
-    "search", [fs.SequentialSelector(2, floating=True), fs.SequentialSelector(3, direction="backward")]
+    "search",
+    [fs.SequentialSelector(2, floating=True), fs.SequentialSelector(3, direction="backward")],
 )
 def test_an_interrupted_search_resumes_with_nothing_lost(search, tmp_path):
     X, y = blobs(3, 4, 5)
     Interruptible.fits, Interruptible.limit = 0, None
-    expected = search.set_params(criterion=Interruptible(1), cv=2, checkpoint=tmp_path / "whole").fit(X, y).scores_
+    expected = (
+        search.set_params(criterion=Interruptible(1), cv=2, checkpoint=tmp_path / "whole")
+        .fit(X, y)
+        .scores_
+    )
     needed, Interruptible.fits, Interruptible.limit = Interruptible.fits, 0, 14
     with pytest.raises(KeyboardInterrupt):
         search.set_params(checkpoint=tmp_path / "broken").fit(X, y)

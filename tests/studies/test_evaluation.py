@@ -31,38 +31,62 @@ def with_roles(*parts):
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_shuffled_names_score_at_chance(recipe):
     images, names = faces(10, 8)
-    shuffled = evaluate(images, np.random.default_rng(0).permutation(names), recipe=recipe, align="none", splits=1)
+    shuffled = evaluate(
+        images, np.random.default_rng(0).permutation(names), recipe=recipe, align="none", splits=1
+    )
     assert shuffled.summary()["rank1"] <= 25  # chance is 10 to 12.5, on 32 to 40 probes
     assert shuffled.summary()["baselines"]["learned"]["rank1"] == shuffled.summary()["rank1"]
 
 
 def test_roles_give_the_recognizers_own_answers_and_a_faceless_probe_is_a_miss(caplog):
     photos = with_roles(
-        ("train", 8, 2), ("gallery", range(8, 12), 1), ("probe", range(8, 12), [1, 2]), ("stranger", [20], 3)
+        ("train", 8, 2),
+        ("gallery", range(8, 12), 1),
+        ("probe", range(8, 12), [1, 2]),
+        ("stranger", [20], 3),
     )
-    extra = [Photo(BLANK, "p8", "probe"), Photo(BLANK, "p20", "stranger"), Photo(face(9, 0), "p9", "probe")]
-    summary, recognizer = (evaluate(photos + extra, budgets=[8], **QUICK).summary(), Recognizer.train(photos, **QUICK))
-    named = sum(recognizer.identify(photo)[0].person == photo.person for photo in photos if photo.role == "probe")
+    extra = [
+        Photo(BLANK, "p8", "probe"),
+        Photo(BLANK, "p20", "stranger"),
+        Photo(face(9, 0), "p9", "probe"),
+    ]
+    summary, recognizer = (
+        evaluate(photos + extra, budgets=[8], **QUICK).summary(),
+        Recognizer.train(photos, **QUICK),
+    )
+    named = sum(
+        recognizer.identify(photo)[0].person == photo.person
+        for photo in photos
+        if photo.role == "probe"
+    )
     assert "Left out 1 test photo" in caplog.text
     assert (summary["probes"], summary["strangers"], summary["people"]) == (9, 3, 4)
     assert summary["rank1"] == summary["cmc"][-1] == pytest.approx(800 / 9, abs=0.01)
     assert summary["open_set"]["rightly_named"] == pytest.approx(100 * named / 9, abs=0.01)
-    assert summary["open_set"]["threshold"] == pytest.approx(recognizer.info()["threshold"], abs=1e-3)
+    assert summary["open_set"]["threshold"] == pytest.approx(
+        recognizer.info()["threshold"], abs=1e-3
+    )
     assert [row["grid"]["locations"] for row in summary["sweep"]] == [8, 64]
     assert summary["skipped"] == [{"path": None, "reason": "blank"}] * 2
     json.dumps(summary, allow_nan=False)
 
 
 def test_probes_steer_nothing():
-    one, other = (evaluate(with_roles(("train", 7, 2), ("probe", 7, [shot])), **QUICK) for shot in (5, 6))
-    np.testing.assert_array_equal(one.comparisons[0].locations[64], other.comparisons[0].locations[64])
+    one, other = (
+        evaluate(with_roles(("train", 7, 2), ("probe", 7, [shot])), **QUICK) for shot in (5, 6)
+    )
+    np.testing.assert_array_equal(
+        one.comparisons[0].locations[64], other.comparisons[0].locations[64]
+    )
     assert one.assessments[0].threshold == other.assessments[0].threshold
 
 
 @pytest.mark.parametrize("hold_out_people", [False, True])
 def test_random_splits_keep_the_sides_apart(hold_out_people):
     photos = labelled(*faces(20, [0, 1, 2, 2, 0])) + labelled(face(30, 0), "alone")
-    splits = random_splits(Cropper(Frame((80, 70)), "none").read_all(photos), 4, hold_out_people, 4, seed=0)
+    splits = random_splits(
+        Cropper(Frame((80, 70)), "none").read_all(photos), 4, hold_out_people, 4, seed=0
+    )
     assert len({tuple(split.probes) for split in splits}) == 4
     for split in splits:
         train, gallery, probes, strangers = ({r.photo.person for r in side} for side in split)
@@ -81,7 +105,11 @@ def test_random_splits_keep_the_sides_apart(hold_out_people):
         (labelled(*faces(7, 2)), {"hold_out_people": True}, "at least 8 people"),
         (with_roles(("train", 6, 1)), {}, "no 'probe' rows"),
         (with_roles(("train", 6, 1), ("probe", [9], 1)), {}, "never enrolled"),
-        (with_roles(("train", 6, 1), ("probe", 1, [1]), ("stranger", 1, [2])), {}, "both enrolled and a stranger"),
+        (
+            with_roles(("train", 6, 1), ("probe", 1, [1]), ("stranger", 1, [2])),
+            {},
+            "both enrolled and a stranger",
+        ),
         (with_roles(("train", 6, 1), ("probe", 1, [1])), {"splits": 3}, "already fixes the split"),
     ],
 )

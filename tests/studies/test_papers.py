@@ -15,10 +15,22 @@ from facesieve.selection.genetic import Evolution
 
 LIGHTS = [(0, 0), *((5, e) for e in range(1, 20)), (40, 0), (70, 0), (120, 0)]
 TREES = {
-    "feret": (12, lambda p: [f"{p:05}fa010_930831.tif", f"{p:05}fb010_930831.tif", f"{p:05}hl010_930831.tif"]),
-    "muct": (12, lambda p: [f"i{p:03}{light}{camera}-fn.jpg" for light in "qrs" for camera in "ad"]),
-    "yale_b": (8, lambda p: [f"yaleB{p:02}/yaleB{p:02}_P00A{a:+04}E{e:+03}.pgm" for a, e in LIGHTS]),
-    "pie": (5, lambda p: [f"nov/{p:05}/ILLUM/27_{flash:02}.ppm" for flash in (0, 2, 6, 7, 8, 11, 20)]),
+    "feret": (
+        12,
+        lambda p: [f"{p:05}fa010_930831.tif", f"{p:05}fb010_930831.tif", f"{p:05}hl010_930831.tif"],
+    ),
+    "muct": (
+        12,
+        lambda p: [f"i{p:03}{light}{camera}-fn.jpg" for light in "qrs" for camera in "ad"],
+    ),
+    "yale_b": (
+        8,
+        lambda p: [f"yaleB{p:02}/yaleB{p:02}_P00A{a:+04}E{e:+03}.pgm" for a, e in LIGHTS],
+    ),
+    "pie": (
+        5,
+        lambda p: [f"nov/{p:05}/ILLUM/27_{flash:02}.ppm" for flash in (0, 2, 6, 7, 8, 11, 20)],
+    ),
     "ar": (4, lambda p: [f"m-{p:03}-{shot}.bmp" for shot in range(1, 27)]),
 }
 
@@ -42,7 +54,13 @@ def tree(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("layout", "sizes"),
-    [("feret", (6, 7, 7)), ("muct", (6, 7, 7)), ("yale_b", (36, 2, None)), ("pie", (9, 3, 6)), ("ar", (10, 10, 42))],
+    [
+        ("feret", (6, 7, 7)),
+        ("muct", (6, 7, 7)),
+        ("yale_b", (36, 2, None)),
+        ("pie", (9, 3, 6)),
+        ("ar", (10, 10, 42)),
+    ],
 )
 def test_chois_protocols_keep_probes_out_of_everything(tree, layout, sizes):
     protocol, (recognised, photos) = PROTOCOLS[layout], data.recognise(tree(layout), PROTOCOLS)
@@ -69,11 +87,19 @@ def test_choi_on_a_mock_ar_with_a_mask_from_feret(tree, run, tmp_path):
 
 
 def test_gokberk_on_a_mock_muct(tree, run, tmp_path, monkeypatch):
-    short = partial(gokberk2003.evolve_jet_locations, evolution=Evolution(population=8, generations=2))
+    short = partial(
+        gokberk2003.evolve_jet_locations, evolution=Evolution(population=8, generations=2)
+    )
     monkeypatch.setattr(gokberk2003, "evolve_jet_locations", short)
-    monkeypatch.setattr(gokberk2003, "run_jobs", lambda function, jobs, *_, **__: map(function, jobs))
+    monkeypatch.setattr(
+        gokberk2003, "run_jobs", lambda function, jobs, *_, **__: map(function, jobs)
+    )
     said = run("reproduce", "gokberk2003", tree("muct"), "--report", tmp_path / "page.html").stdout
-    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in said.splitlines() if line.startswith("|")]
+    rows = [
+        [cell.strip() for cell in line.split("|")[1:-1]]
+        for line in said.splitlines()
+        if line.startswith("|")
+    ]
     assert rows[0][-1] == "Selected on test (leak)"
     assert rows[-1][:3] == ["Any pixel", "GA", "96.5"]
     assert min(float(cell) for row in rows[2:] for cell in row[3:]) > 80
@@ -83,6 +109,9 @@ def test_gokberk_on_a_mock_muct(tree, run, tmp_path, monkeypatch):
 def test_only_the_leaked_column_sees_the_test_photos():
     noise = np.random.default_rng(0).integers(256, size=(64, 150, 130), dtype=np.uint8)
     faces = gokberk2003.Faces(noise, np.tile(np.arange(32) // 2, 2))
-    honest, leaked = (gokberk2003._run(faces, 0, ("lattice", "sffs", column))[0] for column in ("held_out", "leaked"))
+    honest, leaked = (
+        gokberk2003._run(faces, 0, ("lattice", "sffs", column))[0]
+        for column in ("held_out", "leaked")
+    )
     assert honest < 20
     assert leaked > 30

@@ -14,9 +14,17 @@ NAME = '<img src=x onerror="document.title=1">$\\frac{$ {{ 7 * 7 }}' + "w" * 80
 
 @pytest.fixture(scope="module")
 def evaluation(tmp_path_factory):
-    photos = [Photo(image, NAME if name == "p0" else name, "train") for image, name in zip(*faces(6, 2), strict=True)]
-    photos += [Photo(face(i, 5), f"p{i}", "probe") for i in range(1, 6)] + [Photo(face(9, 0), "other", "stranger")]
-    photos += [Photo(face(1, 6), NAME, "probe"), Photo(tmp_path_factory.getbasetemp() / "<b>gone.png", "p1", "probe")]
+    photos = [
+        Photo(image, NAME if name == "p0" else name, "train")
+        for image, name in zip(*faces(6, 2), strict=True)
+    ]
+    photos += [Photo(face(i, 5), f"p{i}", "probe") for i in range(1, 6)] + [
+        Photo(face(9, 0), "other", "stranger")
+    ]
+    photos += [
+        Photo(face(1, 6), NAME, "probe"),
+        Photo(tmp_path_factory.getbasetemp() / "<b>gone.png", "p1", "probe"),
+    ]
     return evaluate(photos, recipe="spots", align="none", budgets=[2, 16])
 
 
@@ -38,9 +46,13 @@ def test_the_page_in_a_browser(evaluation, program, width, tmp_path):
         for step, row in enumerate(evaluation.summary()["sweep"]):
             page.locator("#budget").fill(str(step))
             assert (
-                page.locator("img[data-step]:visible").get_attribute("alt") == f"The {row['budget']} chosen locations"
+                page.locator("img[data-step]:visible").get_attribute("alt")
+                == f"The {row['budget']} chosen locations"
             )
-            assert f"{row['learned']['rank1']:.1f}%" in page.locator("div[data-step]:visible b").inner_text()
+            assert (
+                f"{row['learned']['rank1']:.1f}%"
+                in page.locator("div[data-step]:visible b").inner_text()
+            )
 
 
 def test_photos_appear_only_when_asked(evaluation, tmp_path):
@@ -49,7 +61,9 @@ def test_photos_appear_only_when_asked(evaluation, tmp_path):
 
 
 def test_the_mean_of_a_household_is_not_shown(tmp_path):
-    write_evaluation(evaluate(*faces(2, 2), align="none", splits=1), path := tmp_path / "report.html")
+    write_evaluation(
+        evaluate(*faces(2, 2), align="none", splits=1), path := tmp_path / "report.html"
+    )
     assert "so few faces is not shown" in path.read_text(encoding="utf-8")
 
 
@@ -58,4 +72,6 @@ def test_plots_draw_the_evaluations_figures_on_the_given_axes(evaluation):
     assert plots.plot_cmc(evaluation, ax=first) is first
     np.testing.assert_allclose(first.lines[0].get_ydata(), summary["cmc"], atol=0.01)
     learned = plots.plot_sweep(evaluation, ax=second).lines[0].get_ydata()
-    np.testing.assert_allclose(learned, [row["learned"]["rank1"] for row in summary["sweep"]], atol=0.01)
+    np.testing.assert_allclose(
+        learned, [row["learned"]["rank1"] for row in summary["sweep"]], atol=0.01
+    )

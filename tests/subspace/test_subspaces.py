@@ -55,8 +55,12 @@ def test_ere(n_columns):
     lam, Phi = top((X - means[y]).T * weights @ (X - means[y]), n_columns)
     r = min(n_columns, len(X) - 5)
     m = max(2, np.sum(lam[:r] >= 2 * np.median(lam[:r]) - lam[r - 1]))
-    alpha, beta = np.array([lam[0] * lam[m - 1] * (m - 1), m * lam[m - 1] - lam[0]]) / (lam[0] - lam[m - 1])
-    model = [lam[k - 1] if k < m else alpha / (min(k, r + 1) + beta) for k in range(1, n_columns + 1)]
+    alpha, beta = np.array([lam[0] * lam[m - 1] * (m - 1), m * lam[m - 1] - lam[0]]) / (
+        lam[0] - lam[m - 1]
+    )
+    model = [
+        lam[k - 1] if k < m else alpha / (min(k, r + 1) + beta) for k in range(1, n_columns + 1)
+    ]
     A = Phi / np.sqrt(model) @ Phi.T
     whitened = (X - means.mean(axis=0)) @ A
     values, Psi = top(whitened.T * weights @ whitened, 4)

@@ -30,7 +30,9 @@ class _Commands(click.Group):
         except OSError as error:
             if error.errno == errno.EPIPE:  # Click ends quietly, as `| head` expects
                 raise
-            warn(f"Error: {error.strerror or error}: {error.filename or 'while reading or writing'}.")
+            warn(
+                f"Error: {error.strerror or error}: {error.filename or 'while reading or writing'}."
+            )
         finally:
             logging.getLogger("facesieve").removeHandler(handler)
         sys.exit(2)
@@ -50,7 +52,11 @@ class _Commands(click.Group):
         studies.evaluate,
         studies.reproduce,
     ],
-    context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "show_default": True,
+        "max_content_width": 100,
+    },
 )
 @click.version_option(package_name="facesieve")
 def main() -> None:
@@ -62,4 +68,6 @@ def main() -> None:
       facesieve train photos/ -o people.sieve
       facesieve identify people.sieve party.jpg
     """
-    atexit.register(gc.freeze)  # skips the last garbage collection, a tenth of a one-photo command's time
+    atexit.register(
+        gc.freeze
+    )  # skips the last garbage collection, a tenth of a one-photo command's time

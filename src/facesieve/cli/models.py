@@ -12,7 +12,14 @@ from facesieve.errors import FacesieveError
 
 @click.command()
 @click.argument("photos", type=options.PATH)
-@click.option("-o", "--output", type=options.PATH, required=True, metavar="MODEL", help="The model file to write.")
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    required=True,
+    metavar="MODEL",
+    help="The model file to write.",
+)
 @options.training
 @click.option("--no-enroll", is_flag=True, help="Learn from these people, but enrol nobody.")
 @click.option("--force", is_flag=True, help="Replace MODEL even if it holds enrolled people.")
@@ -33,7 +40,9 @@ def train(photos: Path, output: Path, no_enroll: bool, force: bool, **settings: 
     recognizer = Recognizer.train(photos, enroll=not no_enroll, **settings)
     recognizer.save(output, overwrite=force)
     facts = recognizer.info()
-    say(f"Wrote {output}: {facts['recipe']} at {count(facts['locations'], 'location')}, with {_enrolled(facts)}.")
+    say(
+        f"Wrote {output}: {facts['recipe']} at {count(facts['locations'], 'location')}, with {_enrolled(facts)}."
+    )
 
 
 @click.command()
@@ -51,7 +60,9 @@ def enroll(model: Path, photos: tuple[Path, ...], name: str | None) -> None:
     from facesieve.recognizer import Recognizer
 
     if name is None and len(photos) > 1:
-        raise FacesieveError("These photos have no name: add --name NAME, or give one folder or list.")
+        raise FacesieveError(
+            "These photos have no name: add --name NAME, or give one folder or list."
+        )
     options.must_exist(photos)
     with Recognizer.edit(model) as recognizer:
         before = len(recognizer.people)
@@ -95,12 +106,18 @@ def info(model: Path, as_json: bool) -> None:
         say_json(facts)
         return
     height, width = facts["crop"]
-    origin = f"calibrated on {facts['calibrated_on']} people" if facts["calibrated_on"] else "built in"
+    origin = (
+        f"calibrated on {facts['calibrated_on']} people" if facts["calibrated_on"] else "built in"
+    )
     say(f"Recipe      {facts['recipe']}, --align {facts['align']}")
     say(f"Locations   {facts['locations']:,}" + ("" if facts["calibrated_on"] else ", fixed"))
-    say(f"Crop        {width} wide and {height} high, of which {facts['pixels_read']:,} pixels are read")
+    say(
+        f"Crop        {width} wide and {height} high, of which {facts['pixels_read']:,} pixels are read"
+    )
     say(f"Template    {facts['template_bytes']:,} bytes")
-    say(f"Threshold   {facts['threshold']:.3f} to identify, {facts['verify_threshold']:.3f} to verify")
+    say(
+        f"Threshold   {facts['threshold']:.3f} to identify, {facts['verify_threshold']:.3f} to verify"
+    )
     say(f"            for {100 * facts['false_match_rate']:g}% false matches, {origin}")
     say(f"Gallery     {_enrolled(facts)}")
     for person in facts["people"]:
@@ -109,8 +126,16 @@ def info(model: Path, as_json: bool) -> None:
 
 @click.command()
 @options.model
-@click.option("--to", "target", type=click.Choice(["c", "onnx"]), required=True, help="C99 sources, or an ONNX graph.")
-@click.option("-o", "--output", type=options.PATH, required=True, help="A folder for C, a file for ONNX.")
+@click.option(
+    "--to",
+    "target",
+    type=click.Choice(["c", "onnx"]),
+    required=True,
+    help="C99 sources, or an ONNX graph.",
+)
+@click.option(
+    "-o", "--output", type=options.PATH, required=True, help="A folder for C, a file for ONNX."
+)
 def export(model: Path, target: str, output: Path) -> None:
     """Write MODEL for a device.
 

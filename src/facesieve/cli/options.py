@@ -22,23 +22,40 @@ def must_exist(paths: Iterable[Path]) -> None:
 
 model = click.argument("model", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-report = click.option("--report", type=PATH, metavar="FILE.html", help="Also write a page that works offline.")
+report = click.option(
+    "--report", type=PATH, metavar="FILE.html", help="Also write a page that works offline."
+)
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 seed = click.option(
-    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Fixes every random choice."
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    metavar="N",
+    help="Fixes every random choice.",
 )
 
 _TRAINING = [
-    click.option("--recipe", default="jets", metavar="NAME", help="jets, spots, choi2012 or gokberk2003."),
-    click.option("--budget", type=int, metavar="N", help="How many locations to keep: jets, spots or pixels."),
+    click.option(
+        "--recipe", default="jets", metavar="NAME", help="jets, spots, choi2012 or gokberk2003."
+    ),
+    click.option(
+        "--budget", type=int, metavar="N", help="How many locations to keep: jets, spots or pixels."
+    ),
     click.option(
         "--align",
         type=click.Choice(["detect", "none"]),
         default="detect",
         help="Find each face, or take the photos as already cropped.",
     ),
-    click.option("--false-match-rate", default=0.01, metavar="RATE", help="The share of strangers who may get a name."),
-    click.option("--sampling", metavar="NAME", help="For gokberk2003: lattice (the default), graph or dense."),
+    click.option(
+        "--false-match-rate",
+        default=0.01,
+        metavar="RATE",
+        help="The share of strangers who may get a name.",
+    ),
+    click.option(
+        "--sampling", metavar="NAME", help="For gokberk2003: lattice (the default), graph or dense."
+    ),
     click.option(
         "--search",
         metavar="NAME",

@@ -16,7 +16,8 @@ def printable(text: str) -> str:
     """The text with anything that would steer a terminal written as an escape."""
     return "".join(
         ascii(char)[1:-1]
-        if unicodedata.category(char) in ("Cc", "Cs") or unicodedata.bidirectional(char) in _BIDI_CONTROLS
+        if unicodedata.category(char) in ("Cc", "Cs")
+        or unicodedata.bidirectional(char) in _BIDI_CONTROLS
         else char
         for char in text
     )
@@ -38,7 +39,11 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """A Markdown table, which also reads well as it is."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     for row in (header, ["-" * width for width in widths], *rows):
-        say("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) + " |")
+        say(
+            "| "
+            + " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+            + " |"
+        )
 
 
 def count(number: int, one: str, many: str = "") -> str:
@@ -48,9 +53,13 @@ def count(number: int, one: str, many: str = "") -> str:
 def check_output(path: Path, suffixes: Sequence[str]) -> None:
     """Refuse, before any work, a file that cannot be written or that looks like something else."""
     if not path.parent.is_dir():
-        raise FacesieveError(f"The folder {path.parent} does not exist: create it, or write elsewhere.")
+        raise FacesieveError(
+            f"The folder {path.parent} does not exist: create it, or write elsewhere."
+        )
     if path.exists() and path.suffix.lower() not in suffixes:
-        raise FacesieveError(f"{path} exists and would be lost: give a name that ends in {suffixes[0]}.")
+        raise FacesieveError(
+            f"{path} exists and would be lost: give a name that ends in {suffixes[0]}."
+        )
 
 
 class WarningHandler(logging.Handler):

@@ -25,9 +25,15 @@ if TYPE_CHECKING:
 @options.model
 @click.argument("inputs", type=options.PATH, nargs=-1, metavar="PHOTO_OR_FOLDER...")
 @options.as_json
-@click.option("--camera", type=click.IntRange(0), metavar="N", help="Watch this camera, until Ctrl-C.")
-@click.option("--annotate", type=options.PATH, metavar="DIR", help="Write copies with the names drawn on.")
-def identify(model: Path, inputs: tuple[Path, ...], as_json: bool, camera: int | None, annotate: Path | None) -> None:
+@click.option(
+    "--camera", type=click.IntRange(0), metavar="N", help="Watch this camera, until Ctrl-C."
+)
+@click.option(
+    "--annotate", type=options.PATH, metavar="DIR", help="Write copies with the names drawn on."
+)
+def identify(
+    model: Path, inputs: tuple[Path, ...], as_json: bool, camera: int | None, annotate: Path | None
+) -> None:
     """Name every face in photos, folders, lists or videos, a line a face.
 
     \b
@@ -41,7 +47,9 @@ def identify(model: Path, inputs: tuple[Path, ...], as_json: bool, camera: int |
     from facesieve.recognizer import Recognizer
 
     if not inputs and camera is None:
-        raise FacesieveError("There is nothing to identify: give a photo, a folder, a video or --camera.")
+        raise FacesieveError(
+            "There is nothing to identify: give a photo, a folder, a video or --camera."
+        )
     recognizer = Recognizer.load(model)
     options.must_exist(inputs)
     if not recognizer.people:
@@ -50,7 +58,11 @@ def identify(model: Path, inputs: tuple[Path, ...], as_json: bool, camera: int |
         annotate.mkdir(parents=True, exist_ok=True)
     streams = []
     for video, group in itertools.groupby(inputs, lambda path: path if is_video(path) else None):
-        streams.append(_video(recognizer, video, annotate) if video else _photos(recognizer, list(group), annotate))
+        streams.append(
+            _video(recognizer, video, annotate)
+            if video
+            else _photos(recognizer, list(group), annotate)
+        )
     if camera is not None:
         streams.append(_video(recognizer, camera, annotate))
 
@@ -63,7 +75,9 @@ def identify(model: Path, inputs: tuple[Path, ...], as_json: bool, camera: int |
         else:
             say(f"{result.path}{'' if frame is None else f' frame {frame}'}: {_describe(result)}")
     if tally.total() > 1 or tally["no_face"] or tally["unreadable"]:
-        counts = f"{tally['match']} named, {tally['unknown']} unknown, {tally['no_face']} with no face"
+        counts = (
+            f"{tally['match']} named, {tally['unknown']} unknown, {tally['no_face']} with no face"
+        )
         warn(f"{counts}, {tally['unreadable']} unreadable. {crop_hint(reasons)}".strip())
 
 
@@ -90,7 +104,11 @@ def _describe(result: "Result") -> str:
     if result.status == "match":
         return f"{result.person} ({result.score:.3f})"
     if result.status == "unknown":
-        return "unknown" if result.closest is None else f"unknown (closest: {result.closest}, {result.score:.3f})"
+        return (
+            "unknown"
+            if result.closest is None
+            else f"unknown (closest: {result.closest}, {result.score:.3f})"
+        )
     return f"unreadable: {result.reason}" if result.status == "unreadable" else str(result.reason)
 
 
@@ -105,7 +123,9 @@ def _photos(recognizer: "Recognizer", paths: list[Path], folder: Path | None) ->
                 from facesieve.report.annotate import annotated
 
                 source = Path(str(results[0].path))
-                annotated(read_image(source), results).save(_unused(folder, source.stem, ".jpg"), quality=90)
+                annotated(read_image(source), results).save(
+                    _unused(folder, source.stem, ".jpg"), quality=90
+                )
             yield from ((result, None) for result in results)
 
     return found()

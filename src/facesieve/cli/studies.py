@@ -19,13 +19,19 @@ _HTML = (".html", ".htm")
 @click.command()
 @click.argument("photos", type=options.PATH)
 @options.training
-@click.option("--splits", type=int, metavar="N", help="Random splits, without a role column.  [default: 5]")
-@click.option("--hold-out-people", is_flag=True, help="Test on people whom the model did not learn from.")
+@click.option(
+    "--splits", type=int, metavar="N", help="Random splits, without a role column.  [default: 5]"
+)
+@click.option(
+    "--hold-out-people", is_flag=True, help="Test on people whom the model did not learn from."
+)
 @click.option("--sweep", is_flag=True, help="Compare over a range of budgets, as a report does.")
 @click.option("--budgets", default="", metavar="N,N,...", help="Compare at these budgets too.")
 @options.as_json
 @options.report
-@click.option("--show-photos", is_flag=True, help="Let the report show the most confused people's faces.")
+@click.option(
+    "--show-photos", is_flag=True, help="Let the report show the most confused people's faces."
+)
 @options.scheduler
 def evaluate(
     photos: Path,
@@ -53,7 +59,9 @@ def evaluate(
     try:
         asked = [int(budget) for budget in budgets.split(",") if budget.strip()]
     except ValueError as error:
-        raise FacesieveError(f"--budgets {budgets} is not a list of counts: write it as 15,30,60.") from error
+        raise FacesieveError(
+            f"--budgets {budgets} is not a list of counts: write it as 15,30,60."
+        ) from error
     if report:
         check_output(report, _HTML)
     with cluster(scheduler):
@@ -77,13 +85,24 @@ def evaluate(
 @click.command()
 @click.argument("paper", type=click.Choice(["choi2012", "gokberk2003"]))
 @click.argument("data", type=options.PATH)
-@click.option("--mask-from", type=options.PATH, metavar="DATA", help="For choi2012: learn the mask on this other set.")
+@click.option(
+    "--mask-from",
+    type=options.PATH,
+    metavar="DATA",
+    help="For choi2012: learn the mask on this other set.",
+)
 @options.seed
 @options.as_json
 @options.report
 @options.scheduler
 def reproduce(
-    paper: str, data: Path, mask_from: Path | None, seed: int, as_json: bool, report: Path | None, scheduler: str | None
+    paper: str,
+    data: Path,
+    mask_from: Path | None,
+    seed: int,
+    as_json: bool,
+    report: Path | None,
+    scheduler: str | None,
 ) -> None:
     """Run a paper's experiments on DATA, and print its figures beside ours.
 
@@ -103,7 +122,11 @@ def reproduce(
     if report:
         check_output(report, _HTML)
     with cluster(scheduler):
-        study = choi2012.reproduce(data, seed, mask_from) if paper == "choi2012" else gokberk2003.reproduce(data, seed)
+        study = (
+            choi2012.reproduce(data, seed, mask_from)
+            if paper == "choi2012"
+            else gokberk2003.reproduce(data, seed)
+        )
     if as_json:
         say_json(study.figures)
     else:

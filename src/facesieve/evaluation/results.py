@@ -46,12 +46,19 @@ class Evaluation:
             genuine.append(np.where(own, split.probes, -np.inf).max(axis=1))
             impostor += [split.probes[~own], split.strangers.ravel()]
         pooled = np.concatenate(impostor)
-        return np.concatenate(genuine), pooled[np.isfinite(pooled)] if np.isfinite(pooled).any() else pooled
+        return np.concatenate(genuine), pooled[np.isfinite(pooled)] if np.isfinite(
+            pooled
+        ).any() else pooled
 
     def open_set_margins(self) -> tuple[Floats, Floats]:
         """How far above its split's threshold each probe is rightly named, and each stranger wrongly."""
-        right = [np.where(s.ranks == 1, s.probes.max(axis=1), -np.inf) - s.threshold for s in self.assessments]
-        return np.concatenate(right), np.concatenate([s.strangers.max(axis=1) - s.threshold for s in self.assessments])
+        right = [
+            np.where(s.ranks == 1, s.probes.max(axis=1), -np.inf) - s.threshold
+            for s in self.assessments
+        ]
+        return np.concatenate(right), np.concatenate(
+            [s.strangers.max(axis=1) - s.threshold for s in self.assessments]
+        )
 
     def confusions(self, count: int = 10) -> list[tuple[str, str, int]]:
         """The commonest (person, taken for, times)."""
@@ -67,7 +74,9 @@ class Evaluation:
         """All figures as plain values. Rates are in percent."""
         splits, ranks, (right, wrong) = self.assessments, self.ranks, self.open_set_margins()
         each = [np.mean(split.ranks == 1) for split in splits]
-        misnamed = np.concatenate([(s.ranks > 1) & (s.probes.max(axis=1) > s.threshold) for s in splits])
+        misnamed = np.concatenate(
+            [(s.ranks > 1) & (s.probes.max(axis=1) > s.threshold) for s in splits]
+        )
         sweep = [self._baselines(budget) for budget in self.comparisons[0].hits]
         genuine, impostor = self.pair_scores()
         false_match, false_non_match = metrics.det_curve(genuine, impostor)
@@ -82,10 +91,15 @@ class Evaluation:
             "calibrated": all(split.held_out for split in splits),
             "rank1": _percent(np.mean(ranks == 1)),
             "rank1_std": _percent(np.std(each, ddof=1)) if len(each) > 1 else None,
-            "rank1_interval": _percent(metrics.rate_interval((ranks == 1).astype(float), self.names)[1:]),
+            "rank1_interval": _percent(
+                metrics.rate_interval((ranks == 1).astype(float), self.names)[1:]
+            ),
             "cmc": _percent(metrics.cmc(ranks, min(20, len(splits[0].people)))),
             "eer": _percent(metrics.equal_error_rate(genuine, impostor)),
-            "det": {"false_match": _percent(false_match[shown]), "false_non_match": _percent(false_non_match[shown])},
+            "det": {
+                "false_match": _percent(false_match[shown]),
+                "false_non_match": _percent(false_non_match[shown]),
+            },
             "open_set": {
                 "rightly_named": _percent(np.mean(right > 0)),
                 "wrongly_named": _percent(np.mean(misnamed)),
@@ -94,8 +108,12 @@ class Evaluation:
             },
             "baselines": next(row for row in sweep if row["budget"] == self.budget),
             "sweep": sweep,
-            "confusions": [{"person": a, "taken_for": b, "times": n} for a, b, n in self.confusions()],
-            "skipped": [{"path": r.photo.path, "reason": str(r.problem)} for r in self.readings if r.problem],
+            "confusions": [
+                {"person": a, "taken_for": b, "times": n} for a, b, n in self.confusions()
+            ],
+            "skipped": [
+                {"path": r.photo.path, "reason": str(r.problem)} for r in self.readings if r.problem
+            ],
         }
 
     def _baselines(self, budget: int) -> dict[str, Any]:

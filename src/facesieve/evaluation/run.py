@@ -48,7 +48,9 @@ def evaluate(
     compared = _budgets(settings, own, budgets, sweep)
     if has_roles := any(photo.role for photo in everyone):
         if splits is not None or hold_out_people:
-            raise FacesieveError("The list's role column already fixes the split: drop it, or the split options.")
+            raise FacesieveError(
+                "The list's role column already fixes the split: drop it, or the split options."
+            )
         splitting.check_roles(everyone)
     elif splits is not None and splits < 1:
         raise FacesieveError(f"{splits} splits are too few: ask for at least 1.")
@@ -60,9 +62,13 @@ def evaluate(
         chosen = [splitting.split_by_role(readings)]
     else:
         n_people = len({reading.photo.person for reading in clear})
-        household = settings.recipe == "jets" and hold_out_people and n_people < LearnedJets.min_people + 2
+        household = (
+            settings.recipe == "jets" and hold_out_people and n_people < LearnedJets.min_people + 2
+        )
         least = 1 if household else train.recipe_for(settings, n_people).min_people
-        chosen = splitting.random_splits(readings, splits or 5, hold_out_people, least, settings.seed)
+        chosen = splitting.random_splits(
+            readings, splits or 5, hold_out_people, least, settings.seed
+        )
 
     jobs: list[Callable[[], Any]] = []
     for number, split in enumerate(chosen):
@@ -73,10 +79,15 @@ def evaluate(
             _tests([r for r in split.strangers if r.cuts]),
         )
         draws = -(-_RANDOM_DRAWS // len(chosen))
-        jobs += [partial(assess, fold, settings), partial(compare, fold, settings, compared, draws, number)]
+        jobs += [
+            partial(assess, fold, settings),
+            partial(compare, fold, settings, compared, draws, number),
+        ]
     done = list(run_jobs(_on_one_thread, jobs, "Evaluating", prefer="processes"))
     if not all(assessment.held_out for assessment in done[::2]):
-        log.warning("With so few people to learn from, these figures are for fixed locations and a built-in threshold.")
+        log.warning(
+            "With so few people to learn from, these figures are for fixed locations and a built-in threshold."
+        )
     return Evaluation(settings, own, done[::2], done[1::2], readings)
 
 

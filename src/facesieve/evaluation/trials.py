@@ -71,32 +71,50 @@ class Comparison:
 
 def assess(fold: Fold, settings: Settings) -> Assessment:
     studied = train.study(fold.train, settings)
-    model, _ = train.finish(studied, studied.encoder(studied.choose(studied.budget)), proportion=1.0)
-    model = model.enrolling(fold.gallery.names.tolist(), fold.gallery.crops, fold.gallery.graphs, fold.train.names)
+    model, _ = train.finish(
+        studied, studied.encoder(studied.choose(studied.budget)), proportion=1.0
+    )
+    model = model.enrolling(
+        fold.gallery.names.tolist(), fold.gallery.crops, fold.gallery.graphs, fold.train.names
+    )
     people = model.gallery.people
     probes, strangers = (_scores(model.matcher, tests) for tests in (fold.probes, fold.strangers))
-    return Assessment(people, fold.probes.names, probes, strangers, model.threshold, model.calibration.held_out)
+    return Assessment(
+        people, fold.probes.names, probes, strangers, model.threshold, model.calibration.held_out
+    )
 
 
-def compare(fold: Fold, settings: Settings, budgets: Sequence[int], draws: int, seed: int) -> Comparison:
+def compare(
+    fold: Fold, settings: Settings, budgets: Sequence[int], draws: int, seed: int
+) -> Comparison:
     """The learned locations beside all, an even grid, and the mean of `draws` random choices of that size."""
     studied, rng = train.study(fold.train, settings), np.random.default_rng([settings.seed, seed])
 
     def hits(choice: Ints) -> Floats:
         encoder = studied.encoder(choice)
         templates = encoder.templates(fold.gallery.crops, fold.gallery.graphs)
-        gallery = Gallery.empty(encoder.codec.n_bytes).adding(fold.gallery.names.tolist(), templates)
+        gallery = Gallery.empty(encoder.codec.n_bytes).adding(
+            fold.gallery.names.tolist(), templates
+        )
         scores = _scores(Matcher(encoder, gallery), fold.probes)
-        return np.asarray(metrics.ranks(scores, _columns(fold.probes.names, gallery.people)) == 1, dtype=float)
+        return np.asarray(
+            metrics.ranks(scores, _columns(fold.probes.names, gallery.people)) == 1, dtype=float
+        )
 
-    candidates, places, everything = studied.candidates, studied.places(), hits(studied.everything())
+    candidates, places, everything = (
+        studied.candidates,
+        studied.places(),
+        hits(studied.everything()),
+    )
     choices = {budget: studied.choose(budget) for budget in budgets}
     table = {
         budget: {
             "learned": hits(choice),
             "all": everything,
             "grid": hits(places[uniform_subset(candidates[places], len(choice))]),
-            "random": np.mean([hits(rng.permutation(places)[: len(choice)]) for _ in range(draws)], axis=0),
+            "random": np.mean(
+                [hits(rng.permutation(places)[: len(choice)]) for _ in range(draws)], axis=0
+            ),
         }
         for budget, choice in choices.items()
     }

@@ -33,7 +33,9 @@ def export_c(recognizer: Recognizer, folder: PathLike) -> list[Path]:
         )
     for path in paths:
         if path.exists() and not path.read_bytes().startswith(MARK.encode()):
-            raise FacesieveError(f"{path} is not an exported file and would be lost: give another folder.")
+            raise FacesieveError(
+                f"{path} is not an exported file and would be lost: give another folder."
+            )
     templates = Environment(
         loader=PackageLoader("facesieve.export"),
         undefined=StrictUndefined,
@@ -59,7 +61,11 @@ def _values(model: Model) -> dict[str, Any]:
         "codec": encoder.codec,
         "kind": type(sampler).__name__.lower(),
         "level_width": LEVEL_WIDTHS.get(encoder.codec.bits),
-        "runs": {"starts": np.column_stack([rows[:, 0], cols[:, 0]]), "length": rows.shape[1], "lag": lag},
+        "runs": {
+            "starts": np.column_stack([rows[:, 0], cols[:, 0]]),
+            "length": rows.shape[1],
+            "lag": lag,
+        },
         "limits": blank,
         "lighting": lighting,
         "spots": spots,
@@ -92,7 +98,9 @@ def _weights(name: str, array: Array) -> str:
 def _numbers(array: Array, indent: int = 4) -> str:
     words = list(map(_float if array.dtype.kind == "f" else str, array.ravel().tolist()))
     each = 6 if array.dtype.kind == "f" else 18
-    return textwrap.indent(",\n".join(", ".join(words[i : i + each]) for i in range(0, len(words), each)), " " * indent)
+    return textwrap.indent(
+        ",\n".join(", ".join(words[i : i + each]) for i in range(0, len(words), each)), " " * indent
+    )
 
 
 def _float(value: float) -> str:
@@ -103,5 +111,7 @@ def _string(name: str) -> str:
     """A literal in which everything but plain letters is an octal escape, so no name can end it."""
     raw = name.encode("utf-8", "surrogateescape")
     if len(raw) > _MAX_NAME_BYTES or b"\0" in raw:
-        raise FacesieveError(f"The name {name[:40]!r} is too long for C, or holds a NUL: enrol it under another.")
+        raise FacesieveError(
+            f"The name {name[:40]!r} is too long for C, or holds a NUL: enrol it under another."
+        )
     return '"' + re.sub(rb"[^\w .,-]", lambda match: b"\\%03o" % match[0][0], raw).decode() + '"'

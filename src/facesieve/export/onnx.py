@@ -29,7 +29,9 @@ class _Graph:
     def __getattr__(self, operator: str) -> Any:
         def node(*inputs: Any, output: str = "", **attributes: Any) -> str:
             output = output or f"{operator}_{len(self.nodes)}"
-            self.nodes.append((operator, [self._name(value) for value in inputs], output, attributes))
+            self.nodes.append(
+                (operator, [self._name(value) for value in inputs], output, attributes)
+            )
             return output
 
         return node
@@ -47,7 +49,9 @@ def export_onnx(recognizer: Recognizer, path: PathLike) -> Path:
     try:
         from onnx import TensorProto, helper, numpy_helper
     except ImportError as error:
-        raise FacesieveError("This export needs ONNX: install facesieve with its 'onnx' extra.") from error
+        raise FacesieveError(
+            "This export needs ONNX: install facesieve with its 'onnx' extra."
+        ) from error
     model, g = recognizer.model, _Graph()
     sampler, codec, shape = model.encoder.sampler, model.encoder.codec, model.frame.shape
     levels = g.Cast("crop", to=_INT64)
@@ -56,7 +60,9 @@ def export_onnx(recognizer: Recognizer, path: PathLike) -> Path:
     elif isinstance(sampler, Jets) and sampler.robust:
         features = _jets(g, levels, sampler, shape)
     else:
-        raise FacesieveError(f"ONNX export covers jets and spots, not {model.settings.recipe}: export it --to c.")
+        raise FacesieveError(
+            f"ONNX export covers jets and spots, not {model.settings.recipe}: export it --to c."
+        )
     _pack(g, _finish(g, features, model.encoder), codec)
     graph = helper.make_graph(
         [
@@ -71,8 +77,14 @@ def export_onnx(recognizer: Recognizer, path: PathLike) -> Path:
         ],
         [numpy_helper.from_array(array, name) for name, array in g.constants.items()],
     )
-    proto = helper.make_model(graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION)
-    facts = {"bits": codec.bits, "eyes": model.frame.eyes.tolist(), "verify_threshold": model.verify_threshold}
+    proto = helper.make_model(
+        graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION
+    )
+    facts = {
+        "bits": codec.bits,
+        "eyes": model.frame.eyes.tolist(),
+        "verify_threshold": model.verify_threshold,
+    }
     helper.set_model_props(proto, {key: str(value) for key, value in facts.items()})
     write_private(proto.SerializeToString(), Path(path))
     return Path(path)
@@ -80,22 +92,37 @@ def export_onnx(recognizer: Recognizer, path: PathLike) -> Path:
 
 def _jets(g: _Graph, levels: str, sampler: Jets, shape: tuple[int, int]) -> str:
     def blur(image: str, sigma: float) -> str:
-        return str(g.MatMul(g.MatMul(_blur_matrix(shape[0], sigma), image), _blur_matrix(shape[1], sigma).T))
+        return str(
+            g.MatMul(
+                g.MatMul(_blur_matrix(shape[0], sigma), image), _blur_matrix(shape[1], sigma).T
+            )
+        )
 
     tone = g.Gather(lighting.GAMMA, levels)
     detail = g.Sub(blur(tone, lighting.FINE), blur(tone, lighting.COARSE))
     strength = g.Abs(detail)
     floor = g.Add(g.Mul(g.ReduceMean(strength, axes=[1, 2]), lighting.FLOOR_SHARE), lighting.FLOOR)
     scale = g.Add(blur(strength, lighting.NEIGHBOURHOOD), floor)
-    contrast = g.Div(detail, g.Sqrt(g.Add(g.Mul(detail, detail), g.Mul(g.Mul(scale, scale), float(lighting.KNEE)))))
-    windows = g.Gather(g.Flatten(contrast), _windows(sampler.locations, sampler.bank.size, shape), axis=1)
+    contrast = g.Div(
+        detail,
+        g.Sqrt(g.Add(g.Mul(detail, detail), g.Mul(g.Mul(scale, scale), float(lighting.KNEE)))),
+    )
+    windows = g.Gather(
+        g.Flatten(contrast), _windows(sampler.locations, sampler.bank.size, shape), axis=1
+    )
     real, imaginary = (g.MatMul(windows, part) for part in np.hsplit(sampler.bank.weights, 2))
     return _unit(g, g.Sqrt(g.Sqrt(g.Add(g.Mul(real, real), g.Mul(imaginary, imaginary)))))
 
 
 def _spots(g: _Graph, levels: str, sampler: Spots, shape: tuple[int, int]) -> str:
-    tone, windows = g.Flatten(g.Gather(spots.LOG, levels)), _windows(sampler.locations, spots.SIDE, shape)
-    x, y = (g.Sub(*(g.Gather(tone, windows + d, axis=1) for d in (step, -step))) for step in (1, shape[1]))
+    tone, windows = (
+        g.Flatten(g.Gather(spots.LOG, levels)),
+        _windows(sampler.locations, spots.SIDE, shape),
+    )
+    x, y = (
+        g.Sub(*(g.Gather(tone, windows + d, axis=1) for d in (step, -step)))
+        for step in (1, shape[1])
+    )
     size = g.Add(g.Add(g.Abs(x), g.Abs(y)), spots.SOFTNESS)
     x, y = g.Div(x, size), g.Div(y, size)
     xx, yy = g.Mul(x, x), g.Mul(y, y)
@@ -106,7 +133,9 @@ def _spots(g: _Graph, levels: str, sampler: Spots, shape: tuple[int, int]) -> st
 
 def _finish(g: _Graph, features: str, encoder: Encoder) -> str:
     weights = encoder.weights
-    x = g.Transpose(g.MatMul(g.Transpose(features, perm=[1, 0, 2]), weights["mixing"]), perm=[1, 0, 2])
+    x = g.Transpose(
+        g.MatMul(g.Transpose(features, perm=[1, 0, 2]), weights["mixing"]), perm=[1, 0, 2]
+    )
     x = g.Sub(x, weights["offset"])
     x = g.Flatten(g.Mul(_unit(g, x), weights["gains"][:, None]) if "gains" in weights else x)
     if "nuisance" in weights:
@@ -117,9 +146,16 @@ def _finish(g: _Graph, features: str, encoder: Encoder) -> str:
 
 def _pack(g: _Graph, vector: str, codec: Codec) -> None:
     per_byte = 8 // codec.bits
-    levels = g.Add(g.Floor(g.Mul(vector, codec.length**0.5 / LEVEL_WIDTHS[codec.bits])), 2.0 ** (codec.bits - 1))
-    codes = g.Pad(g.Clip(levels, 0.0, 2.0**codec.bits - 1), [0, 0, 0, per_byte * codec.n_bytes - codec.length])
-    shifted = g.Mul(g.Reshape(codes, [-1, per_byte, codec.n_bytes]), 2.0 ** np.arange(0, 8, codec.bits)[:, None])
+    levels = g.Add(
+        g.Floor(g.Mul(vector, codec.length**0.5 / LEVEL_WIDTHS[codec.bits])),
+        2.0 ** (codec.bits - 1),
+    )
+    codes = g.Pad(
+        g.Clip(levels, 0.0, 2.0**codec.bits - 1), [0, 0, 0, per_byte * codec.n_bytes - codec.length]
+    )
+    shifted = g.Mul(
+        g.Reshape(codes, [-1, per_byte, codec.n_bytes]), 2.0 ** np.arange(0, 8, codec.bits)[:, None]
+    )
     g.Cast(g.ReduceSum(shifted, [1], keepdims=0), to=_UINT8, output="template")
 
 

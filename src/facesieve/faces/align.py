@@ -38,7 +38,9 @@ def transform(points: Floats, matrix: Floats) -> Floats:
     return moved
 
 
-def warp(image: Bytes, to_image: Floats, shape: tuple[int, int], border: int = cv2.BORDER_REPLICATE) -> Bytes:
+def warp(
+    image: Bytes, to_image: Floats, shape: tuple[int, int], border: int = cv2.BORDER_REPLICATE
+) -> Bytes:
     """The window of `shape` that `to_image` lays on the image.
 
     Against aliasing, each pixel is the mean of s × s bilinear samples, s being the shrinkage rounded up.
@@ -46,7 +48,9 @@ def warp(image: Bytes, to_image: Floats, shape: tuple[int, int], border: int = c
     s = max(1, math.ceil(math.hypot(*to_image[0, :2]) - 0.25))
     fine = np.column_stack([to_image[:, :2] / s, transform(np.full(2, (1 / s - 1) / 2), to_image)])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    window = cv2.warpAffine(image, fine, (shape[1] * s, shape[0] * s), flags=flags, borderMode=border)
+    window = cv2.warpAffine(
+        image, fine, (shape[1] * s, shape[0] * s), flags=flags, borderMode=border
+    )
     return np.asarray(cv2.resize(window, shape[::-1], interpolation=cv2.INTER_AREA))
 
 
@@ -58,4 +62,8 @@ def align(image: Bytes, eyes: Floats, frame: Frame) -> Bytes:
 def resize(image: Bytes, shape: tuple[int, int]) -> Bytes:
     """The whole image at `shape`, averaged where it shrinks."""
     shrinks = image.shape[0] > shape[0]
-    return np.asarray(cv2.resize(image, shape[::-1], interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR))
+    return np.asarray(
+        cv2.resize(
+            image, shape[::-1], interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+        )
+    )

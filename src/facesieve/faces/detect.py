@@ -22,16 +22,22 @@ _WIDER, _MORE_PROMINENT = 1.2, 1.4  # than every other face, to dominate
 _BLAZE_LOGIT = -0.5
 _WORTH_A_SECOND_PASS = -10.0  # mesh logits
 _SURE_IF_SMALL = 5.0  # a scan of many tiles has many chances to see a face in foliage
-_FROM_MESH = np.array([np.bincount(p.mesh, minlength=468) / len(p.mesh) for p in FIDUCIALS.values()])
+_FROM_MESH = np.array(
+    [np.bincount(p.mesh, minlength=468) / len(p.mesh) for p in FIDUCIALS.values()]
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Face:
-    """`points` are the 30 fiducials as (x, y), the eyes first. `size` is the face's span in pixels."""
+    """`points` are the 30 fiducials as (x, y), the eyes first. `size` is the face's span in pixels.
+
+    `mesh` is (468, 3), as (x, y, depth) in pixels, if Face Mesh measured the face.
+    """
 
     points: Floats
     centre: Floats
     size: float
+    mesh: Floats | None = None
 
     @property
     def eyes(self) -> Floats:
@@ -56,7 +62,8 @@ def first_dominates(faces: list[Face], image: Bytes) -> bool:
     """Whether the photo is clearly of its first face. Anything less could be a bystander."""
     first = faces[0]
     return all(
-        first.size >= _WIDER * other.size and _prominence(first, image) >= _MORE_PROMINENT * _prominence(other, image)
+        first.size >= _WIDER * other.size
+        and _prominence(first, image) >= _MORE_PROMINENT * _prominence(other, image)
         for other in faces[1:]
     )
 
@@ -74,18 +81,27 @@ def measure(image: Bytes, guess: Face) -> tuple[Face, float]:
     middle = (MESH_SIDE - 1) / 2
     window = np.array([[middle, middle], [middle + MESH_SIDE, middle]])
     to_image = similarity(window, np.array([guess.centre, guess.centre + across]))
-    mesh, logit = face_mesh(_rgb(warp(image, to_image, (MESH_SIDE, MESH_SIDE), cv2.BORDER_CONSTANT)))
-    mesh = mesh - 0.5  # the network counts from the window's corner, not from its first pixel's centre
-    low, high = mesh.min(axis=0), mesh.max(axis=0)
-    size = float((high - low).max()) * 1.5 * guess.size / MESH_SIDE
-    return Face(transform(_FROM_MESH @ mesh, to_image), transform((low + high) / 2, to_image), size), logit
+    mesh, logit = face_mesh(
+        _rgb(warp(image, to_image, (MESH_SIDE, MESH_SIDE), cv2.BORDER_CONSTANT))
+    )
+    flat = mesh[:, :2] - 0.5  # the network counts from the window's corner, not a pixel's centre
+    low, high = flat.min(axis=0), flat.max(axis=0)
+    scale = 1.5 * guess.size / MESH_SIDE
+    size = float((high - low).max()) * scale
+    centre = transform((low + high) / 2, to_image)
+    in_image = np.column_stack([transform(flat, to_image), mesh[:, 2] * scale])
+    return Face(_FROM_MESH @ in_image[:, :2], centre, size, in_image), logit
 
 
 def _prominence(face: Face, image: Bytes) -> float:
     """The side of the face's visible part, counted in full at the centre and by half in a corner."""
     extent = np.array(image.shape[1::-1])
-    visible = np.ptp(np.clip([face.centre - face.size / 2, face.centre + face.size / 2], 0, extent), axis=0)
-    return math.sqrt(visible.prod()) * (1 - math.dist(face.centre, extent / 2) / math.hypot(*extent))
+    visible = np.ptp(
+        np.clip([face.centre - face.size / 2, face.centre + face.size / 2], 0, extent), axis=0
+    )
+    return math.sqrt(visible.prod()) * (
+        1 - math.dist(face.centre, extent / 2) / math.hypot(*extent)
+    )
 
 
 def _scan(image: Bytes) -> list[tuple[Floats, Floats]]:
@@ -100,14 +116,18 @@ def _scan_at(image: Bytes, side: float) -> Iterator[tuple[Floats, Floats]]:
     scale = side / BLAZE_SIDE
     height, width = (max(1, round(extent / scale)) for extent in image.shape[:2])
     pads = [max(0, BLAZE_SIDE - extent) for extent in (height, width)]
-    small = np.pad(_rgb(_shrunk(image, height, width)), [*((p // 2, p - p // 2) for p in pads), (0, 0)])
+    small = np.pad(
+        _rgb(_shrunk(image, height, width)), [*((p // 2, p - p // 2) for p in pads), (0, 0)]
+    )
     tops, lefts = (
         np.linspace(0, spare, 1 + math.ceil(spare / (BLAZE_SIDE * (1 - _OVERLAP)))).astype(int)
         for spare in np.array(small.shape[:2]) - BLAZE_SIDE
     )
     for top in tops:
         for left in lefts:
-            rows, logits = blazeface(small[top : top + BLAZE_SIDE, left : left + BLAZE_SIDE], _BLAZE_LOGIT)
+            rows, logits = blazeface(
+                small[top : top + BLAZE_SIDE, left : left + BLAZE_SIDE], _BLAZE_LOGIT
+            )
             x, y = left - pads[1] // 2, top - pads[0] // 2
             yield (rows + np.array([x, y, 0, x, y, x, y])) * scale, logits
 

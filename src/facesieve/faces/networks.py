@@ -14,7 +14,11 @@ MESH_SIDE = 192
 
 _ANCHORS = np.concatenate(
     [
-        np.repeat((np.indices((cells, cells))[::-1].reshape(2, -1).T + 0.5) * BLAZE_SIDE / cells, each, axis=0)
+        np.repeat(
+            (np.indices((cells, cells))[::-1].reshape(2, -1).T + 0.5) * BLAZE_SIDE / cells,
+            each,
+            axis=0,
+        )
         for cells, each in ((16, 2), (8, 6))
     ]
 )
@@ -32,13 +36,17 @@ def blazeface(window: Bytes, min_logit: float) -> tuple[Floats, Floats]:
     rows, logits = _run(assets.BLAZEFACE, blob, ["regressors", "classificators"])
     found = logits > min_logit
     rows, anchors = rows.reshape(-1, 16)[found], _ANCHORS[found]
-    return np.hstack([rows[:, :2] + anchors, rows[:, 2:3], rows[:, 4:8] + np.tile(anchors, 2)]), logits[found]
+    return np.hstack(
+        [rows[:, :2] + anchors, rows[:, 2:3], rows[:, 4:8] + np.tile(anchors, 2)]
+    ), logits[found]
 
 
 def face_mesh(window: Bytes) -> tuple[Floats, float]:
-    """The 468 points (x, y) of the upright face in an RGB window of 192 × 192, and the logit that it is one."""
-    points, logit = _run(assets.FACE_MESH, cv2.dnn.blobFromImage(window, 1 / 255), ["conv2d_21", "conv2d_31"])
-    return points.reshape(-1, 3)[:, :2], float(logit[0])
+    """The 468 points (x, y, depth) of the upright face in an RGB window of 192 × 192, and the logit that it is one."""
+    points, logit = _run(
+        assets.FACE_MESH, cv2.dnn.blobFromImage(window, 1 / 255), ["conv2d_21", "conv2d_31"]
+    )
+    return points.reshape(-1, 3), float(logit[0])
 
 
 def _run(asset: assets.Member, blob: cv2.typing.MatLike, outputs: list[str]) -> list[Floats]:

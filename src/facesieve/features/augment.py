@@ -52,8 +52,12 @@ def crop_tightly(crop: Bytes, rng: np.random.Generator) -> Bytes:
 def _misalign(image: Floats, jitter: float, rng: np.random.Generator) -> Floats:
     size = image.shape[::-1]
     linear, middle = np.eye(2) + rng.normal(0, 1.5 * jitter, (2, 2)), np.divide(size, 2)
-    matrix = np.column_stack([linear, middle - linear @ middle + rng.normal(0, jitter * size[0], 2)])
-    moved = cv2.warpAffine(image, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    matrix = np.column_stack(
+        [linear, middle - linear @ middle + rng.normal(0, jitter * size[0], 2)]
+    )
+    moved = cv2.warpAffine(
+        image, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+    )
     return np.asarray(np.maximum(moved, 0))
 
 
@@ -68,13 +72,17 @@ def _occlude(image: Floats, rng: np.random.Generator) -> Floats:
 
 def _mottle(image: Floats, rng: np.random.Generator) -> Floats:
     """Uneven shading at the scale of a face's folds."""
-    field = cv2.GaussianBlur(rng.standard_normal(image.shape, np.float32), (0, 0), image.shape[1] / 47)
+    field = cv2.GaussianBlur(
+        rng.standard_normal(image.shape, np.float32), (0, 0), image.shape[1] / 47
+    )
     return np.asarray(image * np.exp(0.25 * (field / field.std() - 1)))
 
 
 def _light_from_side(image: Floats, rng: np.random.Generator) -> Floats:
     """Shade the image as a relief in which dark means deep, bent away from a low light."""
-    slope_down, slope_across = np.gradient(cv2.GaussianBlur(np.log(image + 20), (0, 0), image.shape[1] / 47))
+    slope_down, slope_across = np.gradient(
+        cv2.GaussianBlur(np.log(image + 20), (0, 0), image.shape[1] / 47)
+    )
     angle = rng.uniform(0, 2 * np.pi)
     relief = np.cos(angle) * slope_across + np.sin(angle) * slope_down
     down, across = (np.linspace(-1, 1, side) for side in image.shape)
@@ -90,4 +98,6 @@ def _cast_shadow(image: Floats, rng: np.random.Generator) -> Floats:
 def _lit(image: Floats, light: Floats, rng: np.random.Generator) -> Floats:
     """The image under a direct light from 0 to 1, with a little ambient light and sensor noise."""
     ambient = 10 ** rng.uniform(-1.6, -0.6)
-    return np.asarray(image * (np.clip(light, 0, 1) + ambient) + rng.normal(0, 0.3, image.shape), np.float32)
+    return np.asarray(
+        image * (np.clip(light, 0, 1) + ambient) + rng.normal(0, 0.3, image.shape), np.float32
+    )

@@ -17,7 +17,11 @@ def roughness(pixels: Bytes, lag: int = 1) -> float:
     variance = cv2.meanStdDev(pixels)[1].item() ** 2
     if variance < MIN_VARIANCE or pixels.shape[1] <= lag:
         return np.inf
-    return cv2.norm(pixels[:, lag:], pixels[:, :-lag], cv2.NORM_L2SQR) / pixels[:, lag:].size / (2 * variance)
+    return (
+        cv2.norm(pixels[:, lag:], pixels[:, :-lag], cv2.NORM_L2SQR)
+        / pixels[:, lag:].size
+        / (2 * variance)
+    )
 
 
 def is_blank(crop: Bytes) -> bool:

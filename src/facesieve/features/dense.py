@@ -23,7 +23,10 @@ def dense_jets(images: Array, bank: GaborBank | None = None) -> Floats:
     reach = tuple(range(half + 1))
     once = np.where(reach, 1, 0.5)  # folding counts the centre twice
     taps = [np.stack([f.real, f.imag], axis=1)[..., half:] * once for f in (down, across)]
-    factors = [part.astype(np.float32) for part in (*taps, np.abs(down[:: bank.n_orientations, half:]) * once, dc)]
+    factors = [
+        part.astype(np.float32)
+        for part in (*taps, np.abs(down[:: bank.n_orientations, half:]) * once, dc)
+    ]
     jets = np.empty((*images.shape, len(bank)), dtype=np.float32)
     rows = np.linspace(0, images.shape[1], 1 + -(-n_threads() // len(images))).astype(int)
 
@@ -38,7 +41,13 @@ def dense_jets(images: Array, bank: GaborBank | None = None) -> Floats:
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _filter(
-    padded: Floats, out: Floats, reach: tuple[int, ...], down: Floats, across: Floats, envelopes: Floats, dc: Floats
+    padded: Floats,
+    out: Floats,
+    reach: tuple[int, ...],
+    down: Floats,
+    across: Floats,
+    envelopes: Floats,
+    dc: Floats,
 ) -> None:
     """Taps run from the centre outwards, as (kernel, cos or sin, tap).
 
@@ -61,7 +70,9 @@ def _filter(
                 for x in range(width):
                     total = np.float32(0)
                     for t in range(n):
-                        total += envelopes[k // each, t] * (u[np.uint64(x + half + t)] + u[np.uint64(x + half - t)])
+                        total += envelopes[k // each, t] * (
+                            u[np.uint64(x + half + t)] + u[np.uint64(x + half - t)]
+                        )
                     level[x] = total
             _combine(even, down[k, 0], u, reach)
             _combine(odd, down[k, 1], v, reach)
@@ -69,8 +80,12 @@ def _filter(
                 real, imag = -dc[k] * level[x], np.float32(0)
                 for t in range(n):
                     right, left = np.uint64(x + half + t), np.uint64(x + half - t)
-                    real += across[k, 0, t] * (u[right] + u[left]) - across[k, 1, t] * (v[right] - v[left])
-                    imag += across[k, 0, t] * (v[right] + v[left]) + across[k, 1, t] * (u[right] - u[left])
+                    real += across[k, 0, t] * (u[right] + u[left]) - across[k, 1, t] * (
+                        v[right] - v[left]
+                    )
+                    imag += across[k, 0, t] * (v[right] + v[left]) + across[k, 1, t] * (
+                        u[right] - u[left]
+                    )
                 line[k, x] = np.sqrt(real * real + imag * imag)
         for x in range(width):
             for k in range(n_kernels):

@@ -40,8 +40,14 @@ class GaborBank:
         frequency, orientation = np.divmod(np.arange(len(self))[:, None], self.n_orientations)
         k, angle = self.k_max / self.step**frequency, np.pi * orientation / self.n_orientations
         envelope = k / self.sigma * np.exp(-((k * offsets / self.sigma) ** 2) / 2)
-        down, across = (envelope * np.exp(1j * k * part * offsets) for part in (np.sin(angle), np.cos(angle)))
-        return down, across, (down.sum(axis=1) * across.sum(axis=1)).real / envelope.sum(axis=1) ** 2
+        down, across = (
+            envelope * np.exp(1j * k * part * offsets) for part in (np.sin(angle), np.cos(angle))
+        )
+        return (
+            down,
+            across,
+            (down.sum(axis=1) * across.sum(axis=1)).real / envelope.sum(axis=1) ** 2,
+        )
 
     @cached_property
     def kernels(self) -> Array:
@@ -64,15 +70,25 @@ def jets_at(images: Array, locations: Ints, bank: GaborBank | None = None) -> Fl
     """
     bank, locations = bank or GaborBank(), np.asarray(locations)
     check_images(images)
-    if locations.dtype.kind not in "iu" or locations.min() < 0 or (locations >= images.shape[1:]).any():
-        raise FacesieveError(f"Locations must be whole (row, col) pairs inside {images.shape[1:]}: round or clip them.")
+    if (
+        locations.dtype.kind not in "iu"
+        or locations.min() < 0
+        or (locations >= images.shape[1:]).any()
+    ):
+        raise FacesieveError(
+            f"Locations must be whole (row, col) pairs inside {images.shape[1:]}: round or clip them."
+        )
     half = bank.size // 2
     jets = np.empty((len(images), locations.shape[-2], len(bank)), dtype=np.float32)
     for image, places, out in zip(
         images, locations if locations.ndim == 3 else [locations] * len(images), jets, strict=True
     ):
-        padded = cv2.copyMakeBorder(image.astype(np.float32), half, half, half, half, cv2.BORDER_REPLICATE)
-        windows = np.ndarray((*image.shape, bank.size, bank.size), np.float32, padded, strides=2 * padded.strides)
+        padded = cv2.copyMakeBorder(
+            image.astype(np.float32), half, half, half, half, cv2.BORDER_REPLICATE
+        )
+        windows = np.ndarray(
+            (*image.shape, bank.size, bank.size), np.float32, padded, strides=2 * padded.strides
+        )
         patches = windows[places[:, 0], places[:, 1]]
         out[:] = magnitudes(patches.reshape(len(places), -1), bank)
     return jets

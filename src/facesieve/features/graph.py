@@ -53,7 +53,8 @@ FIDUCIALS = {
 def lattice(shape: tuple[int, int], rows: int = 7, cols: int = 7, margin: int = 0) -> Ints:
     """(rows·cols, 2) locations, (row, col): the centres of equal cells inside the margin."""
     axes = [
-        margin + (np.arange(n) + 0.5) * (side - 2 * margin) / n for n, side in zip((rows, cols), shape, strict=True)
+        margin + (np.arange(n) + 0.5) * (side - 2 * margin) / n
+        for n, side in zip((rows, cols), shape, strict=True)
     ]
     return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2).astype(np.intp)
 

@@ -37,7 +37,9 @@ def local_contrast(crops: Bytes) -> Floats:
 
 @cache
 def gaussian_taps(sigma: float) -> Floats:
-    return np.asarray(cv2.getGaussianKernel(2 * math.ceil(2.5 * sigma) + 1, sigma, cv2.CV_32F), np.float32).ravel()
+    return np.asarray(
+        cv2.getGaussianKernel(2 * math.ceil(2.5 * sigma) + 1, sigma, cv2.CV_32F), np.float32
+    ).ravel()
 
 
 def _blur(image: Floats, sigma: float) -> Floats:

@@ -8,7 +8,9 @@ from facesieve.arrays import Array, Floats, Ints
 def class_means(X: Array, labels: Ints) -> Floats:
     """The mean row of each class, (c, ...). Labels run from 0 to c − 1, and each occurs."""
     order = np.argsort(labels, kind="stable")
-    return np.array([X[rows].mean(axis=0) for rows in np.split(order, np.cumsum(np.bincount(labels))[:-1])])
+    return np.array(
+        [X[rows].mean(axis=0) for rows in np.split(order, np.cumsum(np.bincount(labels))[:-1])]
+    )
 
 
 def eigen(gram: Floats, energy: float | None = None) -> tuple[Floats, Floats]:

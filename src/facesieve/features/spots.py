@@ -12,7 +12,9 @@ SOFTNESS = 0.08  # gradients of log brightness well below this are taken for noi
 WAVES = np.cos(np.pi * np.outer(range(3), np.arange(SIDE) + 0.5) / SIDE)
 WAVES /= np.linalg.norm(WAVES, axis=1, keepdims=True)
 # The six smoothest cosine patterns over the gradients, (6, SIDE, SIDE).
-PATTERNS = np.array([np.outer(WAVES[i], WAVES[j]) for i in range(3) for j in range(3 - i)], dtype=np.float32)
+PATTERNS = np.array(
+    [np.outer(WAVES[i], WAVES[j]) for i in range(3) for j in range(3 - i)], dtype=np.float32
+)
 N_MOMENTS = 5 * len(PATTERNS)
 
 
@@ -33,7 +35,9 @@ def edge_moments(crops: Bytes, locations: Ints) -> Floats:
         size = np.abs(x) + np.abs(y) + SOFTNESS
         x, y = x / size, y / size
         channels = np.stack([x, y, x * x - y * y, 2 * x * y, x * x + y * y]).reshape(5, -1)
-        out[:] = (channels.take(windows, axis=1) @ PATTERNS.reshape(len(PATTERNS), -1).T).transpose(1, 0, 2)
+        out[:] = (channels.take(windows, axis=1) @ PATTERNS.reshape(len(PATTERNS), -1).T).transpose(
+            1, 0, 2
+        )
     return moments.reshape(len(crops), len(locations), N_MOMENTS)
 
 

@@ -29,13 +29,19 @@ class Drift:
 
     SLOPE: ClassVar = 2.5
     LIMIT: ClassVar = 0.55
-    UNTAUGHT: ClassVar = 0.04  # the least for a person enrolled later: a mild change of camera shows in no direction
-    CROWD: ClassVar = 1.3  # above 1, since the residual spreads strangers' scores as well as raising them
+    UNTAUGHT: ClassVar = (
+        0.04  # the least for a person enrolled later: a mild change of camera shows in no direction
+    )
+    CROWD: ClassVar = (
+        1.3  # above 1, since the residual spreads strangers' scores as well as raising them
+    )
 
     def shared(self, cosines: Floats, taught: Bools | bool) -> Floats:
         """From cosines (..., r), the part b that is put down to the residual. A score s counts as (s − b) / (1 − b)."""
         least = np.where(taught, 0, self.UNTAUGHT)
-        return np.asarray(np.clip(self.SLOPE * (cosines.max(axis=-1) - self.usual), least, self.LIMIT))
+        return np.asarray(
+            np.clip(self.SLOPE * (cosines.max(axis=-1) - self.usual), least, self.LIMIT)
+        )
 
     def ceiling(self, shared: Floats) -> Floats:
         """The most that a score against each person counts in `crowd`. More is likeness, as of a relative."""
@@ -73,7 +79,11 @@ class Encoder:
     def weights(self) -> dict[str, Floats]:
         """The steps present, in float32. They are stored in as few bytes as training chose."""
         names = ("mixing", "offset", "gains", "nuisance", "projection")
-        return {name: np.asarray(step, np.float32) for name in names if (step := getattr(self, name)) is not None}
+        return {
+            name: np.asarray(step, np.float32)
+            for name in names
+            if (step := getattr(self, name)) is not None
+        }
 
     def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats:
         """Vectors (n, codec.length) for crops (n, h, w)."""

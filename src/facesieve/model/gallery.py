@@ -43,23 +43,36 @@ class Gallery:
                 "use fewer photos a person."
             )
 
-    def adding(self, names: Sequence[str], templates: Bytes, taught: Iterable[str] = ()) -> "Gallery":
+    def adding(
+        self, names: Sequence[str], templates: Bytes, taught: Iterable[str] = ()
+    ) -> "Gallery":
         """The gallery with these templates too. One that its person already has is not kept twice."""
         self.check_room(len(names))
         held: dict[str, dict[bytes, None]] = {}
-        owners = [name for name, count in zip(self.people, self.counts, strict=True) for _ in range(count)]
+        owners = [
+            name for name, count in zip(self.people, self.counts, strict=True) for _ in range(count)
+        ]
         for name, template in zip([*owners, *names], [*self.templates, *templates], strict=True):
             held.setdefault(name, {})[template.tobytes()] = None
         joined = np.frombuffer(b"".join(b"".join(own) for own in held.values()), dtype=np.uint8)
         counts = np.array([len(own) for own in held.values()], dtype=np.int32)
         known = {*self.taught, *taught}
         return Gallery(
-            tuple(held), counts, joined.reshape(-1, self.templates.shape[1]), tuple(p for p in held if p in known)
+            tuple(held),
+            counts,
+            joined.reshape(-1, self.templates.shape[1]),
+            tuple(p for p in held if p in known),
         )
 
     def without(self, name: str) -> "Gallery":
         if name not in self.people:
-            raise FacesieveError(f"{name!r} is not enrolled: `facesieve info` lists the people who are.")
+            raise FacesieveError(
+                f"{name!r} is not enrolled: `facesieve info` lists the people who are."
+            )
         others = np.array([person != name for person in self.people])
-        people, taught = (tuple(p for p in names if p != name) for names in (self.people, self.taught))
-        return Gallery(people, self.counts[others], self.templates[np.repeat(others, self.counts)], taught)
+        people, taught = (
+            tuple(p for p in names if p != name) for names in (self.people, self.taught)
+        )
+        return Gallery(
+            people, self.counts[others], self.templates[np.repeat(others, self.counts)], taught
+        )

@@ -17,9 +17,12 @@ class Matcher:
         self._encoder, self._starts = encoder, np.cumsum(gallery.counts) - gallery.counts
         self.stored = np.empty((len(gallery), encoder.codec.length), dtype=np.float32)
         for start in range(0, len(gallery), _BATCH):
-            self.stored[start : start + _BATCH] = encoder.codec.unpack(gallery.templates[start : start + _BATCH])
+            self.stored[start : start + _BATCH] = encoder.codec.unpack(
+                gallery.templates[start : start + _BATCH]
+            )
         self.sum_lengths = np.array(
-            [np.linalg.norm(own.sum(axis=0)) for own in np.split(self.stored, self._starts)[1:]], dtype=np.float32
+            [np.linalg.norm(own.sum(axis=0)) for own in np.split(self.stored, self._starts)[1:]],
+            dtype=np.float32,
         )
 
         self._untaught = ~gallery.is_taught
@@ -31,7 +34,9 @@ class Matcher:
     def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats:
         """Scores (crops, people)."""
         codec, batches = self._encoder.codec, self._encoder.batches(crops, graphs)
-        scores = np.concatenate([self.by_person(codec.scores(vectors, self.stored)) for vectors in batches])
+        scores = np.concatenate(
+            [self.by_person(codec.scores(vectors, self.stored)) for vectors in batches]
+        )
         scores[self._encoder.sampler.featureless(crops)] = NO_LIKENESS
         return scores
 
@@ -46,7 +51,9 @@ class Matcher:
             return nearest
         central = np.add.reduceat(scores, self._starts, axis=1) / np.maximum(self.sum_lengths, 1e-6)
         both = (nearest + central) / 2
-        shared = self._shared_with_closest(both)[:, None]  # one for all people, so that the ranking stands
+        shared = self._shared_with_closest(both)[
+            :, None
+        ]  # one for all people, so that the ranking stands
         return np.asarray((both - shared) / (1 - shared))
 
     def _shared_with_closest(self, scores: Floats) -> Floats:
@@ -54,7 +61,9 @@ class Matcher:
         shared, untaught = self.shared[closest], self._untaught[closest]
         if drift and untaught.any():
             others = np.minimum(scores, drift.ceiling(self.shared))
-            others[np.arange(len(others)), closest] = 0  # and still counted, which steadies the mean of a few
+            others[np.arange(len(others)), closest] = (
+                0  # and still counted, which steadies the mean of a few
+            )
             crowd = others @ self._untaught / int(self._untaught.sum())
             shared = np.where(untaught, drift.raised(shared, crowd), shared)
         return np.asarray(shared)

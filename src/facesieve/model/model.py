@@ -33,7 +33,9 @@ class Settings:
                 f"A false-match rate of {self.false_match_rate} is not between 0 and 1: for 1%, give 0.01."
             )
         if not isinstance(self.seed, int | np.integer) or self.seed < 0:
-            raise FacesieveError(f"The seed {self.seed} is not a whole number from 0 up: give one, such as 0.")
+            raise FacesieveError(
+                f"The seed {self.seed} is not a whole number from 0 up: give one, such as 0."
+            )
 
     @property
     def needs_graph(self) -> bool:
@@ -50,7 +52,9 @@ class Tail:
     def threshold(self, rate: float, comparisons: int = 1) -> float:
         """The score that a stranger reaches in any of so many comparisons with a chance of at most `rate`."""
         height = self.base + self.slope * math.sqrt(math.log(max(comparisons, 1) / rate))
-        return max(0.0, -math.expm1(-height)) + 1e-5  # so that a perfect score cannot beat a hopeless tail by rounding
+        return (
+            max(0.0, -math.expm1(-height)) + 1e-5
+        )  # so that a perfect score cannot beat a hopeless tail by rounding
 
 
 @dataclass(frozen=True)
@@ -79,16 +83,25 @@ class Model:
     @property
     def threshold(self) -> float:
         rate, tails, gallery = self.settings.false_match_rate, self.calibration, self.gallery
-        return max(tails.template.threshold(rate, len(gallery)), tails.person.threshold(rate, len(gallery.people)))
+        return max(
+            tails.template.threshold(rate, len(gallery)),
+            tails.person.threshold(rate, len(gallery.people)),
+        )
 
     @property
     def verify_threshold(self) -> float:
         return self.calibration.template.threshold(self.settings.false_match_rate)
 
     def enrolling(
-        self, names: Sequence[str], crops: Bytes, graphs: Ints | None = None, taught: Iterable[str] = ()
+        self,
+        names: Sequence[str],
+        crops: Bytes,
+        graphs: Ints | None = None,
+        taught: Iterable[str] = (),
     ) -> "Model":
-        return replace(self, gallery=self.gallery.adding(names, self.encoder.templates(crops, graphs), taught))
+        return replace(
+            self, gallery=self.gallery.adding(names, self.encoder.templates(crops, graphs), taught)
+        )
 
     def compare(self, crops: Bytes, graphs: Ints | None = None) -> float:
         """The score of two crops against each other: the lower of the two ways round."""
@@ -97,7 +110,9 @@ class Model:
         codec, vectors = self.encoder.codec, self.encoder(crops, graphs)
         stored, drift = codec.unpack(codec.pack(vectors)), self.encoder.drift
         scores = codec.scores(vectors, stored)
-        shared = drift.shared(stored.mean(axis=0) @ drift.directions.T, taught=False) if drift else 0
+        shared = (
+            drift.shared(stored.mean(axis=0) @ drift.directions.T, taught=False) if drift else 0
+        )
         return float((min(scores[0, 1], scores[1, 0]) - shared) / (1 - shared))
 
     @cached_property

@@ -40,7 +40,9 @@ class Pixels(Sampler):
     """Single pixels of the equalised crop."""
 
     def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats:
-        return equalize(crops)[:, self.locations[:, 0], self.locations[:, 1], None].astype(np.float32)
+        return equalize(crops)[:, self.locations[:, 0], self.locations[:, 1], None].astype(
+            np.float32
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,4 +75,8 @@ class Spots(Sampler):
         return spots.footprint(shape, self.locations)
 
     def runs(self, crops: Array) -> tuple[Array, int]:
-        return crops[:, self.locations[:, :1], self.locations[:, 1:] + np.arange(-spots.RADIUS, spots.RADIUS + 1)], 1
+        return crops[
+            :,
+            self.locations[:, :1],
+            self.locations[:, 1:] + np.arange(-spots.RADIUS, spots.RADIUS + 1),
+        ], 1

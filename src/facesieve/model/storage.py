@@ -32,7 +32,9 @@ def save(model: Model, path: Path) -> bytes:
 
 def write_private(content: bytes, path: Path) -> None:
     """Replace the file, whole or not at all, by one that only its owner can read."""
-    draft = _beside(path, "part")  # one fixed name, so what a killed writer left does not outlive the next save
+    draft = _beside(
+        path, "part"
+    )  # one fixed name, so what a killed writer left does not outlive the next save
     try:
         draft.unlink(missing_ok=True)
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
@@ -41,7 +43,9 @@ def write_private(content: bytes, path: Path) -> None:
             os.fsync(file.fileno())
         draft.replace(path.resolve())
     except OSError as error:
-        raise FacesieveError(f"Cannot write {path} ({error.strerror}); any earlier file is unchanged.") from error
+        raise FacesieveError(
+            f"Cannot write {path} ({error.strerror}); any earlier file is unchanged."
+        ) from error
     finally:
         draft.unlink(missing_ok=True)
 
@@ -54,7 +58,9 @@ def locked(path: Path) -> Iterator[None]:
     try:
         held = FileLock(_beside(path, "lock"), is_singleton=True).acquire()
     except OSError as error:
-        raise FacesieveError(f"Cannot write beside {path} ({error.strerror}): choose another folder.") from error
+        raise FacesieveError(
+            f"Cannot write beside {path} ({error.strerror}): choose another folder."
+        ) from error
     with held:
         yield
 
@@ -62,20 +68,30 @@ def locked(path: Path) -> Iterator[None]:
 def check_writable(path: Path, overwrite: bool, expected: bytes | None = None) -> None:
     """Refuse to lose anything by writing here: a foreign file, or people in a state other than `expected`."""
     if path.is_dir() or (path.exists() and not path.is_file()):
-        raise FacesieveError(f"{path} is not a file: give a file name for the model, such as people.sieve.")
+        raise FacesieveError(
+            f"{path} is not a file: give a file name for the model, such as people.sieve."
+        )
     if not path.parent.is_dir():
-        raise FacesieveError(f"The folder {path.parent} does not exist: create it, or write the model elsewhere.")
+        raise FacesieveError(
+            f"The folder {path.parent} does not exist: create it, or write the model elsewhere."
+        )
     if overwrite or not path.exists() or not path.stat().st_size:
         return
     remedy = "choose another name, or replace it with --force (overwrite=True in Python)."
     try:
         model, digest = load(path)
     except ModelFileError as error:
-        raise FacesieveError(f"{path} exists and is not a model that this release can read: {remedy}") from error
+        raise FacesieveError(
+            f"{path} exists and is not a model that this release can read: {remedy}"
+        ) from error
     if expected not in (None, digest):
-        raise FacesieveError(f"{path} has changed since it was loaded: load it again, or use Recognizer.edit.")
+        raise FacesieveError(
+            f"{path} has changed since it was loaded: load it again, or use Recognizer.edit."
+        )
     if model.gallery.people and expected is None:
-        raise FacesieveError(f"{path} holds {len(model.gallery.people)} enrolled people, who would be lost: {remedy}")
+        raise FacesieveError(
+            f"{path} holds {len(model.gallery.people)} enrolled people, who would be lost: {remedy}"
+        )
 
 
 def _beside(path: Path, suffix: str) -> Path:

@@ -31,10 +31,16 @@ class Codec:
         """Templates (n, n_bytes). Byte j holds values j, j + n_bytes and so on, from its low bits up."""
         if self.bits == 32:
             return np.ascontiguousarray(vectors, dtype="<f4").view(np.uint8)
-        levels = np.floor(unit(vectors) * (self.length**0.5 / LEVEL_WIDTHS[self.bits])) + 2 ** (self.bits - 1)
+        levels = np.floor(unit(vectors) * (self.length**0.5 / LEVEL_WIDTHS[self.bits])) + 2 ** (
+            self.bits - 1
+        )
         codes = np.zeros((len(vectors), len(self._shifts) * self.n_bytes), dtype=np.uint8)
         codes[:, : self.length] = np.clip(levels, 0, 2**self.bits - 1)
-        return np.asarray(np.bitwise_or.reduce(codes.reshape(len(codes), -1, self.n_bytes) << self._shifts, axis=1))
+        return np.asarray(
+            np.bitwise_or.reduce(
+                codes.reshape(len(codes), -1, self.n_bytes) << self._shifts, axis=1
+            )
+        )
 
     def levels(self, templates: Bytes) -> Floats:
         """The values (n, length) that the templates hold."""
@@ -57,7 +63,9 @@ class Codec:
         if self.bits < 32:
             return np.asarray(unit(probes) @ stored.T)
         ours, theirs = (np.einsum("ij,ij->i", vectors, vectors) for vectors in (probes, stored))
-        return np.asarray(np.minimum(1, 0.5 + (probes @ stored.T - theirs / 2) / np.maximum(ours, 1e-12)[:, None]))
+        return np.asarray(
+            np.minimum(1, 0.5 + (probes @ stored.T - theirs / 2) / np.maximum(ours, 1e-12)[:, None])
+        )
 
     @cached_property
     def _shifts(self) -> Bytes:

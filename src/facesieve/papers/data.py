@@ -26,7 +26,11 @@ def recognise(folder: Path, supported: Collection[str]) -> tuple[str, list[Photo
 
 
 def read_albums(
-    layout: str, photos: list[Photo], wanted: Callable[[Photo], bool], frame: Frame, graph: bool = False
+    layout: str,
+    photos: list[Photo],
+    wanted: Callable[[Photo], bool],
+    frame: Frame,
+    graph: bool = False,
 ) -> list[Album]:
     """The wanted photos of each person, aligned by the set's eye files or else by the detector."""
     cropper = Cropper(frame, "none" if LAYOUTS[layout].cropped else "detect", graph)
@@ -38,10 +42,16 @@ def read_albums(
 
 def having(album: Album, **conditions: Collection[str | int]) -> Album:
     """The photos whose conditions are among those given."""
-    return [r for r in album if all(r.photo.conditions[key] in values for key, values in conditions.items())]
+    return [
+        r
+        for r in album
+        if all(r.photo.conditions[key] in values for key, values in conditions.items())
+    ]
 
 
 def require(albums: list[Album], count: int, what: str) -> list[Album]:
     if len(albums) < count:
-        raise FacesieveError(f"This protocol needs at least {count} people with {what}, but found {len(albums)}.")
+        raise FacesieveError(
+            f"This protocol needs at least {count} people with {what}, but found {len(albums)}."
+        )
     return albums

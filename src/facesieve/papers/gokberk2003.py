@@ -36,7 +36,11 @@ PUBLISHED = {
     ("dense", "genetic"): 96.50,
 }
 _PEOPLE = 146
-_COLUMNS = {"held_out": "Held out", "held_out_margin": "Held out, by margin", "leaked": "Selected on test (leak)"}
+_COLUMNS = {
+    "held_out": "Held out",
+    "held_out_margin": "Held out, by margin",
+    "leaked": "Selected on test (leak)",
+}
 _SAMPLINGS = {"lattice": "Lattice", "graph": "Face graph", "dense": "Any pixel"}
 _SEARCHES = {"all": "all points", "bif": "BIF", "sfs": "SFS", "sffs": "SFFS", "genetic": "GA"}
 _SETUPS = {
@@ -49,13 +53,27 @@ def reproduce(folder: PathLike, seed: int = 0) -> Study:
     """Table 1, the genetic search and Figs. 1 to 3, on FERET or MUCT."""
     layout, photos = data.recognise(Path(folder), _SETUPS)
     key, wanted = ("pose", ("fa", "fb")) if layout == "feret" else ("camera", ("a", "d"))
-    albums = data.read_albums(layout, photos, lambda p: p.conditions[key] in wanted, Gokberk2003.frame, graph=True)
+    albums = data.read_albums(
+        layout, photos, lambda p: p.conditions[key] in wanted, Gokberk2003.frame, graph=True
+    )
     fours = [album[:4] if layout == "feret" else _by_light(album) for album in albums]
-    fours = data.require([four for four in fours if len(four) == 4], 4, "four suitable photos")[:_PEOPLE]
-    faces = Faces.of([reading for part in (slice(2), slice(2, 4)) for four in fours for reading in four[part]])
+    fours = data.require([four for four in fours if len(four) == 4], 4, "four suitable photos")[
+        :_PEOPLE
+    ]
+    faces = Faces.of(
+        [reading for part in (slice(2), slice(2, 4)) for four in fours for reading in four[part]]
+    )
 
-    jobs = [(*row, column) for row in reversed(PUBLISHED) for column in reversed(_COLUMNS)]  # the longest first
-    runs = dict(zip(jobs, run_jobs(partial(_run, faces, seed), jobs, "Searching", prefer="processes"), strict=True))
+    jobs = [
+        (*row, column) for row in reversed(PUBLISHED) for column in reversed(_COLUMNS)
+    ]  # the longest first
+    runs = dict(
+        zip(
+            jobs,
+            run_jobs(partial(_run, faces, seed), jobs, "Searching", prefer="processes"),
+            strict=True,
+        )
+    )
     rows: list[dict[str, Any]] = [
         {"sampling": sampling, "search": search, "published": rate}
         | {column: round(runs[sampling, search, column][0], 2) for column in _COLUMNS}
@@ -65,7 +83,11 @@ def reproduce(folder: PathLike, seed: int = 0) -> Study:
         "Table 1 and the genetic algorithm: rank-1 in percent, at 15 locations",
         ("Sampling", "Search", "Published (FERET)", *_COLUMNS.values()),
         [
-            (_SAMPLINGS[r["sampling"]], _SEARCHES[r["search"]], *(f"{r[c]:.1f}" for c in ("published", *_COLUMNS)))
+            (
+                _SAMPLINGS[r["sampling"]],
+                _SEARCHES[r["search"]],
+                *(f"{r[c]:.1f}" for c in ("published", *_COLUMNS)),
+            )
             for r in rows
         ],
         "Only the held-out columns say how well a choice works. The last is what selecting on the test photos claims.",
@@ -82,16 +104,27 @@ def reproduce(folder: PathLike, seed: int = 0) -> Study:
             (1, 2, 3), _SAMPLINGS.items(), ((10, 3.1), (10, 3.1), (5, 3.4)), strict=True
         )
     ]
-    found = {"paper": "gokberk2003", "data": data.NAMES[layout], "people": len(fours), "rank1": rows}
+    found = {
+        "paper": "gokberk2003",
+        "data": data.NAMES[layout],
+        "people": len(fours),
+        "rank1": rows,
+    }
     return Study(
-        f"Gökberk 2003 on {data.NAMES[layout]}", f"{len(fours)} people. {_SETUPS[layout]}", found, [table], pictures
+        f"Gökberk 2003 on {data.NAMES[layout]}",
+        f"{len(fours)} people. {_SETUPS[layout]}",
+        found,
+        [table],
+        pictures,
     )
 
 
 def _by_light(album: data.Album) -> data.Album:
     """MUCT's cameras show one moment for each light, so no light may lie on both sides."""
     frontal = data.having(album, camera=["a"])
-    return frontal[:2] + data.having(album, light=[r.photo.conditions["light"] for r in frontal[2:3]])
+    return frontal[:2] + data.having(
+        album, light=[r.photo.conditions["light"] for r in frontal[2:3]]
+    )
 
 
 def _run(faces: Faces, seed: int, job: tuple[str, str, str]) -> tuple[float, Ints]:
@@ -99,26 +132,39 @@ def _run(faces: Faces, seed: int, job: tuple[str, str, str]) -> tuple[float, Int
     sampling, search, column = job
     train, test = np.split(np.arange(len(faces)), 2)
     seen, cv = (slice(None), [(train, test)]) if column == "leaked" else (slice(len(train)), None)
-    criterion, budget = "margin" if column == "held_out_margin" else "accuracy", Gokberk2003.default_budget
+    criterion, budget = (
+        "margin" if column == "held_out_margin" else "accuracy",
+        Gokberk2003.default_budget,
+    )
     if sampling == "dense":
         places = evolve_jet_locations(
             faces.crops[seen], faces.labels[seen], budget, criterion=criterion, cv=cv, seed=seed
         )
     else:
-        places = lattice(Gokberk2003.frame.shape) if sampling == "lattice" else np.asarray(faces.graphs)
+        places = (
+            lattice(Gokberk2003.frame.shape) if sampling == "lattice" else np.asarray(faces.graphs)
+        )
     jets = unit(jets_at(faces.crops, places))
     chosen = np.arange(jets.shape[1])
     if search in SEARCHES:
-        selector = SEARCHES[search](budget, groups=np.repeat(chosen, jets.shape[2]), criterion=criterion, cv=cv)
+        selector = SEARCHES[search](
+            budget, groups=np.repeat(chosen, jets.shape[2]), criterion=criterion, cv=cv
+        )
         chosen = selector.fit(jets.reshape(len(jets), -1)[seen], faces.labels[seen]).selected_
     table = jets[:, chosen].reshape(len(jets), -1)
-    rate = KNeighborsClassifier(1).fit(table[train], faces.labels[train]).score(table[test], faces.labels[test])
-    return 100 * float(rate), np.broadcast_to(places, (*jets.shape[:2], 2))[train].mean(axis=0).round().astype(int)[
-        chosen
-    ]
+    rate = (
+        KNeighborsClassifier(1)
+        .fit(table[train], faces.labels[train])
+        .score(table[test], faces.labels[test])
+    )
+    return 100 * float(rate), np.broadcast_to(places, (*jets.shape[:2], 2))[train].mean(
+        axis=0
+    ).round().astype(int)[chosen]
 
 
-def _draw(face: Floats, panels: dict[tuple[str, str], tuple[float, Ints]], sampling: str, figure: Figure) -> None:
+def _draw(
+    face: Floats, panels: dict[tuple[str, str], tuple[float, Ints]], sampling: str, figure: Figure
+) -> None:
     shown = {search: run for (kind, search), run in panels.items() if kind == sampling}
     for ax, (search, (rate, locations)) in zip(
         figure.subplots(1, len(shown), squeeze=False)[0], shown.items(), strict=True

@@ -19,7 +19,9 @@ _FORMATS = ("PPM", "JPEG", "PNG", "BMP", "GIF", "AVIF", "HEIF", "TIFF", "WEBP")
 _TOO_LARGE = f"larger than the limit of {MAX_MEGAPIXELS} megapixels"
 
 pillow_heif.register_heif_opener()
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # it starts below our limit
+warnings.filterwarnings(
+    "ignore", category=Image.DecompressionBombWarning
+)  # it starts below our limit
 
 
 def read_image(source: Path | Array) -> Bytes:
@@ -56,14 +58,18 @@ def to_grey(image: Bytes) -> Bytes:
 def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         with (
-            bz2.open(path) if path.suffix == ".bz2" else path.open("rb") as file,  # as colour FERET ships
+            bz2.open(path)
+            if path.suffix == ".bz2"
+            else path.open("rb") as file,  # as colour FERET ships
             Image.open(file, formats=_FORMATS) as image,
         ):
             yield image
     except Image.DecompressionBombError as error:
         raise PhotoError(_TOO_LARGE) from error
     except UnidentifiedImageError as error:
-        raise PhotoError("not a JPEG, PNG, PGM, PPM, TIFF, BMP, WebP, GIF, AVIF or HEIC image") from error
+        raise PhotoError(
+            "not a JPEG, PNG, PGM, PPM, TIFF, BMP, WebP, GIF, AVIF or HEIC image"
+        ) from error
     except FacesieveError as error:
         raise PhotoError(str(error)) from error
     except Exception as error:  # each decoder raises its own kinds on a damaged file
@@ -73,7 +79,12 @@ def _opened(path: Path) -> Iterator[Image.Image]:
 
 def _from_array(pixels: Array) -> Bytes:
     channels = pixels.shape[2] if pixels.ndim == 3 else 1
-    if pixels.ndim not in (2, 3) or channels > 4 or not pixels.size or pixels.dtype.kind not in "uif":
+    if (
+        pixels.ndim not in (2, 3)
+        or channels > 4
+        or not pixels.size
+        or pixels.dtype.kind not in "uif"
+    ):
         raise FacesieveError(
             f"An image must hold numbers in the shape (height, width) or (height, width, 3), "
             f"but this one holds {pixels.dtype} in the shape {pixels.shape}."
@@ -93,4 +104,6 @@ def _full_scale(pixels: Array) -> int:
     for white in (1, 255, 4095, 65535):
         if -high / 4 <= low and high <= 1.25 * white + 0.75:
             return white
-    raise FacesieveError(f"An image's pixels run from {low:g} to {high:g}: scale them to 0-1 or 0-255.")
+    raise FacesieveError(
+        f"An image's pixels run from {low:g} to {high:g}: scale them to 0-1 or 0-255."
+    )

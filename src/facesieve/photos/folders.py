@@ -13,7 +13,9 @@ from facesieve.photos.layouts import LAYOUTS, recognise_layout
 from facesieve.photos.photo import Photo, person_name
 from facesieve.photos.video import is_video
 
-_PHOTO_SUFFIX = re.compile(r"\.(jpe?g|jfif|png|p[gpn]m(\.bz2)?|tiff?|bmp|webp|gif|hei[cf]|avif)$", re.IGNORECASE)
+_PHOTO_SUFFIX = re.compile(
+    r"\.(jpe?g|jfif|png|p[gpn]m(\.bz2)?|tiff?|bmp|webp|gif|hei[cf]|avif)$", re.IGNORECASE
+)
 # Hidden files, what archivers and file servers leave behind, and Yale B's non-samples.
 _CLUTTER = re.compile(r"^\.|^__MACOSX$|^@eaDir$|_Ambient\.\w+$|\.bad$")
 
@@ -27,14 +29,24 @@ def photo_files(folder: Path) -> list[Path]:
     found, seen, videos = [], set(), 0
     for parent, folders, names in os.walk(folder, followlinks=True, onerror=_refuse):
         seen.add(Path(parent).resolve())
-        folders[:] = [n for n in folders if not _CLUTTER.search(n) and Path(parent, n).resolve() not in seen]
+        folders[:] = [
+            n for n in folders if not _CLUTTER.search(n) and Path(parent, n).resolve() not in seen
+        ]
         paths = [Path(parent, name) for name in names if not _CLUTTER.search(name)]
         videos += sum(map(is_video, paths))
-        found += [p for p in paths if p.is_file() and (_PHOTO_SUFFIX.search(p.name) or has_image_header(p))]
+        found += [
+            p
+            for p in paths
+            if p.is_file() and (_PHOTO_SUFFIX.search(p.name) or has_image_header(p))
+        ]
     if videos:
-        log.warning("Left out %d video(s) in %s: only `identify` reads them, given by name.", videos, folder)
+        log.warning(
+            "Left out %d video(s) in %s: only `identify` reads them, given by name.", videos, folder
+        )
     if not found:
-        raise FacesieveError(f"{folder} holds no photos: expected image files in it or in its subfolders.")
+        raise FacesieveError(
+            f"{folder} holds no photos: expected image files in it or in its subfolders."
+        )
     return sorted(found, key=lambda path: [_natural(part) for part in path.parts])
 
 
@@ -56,11 +68,18 @@ def read_folder(folder: Path) -> list[Photo]:
     A photo that lies in no subfolder gets no name.
     """
     paths = photo_files(folder)
-    owners = {str(p): person_name(p.relative_to(folder).parts[0]) if p.parent != folder else "" for p in paths}
+    owners = {
+        str(p): person_name(p.relative_to(folder).parts[0]) if p.parent != folder else ""
+        for p in paths
+    }
     layout, parsed = recognise_layout(folder, paths) or ("", [])
     pairs = {(owners[str(photo.path)], photo.person) for photo in parsed}
     if parsed and _subfolders_are_no_people(pairs, LAYOUTS[layout].distinctive):
-        left_out = f", and {len(paths) - len(parsed)} other image(s) are left out" if len(parsed) < len(paths) else ""
+        left_out = (
+            f", and {len(paths) - len(parsed)} other image(s) are left out"
+            if len(parsed) < len(paths)
+            else ""
+        )
         log.warning("Names are taken from the %s layout%s.", layout, left_out)
         return parsed
     if not any(owners.values()):
@@ -70,10 +89,17 @@ def read_folder(folder: Path) -> list[Photo]:
         )
     people = set(owners.values())
     for other in sorted(folder.glob("[!.]*/")):
-        if person_name(other.name) not in people and not _CLUTTER.search(other.name) and any(other.glob("[!.]*")):
+        if (
+            person_name(other.name) not in people
+            and not _CLUTTER.search(other.name)
+            and any(other.glob("[!.]*"))
+        ):
             log.warning("%s is left with no usable photo.", other.name)
     known = {photo.path: photo for photo in parsed}
-    return [replace(known.get(path) or Photo(Path(path)), person=person) for path, person in owners.items()]
+    return [
+        replace(known.get(path) or Photo(Path(path)), person=person)
+        for path, person in owners.items()
+    ]
 
 
 def _subfolders_are_no_people(pairs: set[tuple[str, str]], distinctive: bool) -> bool:
@@ -84,7 +110,9 @@ def _subfolders_are_no_people(pairs: set[tuple[str, str]], distinctive: bool) ->
 
 
 def _natural(name: str) -> list[str | int]:
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", person_name(name)))]
+    return [
+        int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", person_name(name)))
+    ]
 
 
 def _refuse(error: OSError) -> None:

@@ -17,11 +17,16 @@ _TRUTH_LINE = re.compile(r"^(left_eye|right_eye)_coordinates=(\d+) +(\d+)", re.M
 def muct_landmarks(folder: Path) -> dict[str, Points]:
     """The fiducial points that MUCT's 76 landmarks give. MUCT writes a hidden landmark as 0,0."""
     found: dict[str, Points] = {}
-    for path in [*folder.rglob("muct76-opencv.csv"), *folder.absolute().parent.glob("muct76-opencv.csv")][:1]:
+    for path in [
+        *folder.rglob("muct76-opencv.csv"),
+        *folder.absolute().parent.glob("muct76-opencv.csv"),
+    ][:1]:
         for stem, _, *values in list(csv.reader(path.read_text("utf-8").splitlines()))[1:]:
             marks = np.array(values, dtype=float).reshape(-1, 2)
             marks[~marks.any(axis=1)] = np.nan
-            means = {name: marks[list(point.muct)].mean(axis=0) for name, point in FIDUCIALS.items()}
+            means = {
+                name: marks[list(point.muct)].mean(axis=0) for name, point in FIDUCIALS.items()
+            }
             found[stem] = {name: (x, y) for name, (x, y) in means.items() if not np.isnan(x)}
     return found
 

@@ -26,13 +26,19 @@ class Layout:
     def parse(self, folder: Path, paths: list[Path]) -> list[Photo]:
         """The photos among `paths` that follow this layout."""
         pattern = re.compile(rf"/{self.pattern}(\.\w+)*$", re.IGNORECASE)
-        named = [(path, match) for path in paths if (match := pattern.search(path.absolute().as_posix()))]
+        named = [
+            (path, match) for path in paths if (match := pattern.search(path.absolute().as_posix()))
+        ]
         points = self.landmarks(folder) if named else {}
         photos = []
         for path, match in named:
             facts = self.describe({key: value or "" for key, value in match.groupdict().items()})
             person = str(facts.pop("person"))
-            photos.append(Photo(path, person, points=points.get(path.name.split(".")[0], {}), conditions=facts))
+            photos.append(
+                Photo(
+                    path, person, points=points.get(path.name.split(".")[0], {}), conditions=facts
+                )
+            )
         return photos
 
 
@@ -42,7 +48,9 @@ def _numbered(facts: Conditions) -> Conditions:
 
 def _yale_b(facts: Conditions) -> Conditions:
     azimuth, elevation = int(facts["azimuth"]), int(facts["elevation"])
-    angle = math.degrees(math.acos(math.cos(math.radians(azimuth)) * math.cos(math.radians(elevation))))
+    angle = math.degrees(
+        math.acos(math.cos(math.radians(azimuth)) * math.cos(math.radians(elevation)))
+    )
     subset = 1 + bisect.bisect((15, 30, 55, 80), angle)
     return facts | {"azimuth": azimuth, "elevation": elevation, "subset": subset}
 
@@ -50,20 +58,31 @@ def _yale_b(facts: Conditions) -> Conditions:
 def _ar(facts: Conditions) -> Conditions:
     sex = "m" if str(facts["sex"]).lower() == "m" else "w"
     session, shot = divmod(int(facts["shot"]) - 1, 13)
-    variation = ("neutral", "expression", "light", "sunglasses", "scarf")[bisect.bisect((1, 4, 7, 10), shot)]
+    variation = ("neutral", "expression", "light", "sunglasses", "scarf")[
+        bisect.bisect((1, 4, 7, 10), shot)
+    ]
     person = f"{sex}-{int(facts['person']):03}"
     return {"person": person, "session": session + 1, "shot": shot + 1, "variation": variation}
 
 
 LAYOUTS = {
-    "orl": Layout(r"(?P<person>s\d\d?)/(?P<shot>\d\d?)", _numbered, cropped=True, distinctive=False),
+    "orl": Layout(
+        r"(?P<person>s\d\d?)/(?P<shot>\d\d?)", _numbered, cropped=True, distinctive=False
+    ),
     "yale_a": Layout(r"(?P<person>subject\d\d)[._](?P<condition>[a-z]+)"),
     "yale_b": Layout(
-        r"(?P<person>yaleB\d\d)_P00A(?P<azimuth>[+-]\d{3})E(?P<elevation>[+-]\d\d)", _yale_b, cropped=True
+        r"(?P<person>yaleB\d\d)_P00A(?P<azimuth>[+-]\d{3})E(?P<elevation>[+-]\d\d)",
+        _yale_b,
+        cropped=True,
     ),
-    "muct": Layout(r"i(?P<person>\d{3})(?P<light>[q-z])(?P<camera>[a-e])-[mf][gn]", landmarks=muct_landmarks),
+    "muct": Layout(
+        r"i(?P<person>\d{3})(?P<light>[q-z])(?P<camera>[a-e])-[mf][gn]", landmarks=muct_landmarks
+    ),
     "lfw": Layout(r"(?P<person>[^/]+)/(?P=person)_(?P<shot>\d{4})", _numbered, distinctive=False),
-    "feret": Layout(r"(?P<person>\d{5})(?:_\d{6}_)?(?P<pose>[a-z]{2})(?:\d{3}\w*_\d{6}|_[a-z])?", landmarks=feret_eyes),
+    "feret": Layout(
+        r"(?P<person>\d{5})(?:_\d{6}_)?(?P<pose>[a-z]{2})(?:\d{3}\w*_\d{6}|_[a-z])?",
+        landmarks=feret_eyes,
+    ),
     "ar": Layout(r"(?P<sex>[mwf])-(?P<person>\d{1,3})-(?P<shot>\d\d?)", _ar),
     "pie": Layout(r"(?P<person>\d{5})/ILLUM/(?P<camera>\d\d)_(?P<flash>\d\d)"),
 }

@@ -30,8 +30,12 @@ def read_list(path: Path, needs_people: bool = True) -> list[Photo]:
     for line, cells in rows:
         try:
             if any(cells[len(header) :]):
-                raise FacesieveError("it has more cells than the header; quote any text that holds a comma")
-            photo = _photo(dict(zip(header, cells, strict=False)), path.parent, required, "role" in header)
+                raise FacesieveError(
+                    "it has more cells than the header; quote any text that holds a comma"
+                )
+            photo = _photo(
+                dict(zip(header, cells, strict=False)), path.parent, required, "role" in header
+            )
         except FacesieveError as error:
             raise FacesieveError(f"{path}, line {line}: {error}.") from None
         photos[photo.path, photo.person, photo.role, tuple(photo.points.values())] = photo
@@ -50,9 +54,15 @@ def _table(text: str, path: Path, required: tuple[str, ...]) -> tuple[list[str],
                 _check_columns(header, path)
                 return header, [row for row in rows[start:] if row[1] != cells]
     for rows in tables:
-        if rows and all(len(cells) == 2 for _, cells in rows) and re.search(r"[./\\]", rows[0][1][0]):
+        if (
+            rows
+            and all(len(cells) == 2 for _, cells in rows)
+            and re.search(r"[./\\]", rows[0][1][0])
+        ):
             return ["path", "person"], rows
-    raise FacesieveError(f"{path} needs a header with 'path' and 'person' columns, or only 'path;label' lines.")
+    raise FacesieveError(
+        f"{path} needs a header with 'path' and 'person' columns, or only 'path;label' lines."
+    )
 
 
 def _rows(text: str, delimiter: str) -> Rows:
@@ -72,13 +82,17 @@ def _check_columns(header: list[str], path: Path) -> None:
             )
 
 
-def _photo(cells: dict[str, str], folder: Path, required: tuple[str, ...], has_roles: bool) -> Photo:
+def _photo(
+    cells: dict[str, str], folder: Path, required: tuple[str, ...], has_roles: bool
+) -> Photo:
     for column in required:
         if not cells.get(column):
             raise FacesieveError(f"its '{column}' is empty; fill it in or remove the row")
     role = cells.get("role", "").lower() if has_roles else None
     if role is not None and role not in ROLES:
-        raise FacesieveError(f"the role {role!r} is unknown; use {', '.join(ROLES[:-1])} or {ROLES[-1]}")
+        raise FacesieveError(
+            f"the role {role!r} is unknown; use {', '.join(ROLES[:-1])} or {ROLES[-1]}"
+        )
     pairs = {name: (cells.get(f"{name}_x", ""), cells.get(f"{name}_y", "")) for name in FIDUCIALS}
     points = {name: (_coordinate(x), _coordinate(y)) for name, (x, y) in pairs.items() if x or y}
     if ("left_eye" in points) != ("right_eye" in points):
@@ -89,18 +103,27 @@ def _photo(cells: dict[str, str], folder: Path, required: tuple[str, ...], has_r
 def _locate(text: str, folder: Path) -> Path:
     """The file meant by a path typed on any system: with either slash, and either form of an accent."""
     portable = text.replace("\\", "/")
-    spellings = (text, portable, unicodedata.normalize("NFC", portable), unicodedata.normalize("NFD", portable))
+    spellings = (
+        text,
+        portable,
+        unicodedata.normalize("NFC", portable),
+        unicodedata.normalize("NFD", portable),
+    )
     paths = [folder / spelling for spelling in spellings]
     return next((path for path in paths if path.exists()), paths[0])
 
 
 def _coordinate(text: str) -> float:
     if re.fullmatch(r"[1-9]\d?,\d{3}", text):
-        raise FacesieveError(f"the comma in {text!r} could mark thousands or decimals; use a point or none")
+        raise FacesieveError(
+            f"the comma in {text!r} could mark thousands or decimals; use a point or none"
+        )
     try:
         value = float(text.replace(",", "."))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):
-        raise FacesieveError(f"the coordinate {text!r} is not a number; give pixels, or leave both eyes empty")
+        raise FacesieveError(
+            f"the coordinate {text!r} is not a number; give pixels, or leave both eyes empty"
+        )
     return value

@@ -42,7 +42,9 @@ def person_name(label: object) -> str:
     """
     if isinstance(label, np.ndarray | list):
         if np.size(label) != 1:
-            raise FacesieveError(f"A name has {np.size(label)} values: give one name or number for each photo.")
+            raise FacesieveError(
+                f"A name has {np.size(label)} values: give one name or number for each photo."
+            )
         return person_name(np.ravel(label)[0])
     if label is None or (not isinstance(label, str) and str(label) in ("nan", "<NA>")):
         return ""

@@ -33,7 +33,9 @@ def one_photo(image: Image) -> Photo:
             "An image is an open file or its bytes: pass its path, or what PIL.Image.open makes of it."
         )
     if image is None:
-        raise FacesieveError("An image is None, as from a failed cv2.imread: pass a path or an array.")
+        raise FacesieveError(
+            "An image is None, as from a failed cv2.imread: pass a path or an array."
+        )
     if isinstance(image, PIL.Image.Image):
         return Photo(pixels_of(PIL.ImageOps.exif_transpose(image)))
     return Photo(Path(image) if isinstance(image, str | os.PathLike) else np.asarray(image))
@@ -51,7 +53,9 @@ def gather(photos: Photos, one_person: bool = False) -> list[Photo]:
         path = photo.source if isinstance(photo.source, Path) and not photo.person else None
         if path and path.is_dir():
             found += map(Photo, album_files(path) if one_person else photo_files(path))
-        elif path and path.suffix.lower() in (".csv", ".tsv", ".txt") and not has_image_header(path):
+        elif (
+            path and path.suffix.lower() in (".csv", ".tsv", ".txt") and not has_image_header(path)
+        ):
             found += read_list(path, needs_people=False)
         else:
             found.append(photo)
@@ -63,29 +67,43 @@ def labelled(photos: Photos, names: Names | None = None) -> list[Photo]:
     if names is None and isinstance(photos, str | os.PathLike):
         path = Path(photos)
         if not path.exists():
-            raise FacesieveError(f"{path} does not exist: give a folder with a subfolder a person, or a list.")
+            raise FacesieveError(
+                f"{path} does not exist: give a folder with a subfolder a person, or a list."
+            )
         if path.suffix.lower() == ".mat":
             images, labels = read_mat(path)
             if images.ndim != 3:
-                raise FacesieveError(f"{path} holds a table, not square images: load it with `datasets.load_mat`.")
+                raise FacesieveError(
+                    f"{path} holds a table, not square images: load it with `datasets.load_mat`."
+                )
             return labelled(images, labels)
         if path.is_file() and has_image_header(path):
-            raise FacesieveError(f"{path} is one photo: give a folder or a list, or name its person with --name.")
+            raise FacesieveError(
+                f"{path} is one photo: give a folder or a list, or name its person with --name."
+            )
         return read_folder(path) if path.is_dir() else read_list(path)
-    one_name = names is not None and (isinstance(names, str | bytes) or not isinstance(names, Iterable))
+    one_name = names is not None and (
+        isinstance(names, str | bytes) or not isinstance(names, Iterable)
+    )
     found = gather(photos, one_name)
     if not found:
         raise FacesieveError("No photos were given: pass at least one.")
     if names is None:
         if not any(photo.person for photo in found):
-            raise FacesieveError("These photos have no names: pass one name for all, or one for each.")
+            raise FacesieveError(
+                "These photos have no names: pass one name for all, or one for each."
+            )
         return found
     if one_name and len(listed := {photo.person for photo in found} - {""}) > 1:
-        raise FacesieveError(f"The list names {len(listed)} people, who would be merged into one: leave out the name.")
+        raise FacesieveError(
+            f"The list names {len(listed)} people, who would be merged into one: leave out the name."
+        )
     given = [names] * len(found) if one_name else names
     people = list(map(person_name, given))
     if len(people) != len(found):
-        raise FacesieveError(f"Got {len(found)} photos but {len(people)} names: pass one name for each.")
+        raise FacesieveError(
+            f"Got {len(found)} photos but {len(people)} names: pass one name for each."
+        )
     if not all(people):
         raise FacesieveError("A name is empty: give each person a name.")
     return [replace(photo, person=person) for photo, person in zip(found, people, strict=True)]

@@ -10,7 +10,23 @@ import numpy as np
 from facesieve.arrays import Bytes
 from facesieve.errors import FacesieveError, PhotoError
 
-_SUFFIXES = {"3gp", "avi", "flv", "m2ts", "m4v", "mkv", "mov", "mp4", "mpeg", "mpg", "mts", "ogv", "ts", "webm", "wmv"}
+_SUFFIXES = {
+    "3gp",
+    "avi",
+    "flv",
+    "m2ts",
+    "m4v",
+    "mkv",
+    "mov",
+    "mp4",
+    "mpeg",
+    "mpg",
+    "mts",
+    "ogv",
+    "ts",
+    "webm",
+    "wmv",
+}
 
 
 def is_video(path: Path) -> bool:
@@ -21,7 +37,9 @@ class VideoReader:
     """The frames of a file, or of the camera with that number."""
 
     def __init__(self, source: Path | int) -> None:
-        self._capture = cv2.VideoCapture(source if isinstance(source, int) else str(source.absolute()))
+        self._capture = cv2.VideoCapture(
+            source if isinstance(source, int) else str(source.absolute())
+        )
         self.frame_rate = self._capture.get(cv2.CAP_PROP_FPS) or 25.0
         self.n_frames = max(0, int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT))) or None
 
@@ -50,7 +68,8 @@ class VideoWriter(AbstractContextManager["VideoWriter"]):
     def write(self, frame: Bytes) -> None:
         codec, size = cv2.VideoWriter.fourcc(*"mp4v"), frame.shape[1::-1]
         if not (
-            self._writer.isOpened() or self._writer.open(str(self._path.absolute()), codec, self._frame_rate, size)
+            self._writer.isOpened()
+            or self._writer.open(str(self._path.absolute()), codec, self._frame_rate, size)
         ):
             raise FacesieveError(f"Cannot write the video {self._path}: choose another folder.")
         self._writer.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))

@@ -20,7 +20,9 @@ def plot_locations(face: Array, locations: Ints, ax: Axes | None = None) -> Axes
     ax = _picture(ax, face)
     if len(locations) <= _MAX_DOTS:
         size = np.clip(3500 / len(locations), 10, 70)
-        ax.scatter(locations[:, 1], locations[:, 0], size, "#ff6a1f", edgecolors="white", linewidths=0.7)
+        ax.scatter(
+            locations[:, 1], locations[:, 0], size, "#ff6a1f", edgecolors="white", linewidths=0.7
+        )
     else:
         tint = np.zeros((*face.shape, 4))
         tint[locations[:, 0], locations[:, 1]] = (1, 0.42, 0.12, 0.5)
@@ -28,11 +30,15 @@ def plot_locations(face: Array, locations: Ints, ax: Axes | None = None) -> Axes
     return ax
 
 
-def plot_score_map(face: Array, scores: Floats, locations: Ints | None = None, ax: Axes | None = None) -> Axes:
+def plot_score_map(
+    face: Array, scores: Floats, locations: Ints | None = None, ax: Axes | None = None
+) -> Axes:
     """Scores over a face (h, w), brighter where higher: a map (h, w), or one score for each location."""
     ax = _picture(ax, face)
     if locations is not None:
-        tiles = interpolate.griddata(locations, scores, tuple(np.indices(face.shape)), method="nearest")
+        tiles = interpolate.griddata(
+            locations, scores, tuple(np.indices(face.shape)), method="nearest"
+        )
         scores = ndimage.gaussian_filter(tiles, 0.4 * np.sqrt(face.size / len(locations)) - 0.4)
     ax.imshow(scores, cmap="inferno", alpha=0.62, interpolation="gaussian")
     return ax
@@ -42,7 +48,14 @@ def plot_cmc(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     """How often the right person is among the closest few."""
     ax = chart(ax, "Rank", "Found by this rank (%)")
     rates = 100 * metrics.cmc(evaluation.ranks, min(20, len(evaluation.assessments[0].people)))
-    ax.plot(np.arange(1, len(rates) + 1), rates, "o-", color=COLOURS["learned"], markersize=4, clip_on=False)
+    ax.plot(
+        np.arange(1, len(rates) + 1),
+        rates,
+        "o-",
+        color=COLOURS["learned"],
+        markersize=4,
+        clip_on=False,
+    )
     ax.set_ylim(min(95, rates[0] - 1), 100)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     return ax
@@ -63,8 +76,18 @@ def plot_det(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     ax = chart(ax, "False matches (%)", "False non-matches (%)", log_x=True)
     scores = evaluation.pair_scores()
     equal = 100 * metrics.equal_error_rate(*scores)
-    ax.plot(*np.maximum(100 * np.array(metrics.det_curve(*scores)), 0.01), color=COLOURS["learned"], clip_on=False)
-    ax.plot(*[max(equal, 0.01)] * 2, "o", color=COLOURS["all"], label=f"Equal error rate {equal:.1f}%", clip_on=False)
+    ax.plot(
+        *np.maximum(100 * np.array(metrics.det_curve(*scores)), 0.01),
+        color=COLOURS["learned"],
+        clip_on=False,
+    )
+    ax.plot(
+        *[max(equal, 0.01)] * 2,
+        "o",
+        color=COLOURS["all"],
+        label=f"Equal error rate {equal:.1f}%",
+        clip_on=False,
+    )
     ax.set(yscale="log", xlim=(0.01, 100), ylim=(0.01, 100))
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     ax.legend(frameon=False, loc="upper right")
@@ -91,7 +114,15 @@ def plot_sweep(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     for method, name in METHOD_NAMES.items():
         rates = [100 * evaluation.hits(budget, method).mean() for budget in budgets]
         order = 3 if method == "learned" else 2
-        ax.plot(budgets, rates, _LINES[method], color=COLOURS[method], label=name, markersize=4, zorder=order)
+        ax.plot(
+            budgets,
+            rates,
+            _LINES[method],
+            color=COLOURS[method],
+            label=name,
+            markersize=4,
+            zorder=order,
+        )
     ax.set_xticks(budgets)
     ax.legend(frameon=False, loc="lower right")
     return ax

@@ -55,7 +55,9 @@ class ColumnGroups:
 
     def columns(self) -> list[Ints]:
         """Each group's columns."""
-        return np.split(np.argsort(self.of_column, kind="stable"), np.cumsum(np.bincount(self.of_column))[:-1])
+        return np.split(
+            np.argsort(self.of_column, kind="stable"), np.cumsum(np.bincount(self.of_column))[:-1]
+        )
 
     def mask(self, chosen: ArrayLike) -> Bools:
         return np.isin(self.of_column, chosen)

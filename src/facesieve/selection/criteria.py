@@ -41,14 +41,20 @@ class EstimatorCriterion:
         return self.scores([without(subset, member) for member in subset])
 
     def scores(self, subsets: Sequence[Subset]) -> Floats:
-        tables = (self.X[:, np.sort(np.concatenate([self.groups[g] for g in subset]))] for subset in subsets)
+        tables = (
+            self.X[:, np.sort(np.concatenate([self.groups[g] for g in subset]))]
+            for subset in subsets
+        )
         cv = LeaveOneOut() if self.splits is None else self.splits
         score = joblib.delayed(cross_val_score)
         folds = joblib.Parallel(self.n_jobs)(
-            score(self.estimator, table, self.y, cv=cv, scoring=self.scoring, error_score="raise") for table in tables
+            score(self.estimator, table, self.y, cv=cv, scoring=self.scoring, error_score="raise")
+            for table in tables
         )
         if np.isnan(folds).any():
-            raise FacesieveError("The scorer gave NaN, as R² does on a single test row: pass a cv such as 5.")
+            raise FacesieveError(
+                "The scorer gave NaN, as R² does on a single test row: pass a cv such as 5."
+            )
         return np.asarray(np.mean(folds, axis=1))
 
 
@@ -64,7 +70,9 @@ class Checkpoint:
         try:
             self._problem = joblib.hash(problem)
         except PicklingError as error:
-            raise FacesieveError("A checkpoint cannot recognise a lambda again: define it with `def`.") from error
+            raise FacesieveError(
+                "A checkpoint cannot recognise a lambda again: define it with `def`."
+            ) from error
 
     def added(self, subset: Subset, candidates: Ints) -> Floats:
         parts = np.split(candidates, range(self.batch, len(candidates), self.batch))
@@ -76,19 +84,29 @@ class Checkpoint:
         return self.recall(self._criterion.removed, subset)
 
     def scores(self, subsets: Sequence[Subset]) -> Floats:
-        parts = (subsets[start : start + self.batch] for start in range(0, len(subsets), self.batch))
+        parts = (
+            subsets[start : start + self.batch] for start in range(0, len(subsets), self.batch)
+        )
         return np.concatenate([self.recall(self._criterion.scores, part) for part in parts])
 
     def recall(self, function: Callable[..., Floats], *arguments: Any) -> Floats:
         """The stored result of this call, made and stored now if there is none."""
-        key = joblib.hash((self._problem, function.__name__, [np.asarray(a, np.int64) for a in arguments]))
+        key = joblib.hash(
+            (self._problem, function.__name__, [np.asarray(a, np.int64) for a in arguments])
+        )
         try:
             with closing(sqlite3.connect(self._path)) as file, file:
-                file.execute("CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, scores BLOB)")
-                if row := file.execute("SELECT scores FROM answers WHERE key = ?", [key]).fetchone():
+                file.execute(
+                    "CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, scores BLOB)"
+                )
+                if row := file.execute(
+                    "SELECT scores FROM answers WHERE key = ?", [key]
+                ).fetchone():
                     return np.frombuffer(row[0])
                 answer = function(*arguments)
                 file.execute("INSERT OR IGNORE INTO answers VALUES (?, ?)", [key, answer.tobytes()])
                 return answer
         except sqlite3.Error as error:
-            raise FacesieveError(f"Cannot use {self._path} as a checkpoint ({error}): name a new file.") from error
+            raise FacesieveError(
+                f"Cannot use {self._path} as a checkpoint ({error}): name a new file."
+            ) from error

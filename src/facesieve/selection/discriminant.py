@@ -57,7 +57,11 @@ class DiscriminantPixelSelector(Selector):
     """
 
     def __init__(
-        self, n_pixels: float = 0.5, image_shape: Shape | None = None, extractor: Any = None, grouping: int | None = 5
+        self,
+        n_pixels: float = 0.5,
+        image_shape: Shape | None = None,
+        extractor: Any = None,
+        grouping: int | None = 5,
     ) -> None:
         self.n_pixels = n_pixels
         self.image_shape = image_shape

@@ -29,7 +29,9 @@ class ScoreSelector(Selector, ABC):
     def _score(self, X: Floats, y: Array) -> Floats: ...
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        checked = validate_data(self, X, y if self._supervised else None, dtype=np.float64, ensure_min_samples=2)
+        checked = validate_data(
+            self, X, y if self._supervised else None, dtype=np.float64, ensure_min_samples=2
+        )
         table, targets = checked if self._supervised else (checked, np.empty(0))
         shape = map_shape(self.image_shape, table.shape[1])
         count = budget(self.n_pixels, table.shape[1], "n_pixels")
@@ -50,7 +52,9 @@ class FisherScoreSelector(ScoreSelector):
 class FSDDSelector(ScoreSelector):
     """Rank columns by the distance discriminant; `beta` weighs the within-class variance."""
 
-    def __init__(self, n_pixels: float = 0.5, image_shape: Shape | None = None, beta: float = 2.0) -> None:
+    def __init__(
+        self, n_pixels: float = 0.5, image_shape: Shape | None = None, beta: float = 2.0
+    ) -> None:
         super().__init__(n_pixels, image_shape)
         self.beta = beta
 
@@ -64,7 +68,9 @@ class LaplacianScoreSelector(ScoreSelector):
     _supervised = False
     _smaller_is_better = True
 
-    def __init__(self, n_pixels: float = 0.5, image_shape: Shape | None = None, n_neighbors: int = 5) -> None:
+    def __init__(
+        self, n_pixels: float = 0.5, image_shape: Shape | None = None, n_neighbors: int = 5
+    ) -> None:
         super().__init__(n_pixels, image_shape)
         self.n_neighbors = n_neighbors
 

@@ -25,7 +25,9 @@ class LocalImageSelector(Selector):
 
     _supervised = False
 
-    def __init__(self, image_shape: Shape | None = None, eye_row: float = 0.35, eye_gap: float = 0.46) -> None:
+    def __init__(
+        self, image_shape: Shape | None = None, eye_row: float = 0.35, eye_gap: float = 0.46
+    ) -> None:
         self.image_shape = image_shape
         self.eye_row = eye_row
         self.eye_gap = eye_gap
@@ -64,5 +66,10 @@ class UniformSampler(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         shape = map_shape(self.image_shape, table.shape[1])
         zoom = np.divide(self.output_shape_, shape)
         return np.array(
-            [ndimage.zoom(row.reshape(shape), zoom, order=1, mode="nearest", grid_mode=True).ravel() for row in table]
+            [
+                ndimage.zoom(
+                    row.reshape(shape), zoom, order=1, mode="nearest", grid_mode=True
+                ).ravel()
+                for row in table
+            ]
         )

@@ -34,13 +34,19 @@ class Evolution:
 
 
 def genetic_search(
-    scores: Callable[[Sequence[Subset]], Floats], shape: Shape, n_select: int, plan: Evolution, seed: int
+    scores: Callable[[Sequence[Subset]], Floats],
+    shape: Shape,
+    n_select: int,
+    plan: Evolution,
+    seed: int,
 ) -> Iterator[Step]:
     """Yield each generation's fittest chromosome, as pixel numbers (row · width + col)."""
     rng = np.random.default_rng(seed)
     sites = spaced_sites(shape, n_select, plan.min_distance)
     population = np.array([rng.permutation(sites)[:n_select] for _ in range(plan.population)])
-    for gene in 3 * list(range(n_select)):  # from sites, which always fit, to anywhere that there is room
+    for gene in 3 * list(
+        range(n_select)
+    ):  # from sites, which always fit, to anywhere that there is room
         anywhere = rng.integers(shape, size=(plan.population, 2))
         _place(population, np.arange(plan.population), gene, anywhere, plan.min_distance)
     known: dict[Subset, float] = {}
@@ -50,7 +56,9 @@ def genetic_search(
             known.update(zip(new, settled(scores(new)).tolist(), strict=True))
         fitness = np.array([known[subset] for subset in subsets])
         yield Step(subsets[fitness.argmax()], float(fitness.max()))
-        reach = np.maximum(1, np.multiply(shape, plan.reach) ** (1 - generation / max(plan.generations, 1)))
+        reach = np.maximum(
+            1, np.multiply(shape, plan.reach) ** (1 - generation / max(plan.generations, 1))
+        )
         population = _breed(population, fitness, shape, reach.round().astype(int), plan, rng)
 
 
@@ -58,10 +66,15 @@ def spaced_sites(shape: Shape, n_select: int, min_distance: float) -> Ints:
     """The densest rectangular or staggered lattice that keeps the spacing. It must hold `n_select` points."""
     sites = _densest(shape, min_distance)
     if len(sites) < n_select:
-        fitting = [gap for gap in range(1, math.ceil(min_distance)) if len(_densest(shape, gap)) >= n_select]
+        fitting = [
+            gap
+            for gap in range(1, math.ceil(min_distance))
+            if len(_densest(shape, gap)) >= n_select
+        ]
         raise FacesieveError(
             f"{n_select} locations {min_distance:g} px apart do not fit in {shape[0]}×{shape[1]}: the largest "
-            f"budget that fits is {len(sites)}" + (f", and the largest spacing {fitting[-1]}." if fitting else ".")
+            f"budget that fits is {len(sites)}"
+            + (f", and the largest spacing {fitting[-1]}." if fitting else ".")
         )
     return sites
 
@@ -75,18 +88,33 @@ def _densest(shape: Shape, min_distance: float) -> Ints:
             pitch = math.ceil(max(gap / 2, math.sqrt(max(0, min_distance**2 - (step // 2) ** 2))))
             rows = enumerate(range(0, height, pitch))
             lattices.append(
-                np.array([(r, c)[::flip] for i, r in rows for c in range(i % 2 * (step // 2), width, step)])
+                np.array(
+                    [
+                        (r, c)[::flip]
+                        for i, r in rows
+                        for c in range(i % 2 * (step // 2), width, step)
+                    ]
+                )
             )
     return max(lattices, key=len)
 
 
 def _breed(
-    population: Ints, fitness: Floats, shape: Shape, reach: Ints, plan: Evolution, rng: np.random.Generator
+    population: Ints,
+    fitness: Floats,
+    shape: Shape,
+    reach: Ints,
+    plan: Evolution,
+    rng: np.random.Generator,
 ) -> Ints:
     n_elite = math.ceil(plan.elitism * len(population))
     n_children = len(population) - n_elite
-    weights = fitness - fitness.min() + 1e-12  # above the least fit, or near-equal scores would exert no pressure
-    children, mates = population[rng.choice(len(population), (2, n_children), p=weights / weights.sum())]
+    weights = (
+        fitness - fitness.min() + 1e-12
+    )  # above the least fit, or near-equal scores would exert no pressure
+    children, mates = population[
+        rng.choice(len(population), (2, n_children), p=weights / weights.sum())
+    ]
     crossed = rng.random(n_children) < plan.crossover
     for gene in range(population.shape[1]):
         who = np.flatnonzero(crossed & (rng.random(n_children) < 0.5))

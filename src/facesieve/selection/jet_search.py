@@ -46,5 +46,7 @@ def evolve_jet_locations(
 
     queries = Queries(np.asarray(y), make_splits(cv, images, np.asarray(y)), criterion)
     scores = partial(queries.score_all, lambda subset: np.hstack([jets(pixel) for pixel in subset]))
-    steps = track(genetic_search(scores, (height, width), count, plan, seed), "Evolving", plan.generations + 1)
+    steps = track(
+        genetic_search(scores, (height, width), count, plan, seed), "Evolving", plan.generations + 1
+    )
     return np.column_stack(np.divmod(best_by_size(steps)[count].subset, width))

@@ -136,7 +136,9 @@ def score_added_columns(
 
 
 @njit(cache=True)
-def _scan_tile(tile: Floats, row: int, queue: Ints, base: Floats, ends: Ints, margin: bool, state: Floats) -> None:
+def _scan_tile(
+    tile: Floats, row: int, queue: Ints, base: Floats, ends: Ints, margin: bool, state: Floats
+) -> None:
     same, other, n_same, n_other, own = state[0], state[1], state[2], state[3], tile[row]
     for c in range(len(own)):
         same[c], other[c], n_same[c], n_other[c] = np.inf, np.inf, 0.0, 0.0
@@ -149,7 +151,9 @@ def _scan_tile(tile: Floats, row: int, queue: Ints, base: Floats, ends: Ints, ma
             undecided += start <= same[c]
         if not undecided:
             break
-    for p in range(ends[0], ends[1], 4):  # four neighbours a pass; any past the end are infinitely far
+    for p in range(
+        ends[0], ends[1], 4
+    ):  # four neighbours a pass; any past the end are infinitely far
         p1, p2, p3 = min(p + 1, ends[1] - 1), min(p + 2, ends[1] - 1), min(p + 3, ends[1] - 1)
         j0, j1, j2, j3 = queue[p], queue[p1], queue[p2], queue[p3]
         s0, s1 = base[p], base[p1] if p1 > p else np.inf
@@ -174,7 +178,13 @@ def _one(condition: bool) -> float:
 
 @njit(cache=True, nogil=True)
 def score_removed(
-    table: Floats, starts: Ints, groups: Ints, rows: Ints, weights: Floats, kinds: Ints, margin: bool
+    table: Floats,
+    starts: Ints,
+    groups: Ints,
+    rows: Ints,
+    weights: Floats,
+    kinds: Ints,
+    margin: bool,
 ) -> Floats:
     """The block's score with each group left out, from the sums before and after it."""
     k, n = len(groups), kinds.shape[1]
@@ -195,7 +205,9 @@ def score_removed(
 
 
 @njit(cache=True, nogil=True)
-def score_products(products: Floats, lengths: Floats, rows: Ints, weights: Floats, kinds: Ints, margin: bool) -> float:
+def score_products(
+    products: Floats, lengths: Floats, rows: Ints, weights: Floats, kinds: Ints, margin: bool
+) -> float:
     """The block's score from its inner products (Q, N) and all samples' squared lengths."""
     total, distances = 0.0, np.empty(len(lengths))
     for q, row in enumerate(rows):

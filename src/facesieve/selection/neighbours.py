@@ -19,13 +19,19 @@ Splits = Sequence[tuple[Ints, Ints]]
 
 _WHOLE = 2.0**52  # what the weights sum to: whole numbers up to it add exactly in float64
 _BLOCK = 2**19  # distances in one block
-_MAX_KEPT = 105_000_000  # distances kept from step to step, 9 bytes each; further blocks are recomputed
+_MAX_KEPT = (
+    105_000_000  # distances kept from step to step, 9 bytes each; further blocks are recomputed
+)
 
 
-def make_splits(cv: Any, X: Array, y: Array, groups: Any = None, classifier: bool = True) -> Splits | None:
+def make_splits(
+    cv: Any, X: Array, y: Array, groups: Any = None, classifier: bool = True
+) -> Splits | None:
     """Any scikit-learn `cv` as a list of (train, test) rows, or None for leave-one-out."""
     if cv is None and groups is not None:
-        raise FacesieveError("Leave-one-out would ignore fit's groups: also pass a cv such as GroupKFold().")
+        raise FacesieveError(
+            "Leave-one-out would ignore fit's groups: also pass a cv such as GroupKFold()."
+        )
     return None if cv is None else list(check_cv(cv, y, classifier=classifier).split(X, y, groups))
 
 
@@ -50,7 +56,9 @@ class Queries:
 
     def __init__(self, y: Array, splits: Splits | None, criterion: str) -> None:
         if criterion not in ("margin", "accuracy"):
-            raise FacesieveError(f"criterion={criterion!r} is not known: pass 'margin' or 'accuracy'.")
+            raise FacesieveError(
+                f"criterion={criterion!r} is not known: pass 'margin' or 'accuracy'."
+            )
         self.labels = labels = class_labels(y)
         self.margin = criterion == "margin"
         everyone = np.arange(len(labels))
@@ -61,7 +69,9 @@ class Queries:
             self._training[split, train] = True
             counts, test = np.bincount(labels[train], minlength=labels.max() + 1), everyone[test]
             rows = test[counts[labels[test]] > self._training[split, test]]
-            found.append((rows, np.full(len(rows), split), np.full(len(rows), 1 / max(len(test), 1))))
+            found.append(
+                (rows, np.full(len(rows), split), np.full(len(rows), 1 / max(len(test), 1)))
+            )
         rows, which, weights = map(np.concatenate, zip(*found, strict=True))
         if not len(rows):
             raise FacesieveError(
@@ -79,7 +89,9 @@ class Queries:
     def kinds(self, block: _Block) -> Ints:
         if block.kinds is not None:
             return block.kinds
-        kinds: Ints = (self.labels[block.rows, None] != self.labels).astype(np.int8)  # SAME or OTHER
+        kinds: Ints = (self.labels[block.rows, None] != self.labels).astype(
+            np.int8
+        )  # SAME or OTHER
         kinds[~self._training[block.splits]] = kernels.BARRED
         kinds[np.arange(len(kinds)), block.rows] = kernels.BARRED
         block.kinds = kinds if block.keep else None
@@ -87,7 +99,9 @@ class Queries:
 
     def score_all(self, table_of: Callable[[Subset], Floats], subsets: Sequence[Subset]) -> Floats:
         """The score of each of many unrelated subsets, given a way to get its (N, width) table."""
-        with threadpool_limits(1, "blas"):  # each sum is made by one thread, so always in the same order
+        with threadpool_limits(
+            1, "blas"
+        ):  # each sum is made by one thread, so always in the same order
             return np.array(in_threads(lambda subset: self._score(table_of(subset)), subsets))
 
     def _score(self, X: Floats) -> float:
@@ -120,17 +134,25 @@ class NeighbourCriterion:
         def score(block: _Block) -> Floats:
             distances = self._distances(block, subset)
             queues = kernels.queue_up(distances.argsort(), distances, self._queries.kinds(block))
-            return kernel(*self._table, candidates, block.rows, block.weights, queues, self._queries.margin)
+            return kernel(
+                *self._table, candidates, block.rows, block.weights, queues, self._queries.margin
+            )
 
         return self._total(score)
 
     def removed(self, subset: Subset) -> Floats:
         groups, kinds, margin = np.array(subset), self._queries.kinds, self._queries.margin
-        return self._total(lambda b: kernels.score_removed(*self._table, groups, b.rows, b.weights, kinds(b), margin))
+        return self._total(
+            lambda b: kernels.score_removed(
+                *self._table, groups, b.rows, b.weights, kinds(b), margin
+            )
+        )
 
     def scores(self, subsets: Sequence[Subset]) -> Floats:
         def table_of(subset: Subset) -> Floats:
-            return self._X[:, np.concatenate([self._groups[group] for group in subset])].astype(np.float64)
+            return self._X[:, np.concatenate([self._groups[group] for group in subset])].astype(
+                np.float64
+            )
 
         return self._queries.score_all(table_of, subsets)
 
@@ -142,7 +164,9 @@ class NeighbourCriterion:
         distances, done = block.distances, len(block.subset)
         if distances is None or subset[:done] != block.subset:
             distances, done = np.zeros((len(block.rows), len(self._X))), 0
-        kernels.add_distances(*self._table, np.array(subset[done:], dtype=np.intp), block.rows, distances)
+        kernels.add_distances(
+            *self._table, np.array(subset[done:], dtype=np.intp), block.rows, distances
+        )
         if block.keep:
             block.distances, block.subset = distances, subset
         return distances

@@ -48,27 +48,44 @@ class RidgeSelector(Selector):
         self.image_shape = image_shape
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        table, targets = validate_data(self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2)
+        table, targets = validate_data(
+            self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2
+        )
         labels, groups = class_labels(targets), ColumnGroups.of(self.groups, table.shape[1])
-        count, shape = (budget(self.n_select, len(groups), "n_select"), map_shape(self.image_shape, len(groups)))
+        count, shape = (
+            budget(self.n_select, len(groups), "n_select"),
+            map_shape(self.image_shape, len(groups)),
+        )
         if not self.alpha >= 1e-3:
-            raise FacesieveError(f"alpha={self.alpha} is too small to keep the updates stable: pass 0.001 or more.")
-        table = (table - table.mean(axis=0, dtype=np.float64).astype(table.dtype)) * (np.ptp(table, axis=0) > 0)
+            raise FacesieveError(
+                f"alpha={self.alpha} is too small to keep the updates stable: pass 0.001 or more."
+            )
+        table = (table - table.mean(axis=0, dtype=np.float64).astype(table.dtype)) * (
+            np.ptp(table, axis=0) > 0
+        )
         if self.standardize:
             table /= np.where(table.any(axis=0), table.std(axis=0, dtype=np.float64), 1)
         order, self.gains_, alone = greedy_ridge(table, labels, groups.columns(), count, self.alpha)
-        self.selected_, self.support_, self.score_map_ = (groups.names[order], groups.mask(order), alone.reshape(shape))
+        self.selected_, self.support_, self.score_map_ = (
+            groups.names[order],
+            groups.mask(order),
+            alone.reshape(shape),
+        )
         return self
 
 
-def greedy_ridge(X: Floats, labels: Ints, groups: list[Ints], count: int, alpha: float) -> tuple[Ints, Floats, Floats]:
+def greedy_ridge(
+    X: Floats, labels: Ints, groups: list[Ints], count: int, alpha: float
+) -> tuple[Ints, Floats, Floats]:
     """The order of picks for centred X, their gains, and each group's gain alone.
 
     This is a block Cholesky factorisation of XᵀX + λI, pivoted on the gain. Only the picked rows are
     formed, so a pick costs one pass over X.
     """
     counts, rows = np.bincount(labels), np.argsort(labels, kind="stable")
-    cross = np.add.reduceat(X[rows], np.cumsum(counts) - counts).T.copy()  # XᵀY, then what the picks leave of it
+    cross = np.add.reduceat(
+        X[rows], np.cumsum(counts) - counts
+    ).T.copy()  # XᵀY, then what the picks leave of it
     penalty = alpha * float(np.einsum("ij,ij->", X, X, dtype=np.float64)) / X.shape[1] or 1.0
     widths = np.array([len(columns) for columns in groups])
     batches = []  # groups of one width are handled together
@@ -85,14 +102,18 @@ def greedy_ridge(X: Floats, labels: Ints, groups: list[Ints], count: int, alpha:
         gain = np.empty(len(groups))
         for members, columns, grams in batches:
             left = cross[columns]
-            gain[members] = np.einsum("gij,gij->g", np.linalg.inv(grams), left @ left.transpose(0, 2, 1))
+            gain[members] = np.einsum(
+                "gij,gij->g", np.linalg.inv(grams), left @ left.transpose(0, 2, 1)
+            )
         if not order:
             alone = gain.copy()
         gain[order] = -np.inf
         best, done = int(gain.argmax()), factor[: widths[order].sum()]
         picked = groups[best]
         new = X[:, picked].T @ X - done[:, picked].T @ done
-        whiten = np.linalg.inv(np.linalg.cholesky(new[:, picked] + penalty * np.eye(len(picked)))).astype(X.dtype)
+        whiten = np.linalg.inv(
+            np.linalg.cholesky(new[:, picked] + penalty * np.eye(len(picked)))
+        ).astype(X.dtype)
         free[picked] = False
         new = whiten @ new * free
         factor[len(done) : len(done) + len(new)] = new

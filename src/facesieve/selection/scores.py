@@ -17,8 +17,13 @@ def fisher_score(X: Floats, labels: Ints) -> Floats:
 def fsdd_score(X: Floats, labels: Ints, beta: float = 2.0) -> Floats:
     """The distance discriminant (Liang, Yang and Winstanley 2008), with sample variances."""
     counts, means = np.bincount(labels), class_means(X, labels)
-    variances = class_means((X - means[labels]) ** 2, labels) * (counts / np.maximum(counts - 1, 1))[:, None]
-    return _ratio(counts / len(X) @ ((means - X.mean(axis=0)) ** 2 - beta * variances), X.var(axis=0, ddof=1))
+    variances = (
+        class_means((X - means[labels]) ** 2, labels)
+        * (counts / np.maximum(counts - 1, 1))[:, None]
+    )
+    return _ratio(
+        counts / len(X) @ ((means - X.mean(axis=0)) ** 2 - beta * variances), X.var(axis=0, ddof=1)
+    )
 
 
 def laplacian_score(X: Floats, graph: sparse.csr_array) -> Floats:
@@ -28,7 +33,9 @@ def laplacian_score(X: Floats, graph: sparse.csr_array) -> Floats:
     return _ratio(_roughness(X, graph), degrees @ X**2)
 
 
-def semi_fisher_score(X: Floats, labels: Ints, graph: sparse.csr_array, delta: float, lam: float) -> Floats:
+def semi_fisher_score(
+    X: Floats, labels: Ints, graph: sparse.csr_array, delta: float, lam: float
+) -> Floats:
     """The Semi-Fisher score (Yang et al. 2010). Rows labelled −1 count only in the variance and the graph."""
     X = X - X.mean(axis=0)
     between, within = _scatters(X[labels >= 0], labels[labels >= 0])
@@ -66,7 +73,9 @@ def _scatters(X: Floats, labels: Ints) -> tuple[Floats, Floats]:
 
 def _roughness(X: Floats, graph: sparse.csr_array) -> Floats:
     """fᵀLf for each column f."""
-    return np.asarray(np.maximum(np.einsum("ij,ij->j", X, graph.sum(axis=1)[:, None] * X - graph @ X), 0))
+    return np.asarray(
+        np.maximum(np.einsum("ij,ij->j", X, graph.sum(axis=1)[:, None] * X - graph @ X), 0)
+    )
 
 
 def _pair_spread(points: Floats) -> Floats:

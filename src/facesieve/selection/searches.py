@@ -54,11 +54,15 @@ def individual_search(criterion: Criterion, alone: Floats, n_select: int) -> Ite
         yield _grow(criterion, order[:size], np.array(order[size : size + 1]))
 
 
-def plus_minus_search(criterion: Criterion, n_candidates: int, n_select: int, plus: int, minus: int) -> Iterator[Step]:
+def plus_minus_search(
+    criterion: Criterion, n_candidates: int, n_select: int, plus: int, minus: int
+) -> Iterator[Step]:
     """Plus-L-minus-R, from the full set if `plus` < `minus`. (1, 0) is forward selection and (0, 1) backward."""
     forward = plus > minus
     ahead, back = (plus, minus) if forward else (minus, plus)
-    turn = min(n_candidates, n_select + back) if forward else max(1, n_select - back)  # the last turning point
+    turn = (
+        min(n_candidates, n_select + back) if forward else max(1, n_select - back)
+    )  # the last turning point
     step = _start(criterion, 0 if forward else n_candidates)
     yield from [step] if step.subset else []
     moves = itertools.cycle([forward] * ahead + [not forward] * back)
@@ -68,7 +72,9 @@ def plus_minus_search(criterion: Criterion, n_candidates: int, n_select: int, pl
         yield (step := _move(criterion, step.subset, n_candidates, not forward))
 
 
-def floating_search(criterion: Criterion, n_candidates: int, n_select: int, forward: bool = True) -> Iterator[Step]:
+def floating_search(
+    criterion: Criterion, n_candidates: int, n_select: int, forward: bool = True
+) -> Iterator[Step]:
     """SFFS or SBFS: after each move, move back for as long as that beats the record of the size reached."""
     last = min(n_candidates, n_select + _OVERSHOOT) if forward else max(1, n_select - _OVERSHOOT)
     step = _start(criterion, 0 if forward else n_candidates)
@@ -83,7 +89,9 @@ def floating_search(criterion: Criterion, n_candidates: int, n_select: int, forw
             yield (step := _record(records, back))
 
 
-def tabu_search(criterion: Criterion, n_candidates: int, n_select: int, n_iter: int, tenure: int) -> Iterator[Step]:
+def tabu_search(
+    criterion: Criterion, n_candidates: int, n_select: int, n_iter: int, tenure: int
+) -> Iterator[Step]:
     """From the forward selection, take the best swap even when it is worse.
 
     A candidate swapped in the last `tenure` moves stays where it is, unless moving it sets a record.
@@ -92,17 +100,24 @@ def tabu_search(criterion: Criterion, n_candidates: int, n_select: int, n_iter: 
     yield from path
     subset, record = path[-1]
     room = min(n_select, n_candidates - n_select)
-    recent: deque[tuple[int, int]] = deque(maxlen=max(0, min(tenure, max(1, room - 1))))  # some swap stays free
+    recent: deque[tuple[int, int]] = deque(
+        maxlen=max(0, min(tenure, max(1, room - 1)))
+    )  # some swap stays free
     for _ in range(n_iter if room else 0):
         leaving, entering = sorted(subset, reverse=True), _outside(subset, n_candidates)
-        scores = settled(np.array([criterion.added(without(subset, member), entering) for member in leaving]))
+        scores = settled(
+            np.array([criterion.added(without(subset, member), entering) for member in leaving])
+        )
         listed = np.isin(leaving, recent)[:, None] | np.isin(entering, recent)
         scores[listed & (scores <= record)] = -np.inf
         if scores.max() == -np.inf:
             return
         out, into = np.unravel_index(scores.argmax(), scores.shape)
         recent.append((leaving[out], int(entering[into])))
-        subset, record = (*without(subset, leaving[out]), int(entering[into])), max(record, scores.max())
+        subset, record = (
+            (*without(subset, leaving[out]), int(entering[into])),
+            max(record, scores.max()),
+        )
         yield Step(subset, float(scores.max()))
 
 
@@ -124,7 +139,11 @@ def _record(records: dict[int, Step], step: Step) -> Step:
 
 
 def _start(criterion: Criterion, size: int) -> Step:
-    return _grow(criterion, tuple(range(size - 1)), np.array([size - 1])) if size else Step((), -np.inf)
+    return (
+        _grow(criterion, tuple(range(size - 1)), np.array([size - 1]))
+        if size
+        else Step((), -np.inf)
+    )
 
 
 def _move(criterion: Criterion, subset: Subset, n_candidates: int, forward: bool) -> Step:

@@ -54,7 +54,9 @@ class SearchSelector(Selector, ABC):
     checkpoint: str | os.PathLike[str] | None = None
 
     @abstractmethod
-    def _search(self, criterion: Criterion, n_candidates: int, n_select: int) -> tuple[Iterator[Step], int | None]:
+    def _search(
+        self, criterion: Criterion, n_candidates: int, n_select: int
+    ) -> tuple[Iterator[Step], int | None]:
         """The steps, and their number if it is known."""
 
     def _column_groups(self, n_columns: int) -> ColumnGroups:
@@ -62,10 +64,14 @@ class SearchSelector(Selector, ABC):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """`groups` here gives each row's group, for a grouped `cv`."""
-        table, targets = validate_data(self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2)
+        table, targets = validate_data(
+            self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2
+        )
         columns = self._column_groups(table.shape[1])
         n_select = budget(self.n_select, len(columns), "n_select")
-        steps, total = self._search(self._criterion(table, targets, columns, groups), len(columns), n_select)
+        steps, total = self._search(
+            self._criterion(table, targets, columns, groups), len(columns), n_select
+        )
         records = searches.best_by_size(track(steps, "Searching", total))
         self.subsets_ = {size: columns.names[list(step.subset)] for size, step in records.items()}
         self.scores_ = {size: step.score for size, step in records.items()}
@@ -73,20 +79,30 @@ class SearchSelector(Selector, ABC):
         self.support_ = columns.mask(records[n_select].subset)
         return self
 
-    def _criterion(self, X: Floats, y: Array, columns: ColumnGroups, row_groups: ArrayLike | None) -> Criterion:
+    def _criterion(
+        self, X: Floats, y: Array, columns: ColumnGroups, row_groups: ArrayLike | None
+    ) -> Criterion:
         built_in = not hasattr(self.criterion, "fit")
         if built_in and self.scoring is not None:
-            raise FacesieveError(f"scoring={self.scoring!r} would be ignored: also pass an estimator as criterion.")
+            raise FacesieveError(
+                f"scoring={self.scoring!r} would be ignored: also pass an estimator as criterion."
+            )
         splits = make_splits(self.cv, X, y, row_groups, built_in or is_classifier(self.criterion))
         criterion: Criterion
         if built_in:
             queries = Queries(y, splits, self.criterion)
             criterion = NeighbourCriterion(X, columns.columns(), queries)
         else:
-            criterion = EstimatorCriterion(self.criterion, self.scoring, X, y, columns.columns(), splits, self.n_jobs)
+            criterion = EstimatorCriterion(
+                self.criterion, self.scoring, X, y, columns.columns(), splits, self.n_jobs
+            )
         if self.checkpoint is None:
             return criterion
-        return Checkpoint(criterion, self.checkpoint, (X, y, columns.of_column, splits, self.criterion, self.scoring))
+        return Checkpoint(
+            criterion,
+            self.checkpoint,
+            (X, y, columns.of_column, splits, self.criterion, self.scoring),
+        )
 
 
 @dataclass(repr=False, eq=False)
@@ -100,20 +116,28 @@ class SequentialSelector(SearchSelector):
     direction: str = "forward"
     floating: bool = False
 
-    def _search(self, criterion: Criterion, n_candidates: int, n_select: int) -> tuple[Iterator[Step], int | None]:
+    def _search(
+        self, criterion: Criterion, n_candidates: int, n_select: int
+    ) -> tuple[Iterator[Step], int | None]:
         if self.direction not in ("forward", "backward"):
-            raise FacesieveError(f"direction={self.direction!r} is not known: pass 'forward' or 'backward'.")
+            raise FacesieveError(
+                f"direction={self.direction!r} is not known: pass 'forward' or 'backward'."
+            )
         forward = self.direction == "forward"
         if self.floating:
             return searches.floating_search(criterion, n_candidates, n_select, forward), None
-        steps = searches.plus_minus_search(criterion, n_candidates, n_select, int(forward), int(not forward))
+        steps = searches.plus_minus_search(
+            criterion, n_candidates, n_select, int(forward), int(not forward)
+        )
         return steps, n_select if forward else n_candidates - n_select + 1
 
 
 class BestIndividualSelector(SearchSelector):
     """Keep the groups that score best alone (BIF). `individual_scores_` holds those scores."""
 
-    def _search(self, criterion: Criterion, n_candidates: int, n_select: int) -> tuple[Iterator[Step], int | None]:
+    def _search(
+        self, criterion: Criterion, n_candidates: int, n_select: int
+    ) -> tuple[Iterator[Step], int | None]:
         self.individual_scores_ = criterion.added((), np.arange(n_candidates))
         return searches.individual_search(criterion, self.individual_scores_, n_select), n_select
 
@@ -125,10 +149,16 @@ class PlusMinusSelector(SearchSelector):
     plus: int = 2
     minus: int = 1
 
-    def _search(self, criterion: Criterion, n_candidates: int, n_select: int) -> tuple[Iterator[Step], int | None]:
+    def _search(
+        self, criterion: Criterion, n_candidates: int, n_select: int
+    ) -> tuple[Iterator[Step], int | None]:
         if self.plus == self.minus or min(self.plus, self.minus) < 0:
-            raise FacesieveError(f"plus={self.plus} and minus={self.minus} go nowhere: pass two different counts.")
-        return searches.plus_minus_search(criterion, n_candidates, n_select, self.plus, self.minus), None
+            raise FacesieveError(
+                f"plus={self.plus} and minus={self.minus} go nowhere: pass two different counts."
+            )
+        return searches.plus_minus_search(
+            criterion, n_candidates, n_select, self.plus, self.minus
+        ), None
 
 
 @dataclass(repr=False, eq=False)
@@ -138,8 +168,12 @@ class TabuSelector(SearchSelector):
     n_iter: int = 30
     tenure: int = 5
 
-    def _search(self, criterion: Criterion, n_candidates: int, n_select: int) -> tuple[Iterator[Step], int | None]:
-        return searches.tabu_search(criterion, n_candidates, n_select, self.n_iter, self.tenure), n_select + self.n_iter
+    def _search(
+        self, criterion: Criterion, n_candidates: int, n_select: int
+    ) -> tuple[Iterator[Step], int | None]:
+        return searches.tabu_search(
+            criterion, n_candidates, n_select, self.n_iter, self.tenure
+        ), n_select + self.n_iter
 
 
 @dataclass(repr=False, eq=False)
@@ -156,7 +190,9 @@ class KernelSelector(SequentialSelector):
     def _column_groups(self, n_columns: int) -> ColumnGroups:
         bank = self.bank or GaborBank()
         if n_columns % len(bank) or self.groups is not None:
-            raise FacesieveError(f"X has {n_columns} feature(s): pass whole jets of {len(bank)} each, and no groups.")
+            raise FacesieveError(
+                f"X has {n_columns} feature(s): pass whole jets of {len(bank)} each, and no groups."
+            )
         kernel = np.arange(n_columns) % len(bank)
         ways = {
             "kernel": kernel,
@@ -164,7 +200,9 @@ class KernelSelector(SequentialSelector):
             "orientation": kernel % bank.n_orientations,
         }
         if self.by not in ways:
-            raise FacesieveError(f"by={self.by!r} is not known: pass 'frequency', 'orientation' or 'kernel'.")
+            raise FacesieveError(
+                f"by={self.by!r} is not known: pass 'frequency', 'orientation' or 'kernel'."
+            )
         return ColumnGroups.of(ways[self.by], n_columns)
 
 
@@ -181,14 +219,20 @@ class GeneticSelector(SearchSelector):
     evolution: Evolution | None = None
     random_state: int | np.random.RandomState | None = None
 
-    def _search(self, criterion: Criterion, n_candidates: int, n_select: int) -> tuple[Iterator[Step], int | None]:
+    def _search(
+        self, criterion: Criterion, n_candidates: int, n_select: int
+    ) -> tuple[Iterator[Step], int | None]:
         plan = self.evolution or Evolution()
         map_shape(self.image_shape, n_candidates)
         if self.image_shape is None:
             plan = replace(plan, min_distance=1, reach=1)
-        return self._evolve(criterion, self.image_shape or (1, n_candidates), n_select, plan), plan.generations + 1
+        return self._evolve(
+            criterion, self.image_shape or (1, n_candidates), n_select, plan
+        ), plan.generations + 1
 
-    def _evolve(self, criterion: Criterion, shape: Shape, n_select: int, plan: Evolution) -> Iterator[Step]:
+    def _evolve(
+        self, criterion: Criterion, shape: Shape, n_select: int, plan: Evolution
+    ) -> Iterator[Step]:
         def seed() -> Floats:
             return np.array([check_random_state(self.random_state).randint(2**31)], dtype=float)
 

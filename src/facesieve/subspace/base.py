@@ -41,15 +41,21 @@ class Subspace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         wanted = self.n_components
         if wanted is not None and not (isinstance(wanted, Integral) and wanted >= 1):
-            raise FacesieveError(f"n_components={wanted!r} is not a count: pass a positive integer or None.")
+            raise FacesieveError(
+                f"n_components={wanted!r} is not a count: pass a positive integer or None."
+            )
         table, targets = validate_data(self, X, y, dtype=np.float64)
         labels = class_labels(targets)
         self.mean_ = table.mean(axis=0)
         centred = table - self.mean_
         centred[:, np.ptp(table, axis=0) == 0] = 0  # not the rounding error of their mean
-        values, directions = self._solve(centred, labels) if centred.any() else (np.empty(0), centred)
+        values, directions = (
+            self._solve(centred, labels) if centred.any() else (np.empty(0), centred)
+        )
         if not len(values):
-            raise FacesieveError("The classes all have the same mean, so no direction tells them apart.")
+            raise FacesieveError(
+                "The classes all have the same mean, so no direction tells them apart."
+            )
         kept = slice(wanted or labels.max())
         directions = directions[kept]
         largest = np.take_along_axis(directions, np.abs(directions).argmax(axis=1)[:, None], axis=1)

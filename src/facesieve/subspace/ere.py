@@ -30,4 +30,6 @@ def regularised_spectrum(values: Floats) -> Floats:
         return np.full(len(values) + 1, values[0] if len(values) else 1.0)
     m = max(2, int(np.sum(values >= 2 * np.median(values) - values[-1])))
     slope = (1 / values[m - 1] - 1 / values[0]) / (m - 1)
-    return np.concatenate([values[: m - 1], 1 / (1 / values[0] + slope * np.arange(m - 1, len(values) + 1))])
+    return np.concatenate(
+        [values[: m - 1], 1 / (1 / values[0] + slope * np.arange(m - 1, len(values) + 1))]
+    )

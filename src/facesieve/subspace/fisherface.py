@@ -24,7 +24,13 @@ class Fisherface(Subspace):
         within, rotation = np.linalg.eigh(residuals[:, :kept].T @ residuals[:, :kept])
         floor = 1e-10 * variances[:kept].min()  # stands in for a scatter of zero
         whiten = rotation / np.sqrt(np.maximum(within, floor))
-        ratios, directions = principal_axes(means[:, :kept] * np.sqrt(np.bincount(labels))[:, None] @ whiten)
+        ratios, directions = principal_axes(
+            means[:, :kept] * np.sqrt(np.bincount(labels))[:, None] @ whiten
+        )
         directions = directions @ whiten.T
-        directions = directions / np.sqrt(variances[:kept]) @ axes[:kept] @ X if wide else directions @ axes[:kept]
+        directions = (
+            directions / np.sqrt(variances[:kept]) @ axes[:kept] @ X
+            if wide
+            else directions @ axes[:kept]
+        )
         return ratios, directions / np.linalg.norm(directions, axis=1, keepdims=True)

@@ -18,7 +18,9 @@ _FOLDS = 3
 _ENOUGH_PEOPLE = 50  # held out; no further fold is fitted after that
 
 
-def calibrate(fit: Callable[[Faces], Encoder], faces: Faces, seed: int) -> tuple[Calibration, list[tuple[str, str]]]:
+def calibrate(
+    fit: Callable[[Faces], Encoder], faces: Faces, seed: int
+) -> tuple[Calibration, list[tuple[str, str]]]:
     """Fit without a third of the people at a time, and score their photos as strangers.
 
     Strangers resemble other strangers differently from how they resemble the people of the fit. A gallery
@@ -36,17 +38,24 @@ def calibrate(fit: Callable[[Faces], Encoder], faces: Faces, seed: int) -> tuple
         encoder = fit(faces[~held_out])
         vectors = encoder(faces.crops, faces.graphs)
         codec = encoder.codec
-        names = faces.labels.astype(str).tolist()  # all as taught, so that no allowance hides the tail
+        names = faces.labels.astype(
+            str
+        ).tolist()  # all as taught, so that no allowance hides the tail
         gallery = Gallery.empty(codec.n_bytes).adding(names, codec.pack(vectors), taught=names)
         matcher, person = Matcher(encoder, gallery), np.array(gallery.people).astype(int)
         pairs = codec.scores(vectors[held_out], matcher.stored)
         who, owners = faces.labels[held_out], np.repeat(person, gallery.counts)
         suspect = doubles.screen(pairs, who, owners, cosines=codec.bits < 32)
-        for scores, owner, found in ((pairs, owners, by_template), (matcher.by_person(pairs), person, by_person)):
+        for scores, owner, found in (
+            (pairs, owners, by_template),
+            (matcher.by_person(pairs), person, by_person),
+        ):
             strangers, unseen = (who[:, None] != owner) & ~suspect[:, owner], np.isin(owner, fold)
             found[0].append(scores[strangers & unseen])
             found[1].append(scores[strangers & ~unseen])
-    calibration = Calibration(_higher_tail(by_template), _higher_tail(by_person), sum(map(len, folds)))
+    calibration = Calibration(
+        _higher_tail(by_template), _higher_tail(by_person), sum(map(len, folds))
+    )
     return calibration, doubles.named(np.unique(faces.names))
 
 

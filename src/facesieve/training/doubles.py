@@ -30,12 +30,16 @@ class Doubles:
 
 def _too_alike(scores: Floats, own: Bools, cosines: bool) -> Bools:
     """Which scores (photos, templates) across names are far beyond strangers', and usual for one person."""
-    below_one = np.minimum(scores, 1 - 1e-6)  # on either scale that follows, strangers' scores are about normal
+    below_one = np.minimum(
+        scores, 1 - 1e-6
+    )  # on either scale that follows, strangers' scores are about normal
     heights = np.arctanh(np.maximum(below_one, -0.999)) if cosines else -np.log1p(-below_one)
     middle = np.median(heights[~own])
     limit = middle + _FAR * np.median(np.abs(heights[~own] - middle))
     genuine = own.copy()
-    genuine[np.arange(len(own)), np.where(own, heights, -np.inf).argmax(axis=1)] = False  # a photo and itself
+    genuine[np.arange(len(own)), np.where(own, heights, -np.inf).argmax(axis=1)] = (
+        False  # a photo and itself
+    )
     if genuine.any():
         limit = max(limit, np.quantile(heights[genuine], 0.25))
     return np.asarray((heights > limit) & ~own)

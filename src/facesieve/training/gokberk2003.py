@@ -55,17 +55,28 @@ class Gokberk2003(Recipe):
     def check(cls, settings: Settings) -> None:
         sampling, search = _sampling(settings), settings.search
         if search not in (None, "genetic", *SEARCHES):
-            raise FacesieveError(f"The search {search!r} is not known: give {', '.join(SEARCHES)} or genetic.")
+            raise FacesieveError(
+                f"The search {search!r} is not known: give {', '.join(SEARCHES)} or genetic."
+            )
         if sampling not in ("lattice", "graph", "dense"):
-            raise FacesieveError(f"The sampling {sampling!r} is not known: give lattice, graph or dense.")
+            raise FacesieveError(
+                f"The sampling {sampling!r} is not known: give lattice, graph or dense."
+            )
         if search and (sampling == "dense") != (search == "genetic"):
-            raise FacesieveError("Dense sampling and the genetic search only go together: give one of them alone.")
+            raise FacesieveError(
+                "Dense sampling and the genetic search only go together: give one of them alone."
+            )
         free = len(spaced_sites(cls.frame.shape, 1, Evolution.min_distance))
-        cls._check_budget(settings, {"lattice": len(cls.candidates), "graph": len(FIDUCIALS), "dense": free}[sampling])
+        cls._check_budget(
+            settings,
+            {"lattice": len(cls.candidates), "graph": len(FIDUCIALS), "dense": free}[sampling],
+        )
 
     def choose(self, budget: int) -> Ints:
         if self._sampling == "dense":
-            locations = evolve_jet_locations(self.faces.crops, self.faces.labels, budget, seed=self.settings.seed)
+            locations = evolve_jet_locations(
+                self.faces.crops, self.faces.labels, budget, seed=self.settings.seed
+            )
             return np.asarray(locations @ (self.frame.shape[1], 1))
         search = SEARCHES[self.settings.search or "sffs"](budget, groups=self._groups)
         return search.fit(self._table, self.faces.labels).selected_
@@ -74,12 +85,16 @@ class Gokberk2003(Recipe):
         """Each location's margin alone. In a dense crop, that of the nearest lattice point."""
         sampled = self.candidates[self.everything()]
         nearest = np.square(self.candidates[:, None] - sampled).sum(axis=2).argmin(axis=1)
-        alone = wrappers.BestIndividualSelector(1, groups=self._groups).fit(self._table, self.faces.labels)
+        alone = wrappers.BestIndividualSelector(1, groups=self._groups).fit(
+            self._table, self.faces.labels
+        )
         return np.asarray(alone.individual_scores_[nearest])
 
     def encoder(self, choice: Ints) -> Encoder:
         nodes = choice if self._sampling == "graph" else None
-        return Encoder(Jets(self.candidates[choice], _BANK, False, nodes), Codec(len(choice) * len(_BANK), 32))
+        return Encoder(
+            Jets(self.candidates[choice], _BANK, False, nodes), Codec(len(choice) * len(_BANK), 32)
+        )
 
     def everything(self) -> Ints:
         if self._sampling == "dense":

@@ -13,7 +13,9 @@ from facesieve.training.jets import BANK, KEPT, LearnedJets, jet_codec
 from facesieve.training.metric import compact, local_discriminants
 from facesieve.training.recipe import Recipe
 
-_COMMON_SHARE = 0.9  # of the mean over locations is removed: it says more of the camera than of the face
+_COMMON_SHARE = (
+    0.9  # of the mean over locations is removed: it says more of the camera than of the face
+)
 
 
 class FixedJets(Recipe):
@@ -37,7 +39,9 @@ class FixedJets(Recipe):
         mixing, offset = (np.repeat(part[None], count, axis=0) for part in _whitening_of_noise())
         common = compact(np.tile(np.eye(KEPT), count) * np.sqrt(_COMMON_SHARE / count))
         sampler = Jets(self.candidates[choice], BANK, robust=True)
-        return Encoder(sampler, jet_codec(count), mixing, offset, np.ones(count, np.float32), common)
+        return Encoder(
+            sampler, jet_codec(count), mixing, offset, np.ones(count, np.float32), common
+        )
 
 
 @cache

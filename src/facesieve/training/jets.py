@@ -15,7 +15,13 @@ from facesieve.model.model import Settings
 from facesieve.model.samplers import Jets
 from facesieve.model.templates import Codec
 from facesieve.selection.ridge import RidgeSelector
-from facesieve.training.metric import augmented, local_discriminants, local_scatters, nuisance_axes, with_drift
+from facesieve.training.metric import (
+    augmented,
+    local_discriminants,
+    local_scatters,
+    nuisance_axes,
+    with_drift,
+)
 from facesieve.training.recipe import Faces, Recipe
 
 BANK = GaborBank(size=17, sigma=1.25 * math.pi)
@@ -46,7 +52,11 @@ class LearnedJets(Recipe):
     def choose(self, budget: int) -> Ints:
         table = self._features[..., :_SELECTED_ON].reshape(len(self._features), -1)
         groups = np.repeat(np.arange(len(self.candidates)), _SELECTED_ON)
-        return RidgeSelector(budget, groups, alpha=30, standardize=False).fit(table, self._labels).selected_
+        return (
+            RidgeSelector(budget, groups, alpha=30, standardize=False)
+            .fit(table, self._labels)
+            .selected_
+        )
 
     def merit(self) -> Floats:
         """The mean cosine between two photos of one person. Between two people it is about zero."""
@@ -59,8 +69,17 @@ class LearnedJets(Recipe):
         vectors = (self._features[:, choice] * gains[:, None]).reshape(len(self._features), -1)
         nuisance = nuisance_axes(vectors, self._labels, shrinkage=1.0, rank=128)
         sampler = Jets(self.candidates[choice], BANK, robust=True)
-        encoder = Encoder(sampler, jet_codec(len(choice)), self._mixing[choice], self._offset[choice], gains, nuisance)
-        return with_drift(encoder, self.faces, usual=0.07 * (self.default_budget / len(choice)) ** 0.3)
+        encoder = Encoder(
+            sampler,
+            jet_codec(len(choice)),
+            self._mixing[choice],
+            self._offset[choice],
+            gains,
+            nuisance,
+        )
+        return with_drift(
+            encoder, self.faces, usual=0.07 * (self.default_budget / len(choice)) ** 0.3
+        )
 
 
 def jet_codec(n_jets: int) -> Codec:

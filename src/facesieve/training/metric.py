@@ -36,7 +36,9 @@ def compact(weights: Floats) -> Floats:
 def local_scatters(features: Floats, labels: Ints) -> tuple[Floats, Floats]:
     """The within- and between-person covariances (k, d, d) at each location of features (n, k, d)."""
     means, counts = class_means(features, labels), np.bincount(labels)
-    spread = (means - features.mean(axis=0)) * np.sqrt(counts / len(labels), dtype=np.float32)[:, None, None]
+    spread = (means - features.mean(axis=0)) * np.sqrt(counts / len(labels), dtype=np.float32)[
+        :, None, None
+    ]
     within = np.empty((features.shape[1], features.shape[2], features.shape[2]))
     for location, out in enumerate(within):
         residuals = features[:, location] - means[labels, location]
@@ -58,7 +60,10 @@ def with_drift(encoder: Encoder, faces: Faces, usual: float) -> Encoder:
     rng = np.random.default_rng(0)
     crops = faces.crops[rng.integers(len(faces), size=96)]
     spoilt = [np.array([spoil(crop, rng) for crop in crops]) for spoil in (misplace, crop_tightly)]
-    return replace(encoder, drift=Drift(unit(np.array([unit(encoder(each)).mean(axis=0) for each in spoilt])), usual))
+    return replace(
+        encoder,
+        drift=Drift(unit(np.array([unit(encoder(each)).mean(axis=0) for each in spoilt])), usual),
+    )
 
 
 def nuisance_axes(vectors: Floats, labels: Ints, shrinkage: float, rank: int) -> Floats:
@@ -66,7 +71,10 @@ def nuisance_axes(vectors: Floats, labels: Ints, shrinkage: float, rank: int) ->
     residuals = vectors - class_means(vectors, labels)[labels]
     floor = shrinkage * float(np.vdot(residuals, residuals)) / vectors.shape[1]
     if min(residuals.shape) > 2 * rank:  # a randomised range finder, with one power iteration
-        sketch = np.random.default_rng(0).standard_normal((rank + 32, len(residuals)), dtype=np.float32) @ residuals
+        sketch = (
+            np.random.default_rng(0).standard_normal((rank + 32, len(residuals)), dtype=np.float32)
+            @ residuals
+        )
         basis = np.linalg.qr(residuals.T @ (residuals @ np.linalg.qr(sketch.T)[0]))[0]
         values, axes = principal_axes(residuals @ basis)
         axes = axes @ basis.T

@@ -28,13 +28,17 @@ class Faces:
     def of(cls, readings: Sequence[Reading]) -> "Faces":
         """Each reading's most prominent face."""
         crops, graphs = stack([reading.cuts[0] for reading in readings])
-        return cls(crops, np.array([reading.photo.person for reading in readings], dtype=object), graphs)
+        return cls(
+            crops, np.array([reading.photo.person for reading in readings], dtype=object), graphs
+        )
 
     def __len__(self) -> int:
         return len(self.crops)
 
     def __getitem__(self, rows: Array) -> "Faces":
-        return Faces(self.crops[rows], self.names[rows], None if self.graphs is None else self.graphs[rows])
+        return Faces(
+            self.crops[rows], self.names[rows], None if self.graphs is None else self.graphs[rows]
+        )
 
     @cached_property
     def labels(self) -> Ints:
@@ -66,13 +70,17 @@ class Recipe(ABC):
     def check(cls, settings: Settings) -> None:
         """Refuse settings that cannot work, before any photo is read."""
         if settings.sampling or settings.search:
-            raise FacesieveError(f"The {settings.recipe} recipe takes no sampling or search: only gokberk2003 does.")
+            raise FacesieveError(
+                f"The {settings.recipe} recipe takes no sampling or search: only gokberk2003 does."
+            )
         cls._check_budget(settings, len(np.unique(cls.candidates, axis=0)))
 
     @classmethod
     def _check_budget(cls, settings: Settings, available: int) -> None:
         wanted = settings.budget
-        if wanted is not None and not (isinstance(wanted, int | np.integer) and 1 <= wanted <= available):
+        if wanted is not None and not (
+            isinstance(wanted, int | np.integer) and 1 <= wanted <= available
+        ):
             raise FacesieveError(
                 f"A budget of {wanted} {cls.unit} does not fit the {settings.recipe} recipe: "
                 f"give a count from 1 to {available}, the largest that fits."

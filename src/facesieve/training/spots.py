@@ -12,12 +12,22 @@ from facesieve.model.model import Settings
 from facesieve.model.samplers import Spots
 from facesieve.model.templates import Codec
 from facesieve.selection.ridge import RidgeSelector
-from facesieve.training.metric import augmented, local_discriminants, local_scatters, nuisance_axes, with_drift
+from facesieve.training.metric import (
+    augmented,
+    local_discriminants,
+    local_scatters,
+    nuisance_axes,
+    with_drift,
+)
 from facesieve.training.recipe import Faces, Recipe
 
 _MISHAPS = Mishaps(jitter=0.003, side_light=0.4, shadow=0.5, mottle=0.6, blur=0.3)
 _FRAME = Frame((80, 70), eye_row=0.38, eye_gap=0.48)
-_CENTRES = np.mgrid[RADIUS : _FRAME.shape[0] - RADIUS : 2, RADIUS : _FRAME.shape[1] - RADIUS : 2].reshape(2, -1).T
+_CENTRES = (
+    np.mgrid[RADIUS : _FRAME.shape[0] - RADIUS : 2, RADIUS : _FRAME.shape[1] - RADIUS : 2]
+    .reshape(2, -1)
+    .T
+)
 _DIRECTIONS = 3  # each patch offers its best few discriminants, and may be picked for more than one
 
 
@@ -39,7 +49,11 @@ class LearnedSpots(Recipe):
 
     def choose(self, budget: int) -> Ints:
         """Unstandardised, since a faint difference that is steady in the training light is lost in any other."""
-        return RidgeSelector(budget, alpha=2, standardize=False).fit(self._numbers, self._labels).selected_
+        return (
+            RidgeSelector(budget, alpha=2, standardize=False)
+            .fit(self._numbers, self._labels)
+            .selected_
+        )
 
     def merit(self) -> Floats:
         """The share of each spot's variance that lies between people."""
@@ -50,5 +64,9 @@ class LearnedSpots(Recipe):
         numbers = self._numbers[:, choice]
         nuisance = nuisance_axes(numbers, self._labels, shrinkage=0.7, rank=64)
         sampler, offset = Spots(self.candidates[choice]), numbers.mean(axis=0)[:, None]
-        encoder = Encoder(sampler, Codec(len(choice), 8), self._mixing[choice], offset, nuisance=nuisance)
-        return with_drift(encoder, self.faces, usual=0.22 * (self.default_budget / len(choice)) ** 0.3)
+        encoder = Encoder(
+            sampler, Codec(len(choice), 8), self._mixing[choice], offset, nuisance=nuisance
+        )
+        return with_drift(
+            encoder, self.faces, usual=0.22 * (self.default_budget / len(choice)) ** 0.3
+        )

@@ -32,7 +32,9 @@ log = logging.getLogger(__name__)
 def cropper_for(settings: Settings) -> Cropper:
     """How to cut crops for these settings, which are checked first."""
     if settings.recipe not in RECIPES:
-        raise FacesieveError(f"The recipe {settings.recipe!r} is not known: give one of {', '.join(RECIPES)}.")
+        raise FacesieveError(
+            f"The recipe {settings.recipe!r} is not known: give one of {', '.join(RECIPES)}."
+        )
     RECIPES[settings.recipe].check(settings)
     return Cropper(RECIPES[settings.recipe].frame, settings.align, settings.needs_graph)
 
@@ -55,7 +57,9 @@ def study(faces: Faces, settings: Settings) -> Recipe:
     return recipe_for(settings, faces.n_people)(_capped(faces, settings.seed), settings)
 
 
-def finish(studied: Recipe, encoder: Encoder, proportion: float) -> tuple[Model, list[tuple[str, str]]]:
+def finish(
+    studied: Recipe, encoder: Encoder, proportion: float
+) -> tuple[Model, list[tuple[str, str]]]:
     """The calibrated model with nobody enrolled, and the pairs of names that seem to share a face."""
 
     def refit(faces: Faces) -> Encoder:
@@ -63,7 +67,9 @@ def finish(studied: Recipe, encoder: Encoder, proportion: float) -> tuple[Model,
         return again.encoder(again.choose(again.budget))
 
     built_in, nobody = studied.built_in(), Gallery.empty(encoder.codec.n_bytes)
-    calibration, doubles = (built_in, []) if built_in else calibrate(refit, studied.faces, studied.settings.seed)
+    calibration, doubles = (
+        (built_in, []) if built_in else calibrate(refit, studied.faces, studied.settings.seed)
+    )
     return Model(studied.settings, studied.frame, proportion, encoder, calibration, nobody), doubles
 
 
@@ -78,18 +84,27 @@ def train(faces: Faces, settings: Settings, proportion: float = 1.0) -> Model:
             RECIPES[settings.recipe].min_people,
         )
     if len(faces) > len(studied.faces) == MAX_LEARNED_FROM:
-        log.warning("Learning from a sample of %d of the %d photos.", len(studied.faces), len(faces))
+        log.warning(
+            "Learning from a sample of %d of the %d photos.", len(studied.faces), len(faces)
+        )
     model, doubles = finish(studied, encoder, proportion)
     if doubles:
-        listed = "; ".join(f"{a} and {b}" for a, b in doubles[:10]) + ("; and more" if doubles[10:] else "")
-        log.warning("These look like one person in some photos, so check for misfiled ones: %s.", listed)
+        listed = "; ".join(f"{a} and {b}" for a, b in doubles[:10]) + (
+            "; and more" if doubles[10:] else ""
+        )
+        log.warning(
+            "These look like one person in some photos, so check for misfiled ones: %s.", listed
+        )
     return model
 
 
 def _under_one_name(faces: Faces) -> Faces:
     """A photo filed under several names teaches under the first alone, or their people could not be told apart."""
     first: dict[bytes, str] = {}
-    kept = [first.setdefault(crop.tobytes(), name) == name for crop, name in zip(faces.crops, faces.names, strict=True)]
+    kept = [
+        first.setdefault(crop.tobytes(), name) == name
+        for crop, name in zip(faces.crops, faces.names, strict=True)
+    ]
     return faces if all(kept) else faces[np.array(kept)]
 
 

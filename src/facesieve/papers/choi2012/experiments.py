@@ -55,7 +55,10 @@ def reproduce(folder: PathLike, seed: int = 0, mask_from: PathLike | None = None
             raise FacesieveError(
                 f"{mask_from} is {data.NAMES[layout]} too: give another data set for the mask, or none."
             )
-        teachers, tested = PROTOCOLS[other].divide(teachers)[0], tested if layout == "yale_b" else albums
+        teachers, tested = (
+            PROTOCOLS[other].divide(teachers)[0],
+            tested if layout == "yale_b" else albums,
+        )
         source = f"{len(teachers)} people of {data.NAMES[other]}"
 
     shape, rng = protocol.frame.shape, np.random.default_rng(seed)
@@ -63,9 +66,19 @@ def reproduce(folder: PathLike, seed: int = 0, mask_from: PathLike | None = None
     with busy("Learning the masks"):
         images = {kind: selector.fit(X, y) for kind, selector in _selectors(protocol).items()}
     proposed = images["proposed"]
-    sweep = {tenth: grouped_mask(proposed.score_map_, X.shape[1] * tenth // 10, 5).ravel() for tenth in range(1, 11)}
-    jobs = [(protocol.draw(tested, rng), rng.permutation(X.shape[1]) < X.shape[1] // 2) for _ in range(ROUNDS)]
-    rounds = list(run_jobs(partial(_run_round, protocol, images, sweep), jobs, "Running rounds", prefer="threads"))
+    sweep = {
+        tenth: grouped_mask(proposed.score_map_, X.shape[1] * tenth // 10, 5).ravel()
+        for tenth in range(1, 11)
+    }
+    jobs = [
+        (protocol.draw(tested, rng), rng.permutation(X.shape[1]) < X.shape[1] // 2)
+        for _ in range(ROUNDS)
+    ]
+    rounds = list(
+        run_jobs(
+            partial(_run_round, protocol, images, sweep), jobs, "Running rounds", prefer="threads"
+        )
+    )
 
     toy, tests = make_toy(seed), list(jobs[0][0].probes)
     found: dict[str, Any] = {
@@ -75,18 +88,27 @@ def reproduce(folder: PathLike, seed: int = 0, mask_from: PathLike | None = None
         "toy": [_toy_row(n, *toy.table_row(n)) for n in published.TOY_PSNR],
         "psnr": {"ours": round(_psnr(tested), 2), "published": published.PSNR[protocol.published]},
         "rank1": {test: _summarise(test, rounds) for test in tests},
-        "sweep": {10 * tenth: round(np.mean([r[tests[0], tenth, "DCV"] for r in rounds]), 2) for tenth in sweep},
+        "sweep": {
+            10 * tenth: round(np.mean([r[tests[0], tenth, "DCV"] for r in rounds]), 2)
+            for tenth in sweep
+        },
     }
     own = DiscriminantPixelSelector(image_shape=shape)
-    pictures = figures.all_figures(proposed, toy, found, lambda: own.fit(*_table([r for a in tested for r in a])).mask_)
+    pictures = figures.all_figures(
+        proposed, toy, found, lambda: own.fit(*_table([r for a in tested for r in a])).mask_
+    )
     setup = f"{len(tested)} people in {ROUNDS} rounds, with masks from {source}. {protocol.setup}"
-    return Study(f"Choi 2012 on {data.NAMES[layout]}", setup, found, _tables(found, protocol), pictures)
+    return Study(
+        f"Choi 2012 on {data.NAMES[layout]}", setup, found, _tables(found, protocol), pictures
+    )
 
 
 def _albums(folder: Path) -> tuple[str, list[data.Album]]:
     layout, photos = data.recognise(folder, PROTOCOLS)
     protocol = PROTOCOLS[layout]
-    return layout, protocol.arrange(data.read_albums(layout, photos, protocol.wanted, protocol.frame))
+    return layout, protocol.arrange(
+        data.read_albums(layout, photos, protocol.wanted, protocol.frame)
+    )
 
 
 def _table(album: data.Album) -> tuple[Floats, Array]:
@@ -114,7 +136,9 @@ def _run_round(
 ) -> dict[tuple[str, str | int, str], float]:
     """Rank-1 in percent by (test, image type or tenths of the pixels, extractor)."""
     drawn, random_mask = job
-    tables, names = zip(*map(_table, (drawn.train, drawn.gallery, *drawn.probes.values())), strict=True)
+    tables, names = zip(
+        *map(_table, (drawn.train, drawn.gallery, *drawn.probes.values())), strict=True
+    )
     reducers: dict[str | int, Any] = {kind: selector.transform for kind, selector in images.items()}
     reducers["random"] = partial(np.compress, random_mask, axis=1)
     reducers |= {tenth: partial(np.compress, mask, axis=1) for tenth, mask in sweep.items()}
@@ -124,36 +148,55 @@ def _run_round(
         for (name, extractor), share in zip(_EXTRACTORS.items(), protocol.dimensions, strict=True):
             if kind in sweep and name != "DCV":
                 continue
-            project = extractor(max(1, round(share * (len(set(names[0])) - 1)))).fit(train, names[0]).transform
+            project = (
+                extractor(max(1, round(share * (len(set(names[0])) - 1))))
+                .fit(train, names[0])
+                .transform
+            )
             for test, rows, truth in zip(drawn.probes, probes, names[2:], strict=True):
                 nearest = pairwise_distances_argmin(project(rows), project(gallery))
                 rates[test, kind, name] = 100 * float(np.mean(names[1][nearest] == truth))
     return rates
 
 
-def _summarise(test: str, rounds: Sequence[dict[tuple[str, str | int, str], float]]) -> dict[str, Any]:
+def _summarise(
+    test: str, rounds: Sequence[dict[tuple[str, str | int, str], float]]
+) -> dict[str, Any]:
     table: dict[str, Any] = {kind: {} for kind in _ROW_NAMES}
     for kind, row in table.items():
-        for name, theirs in zip(_EXTRACTORS, published.RANK1[test].get(kind, [None] * 3), strict=True):
+        for name, theirs in zip(
+            _EXTRACTORS, published.RANK1[test].get(kind, [None] * 3), strict=True
+        ):
             rates = [rates[test, kind, name] for rates in rounds]
-            row[name] = {"ours": round(np.mean(rates), 2), "std": round(np.std(rates, ddof=1), 2), "published": theirs}
+            row[name] = {
+                "ours": round(np.mean(rates), 2),
+                "std": round(np.std(rates, ddof=1), 2),
+                "published": theirs,
+            }
     return table
 
 
 def _psnr(albums: list[data.Album]) -> float:
     """Table 2: each person's other photos against their reference photo, leaving out exact copies."""
     tables = [_table(album)[0] for album in albums]
-    return float(np.concatenate([metrics.psnr(X[(X[0] != X).any(axis=1)], X[0]) for X in tables]).mean())
+    return float(
+        np.concatenate([metrics.psnr(X[(X[0] != X).any(axis=1)], X[0]) for X in tables]).mean()
+    )
 
 
 def _toy_row(n_pixels: int, white: int, psnr: float) -> dict[str, Any]:
-    theirs = {"published_white": published.TOY_WHITE_PIXELS[n_pixels], "published_psnr": published.TOY_PSNR[n_pixels]}
+    theirs = {
+        "published_white": published.TOY_WHITE_PIXELS[n_pixels],
+        "published_psnr": published.TOY_PSNR[n_pixels],
+    }
     return {"pixels": n_pixels, "white": white, "psnr": round(psnr, 2)} | theirs
 
 
 def _tables(found: dict[str, Any], protocol: Protocol) -> list[Table]:
     def cell(rate: dict[str, Any]) -> str:
-        return f"{rate['ours']:.1f} ±{rate['std']:.1f}" + (f" [{rate['published']}]" if rate["published"] else "")
+        return f"{rate['ours']:.1f} ±{rate['std']:.1f}" + (
+            f" [{rate['published']}]" if rate["published"] else ""
+        )
 
     toy, psnr = found["toy"], found["psnr"]
     return [
@@ -161,7 +204,11 @@ def _tables(found: dict[str, Any], protocol: Protocol) -> list[Table]:
             "Table 1: the toy example [published]",
             ("Pixels kept", "White among them", "PSNR in dB"),
             [
-                (str(r["pixels"]), f"{r['white']} [{r['published_white']}]", f"{r['psnr']:.1f} [{r['published_psnr']}]")
+                (
+                    str(r["pixels"]),
+                    f"{r['white']} [{r['published_white']}]",
+                    f"{r['psnr']:.1f} [{r['published_psnr']}]",
+                )
                 for r in toy
             ],
         ),

@@ -41,12 +41,18 @@ class Protocol:
     def divide(self, albums: list[Album]) -> tuple[list[Album], list[Album]]:
         """The people who give the mask, and those who are tested."""
         count = max(2, round(abs(self.mask_share) * len(albums)))
-        return (albums[:count], albums[count:]) if self.mask_share > 0 else (albums[-count:], albums[:-count])
+        return (
+            (albums[:count], albums[count:])
+            if self.mask_share > 0
+            else (albums[-count:], albums[:-count])
+        )
 
 
 def _pick(album: Album, count: int, rng: Rng) -> tuple[Album, Album]:
     chosen = set(rng.permutation(len(album))[:count].tolist())
-    return [r for i, r in enumerate(album) if i in chosen], [r for i, r in enumerate(album) if i not in chosen]
+    return [r for i, r in enumerate(album) if i in chosen], [
+        r for i, r in enumerate(album) if i not in chosen
+    ]
 
 
 def _feret_pairs(albums: list[Album]) -> list[Album]:
@@ -55,20 +61,26 @@ def _feret_pairs(albums: list[Album]) -> list[Album]:
 
 
 def _muct_pairs(albums: list[Album]) -> list[Album]:
-    return require([album[:2] for album in albums if len(album) >= 2], 8, "frontal photos in two lights")
+    return require(
+        [album[:2] for album in albums if len(album) >= 2], 8, "frontal photos in two lights"
+    )
 
 
 def _feret_round(pairs: list[Album], rng: Rng) -> Round:
     order = [pairs[i] for i in rng.permutation(len(pairs))]
     count = max(3, round(len(pairs) * 100 / 792))
     train = [reading for pair in order[:count] for reading in pair]
-    return Round(train, [pair[0] for pair in order[count:]], {"FERET": [pair[1] for pair in order[count:]]})
+    return Round(
+        train, [pair[0] for pair in order[count:]], {"FERET": [pair[1] for pair in order[count:]]}
+    )
 
 
 def _yale_albums(albums: list[Album]) -> list[Album]:
     frontal = [(having(album, azimuth=[0], elevation=[0]), album) for album in albums]
     arranged = [first + [r for r in album if r not in first] for first, album in frontal if first]
-    return require([album for album in arranged if having(album, subset=[3, 4])], 8, "frontal and side light")
+    return require(
+        [album for album in arranged if having(album, subset=[3, 4])], 8, "frontal and side light"
+    )
 
 
 def _yale_round(albums: list[Album], rng: Rng) -> Round:
@@ -80,7 +92,11 @@ def _yale_round(albums: list[Album], rng: Rng) -> Round:
 def _pie_albums(albums: list[Album]) -> list[Album]:
     lit = [[r for flash in _PIE_MILD for r in having(album, flash=[flash])[:1]] for album in albums]
     pairs = zip(lit, albums, strict=True)
-    arranged = [mild + [r for r in album if r not in mild] for mild, album in pairs if len(mild) == len(_PIE_MILD)]
+    arranged = [
+        mild + [r for r in album if r not in mild]
+        for mild, album in pairs
+        if len(mild) == len(_PIE_MILD)
+    ]
     return require(arranged, 4, f"camera 27's flashes {', '.join(sorted(_PIE_MILD))}")
 
 
@@ -101,7 +117,11 @@ def _ar_albums(albums: list[Album]) -> list[Album]:
 def _ar_round(albums: list[Album], rng: Rng) -> Round:
     picks = [_pick(album, 5, rng) for album in albums]
     train, rest = ([r for pick in picks for r in pick[side]] for side in (0, 1))
-    return Round(train, train, {"AR test 1": rest, "AR test 2": having(rest, variation=["sunglasses", "scarf"])})
+    return Round(
+        train,
+        train,
+        {"AR test 1": rest, "AR test 2": having(rest, variation=["sunglasses", "scarf"])},
+    )
 
 
 _FERET_DIMENSIONS = (45 / 99, 69 / 99, 69 / 99)
@@ -138,7 +158,9 @@ PROTOCOLS = {
     "pie": Protocol(
         "CMU-PIE",
         "Three of the five mild flashes train, the most frontal one left is enrolled, and the rest are probes.",
-        lambda photo: photo.conditions["camera"] == "27" and 2 <= int(photo.conditions["flash"]) <= 22,
+        lambda photo: (
+            photo.conditions["camera"] == "27" and 2 <= int(photo.conditions["flash"]) <= 22
+        ),
         _pie_albums,
         _pie_round,
         1 / 4,
