@@ -63,17 +63,17 @@ def tree(tmp_path, monkeypatch):
     ],
 )
 def test_chois_protocols_keep_probes_out_of_everything(tree, layout, sizes):
-    protocol, (recognised, photos) = PROTOCOLS[layout], data.recognise(tree(layout), PROTOCOLS)
+    protocol, dataset = PROTOCOLS[layout], data.recognise(tree(layout), PROTOCOLS)
     teachers, tested = protocol.divide(
-        protocol.arrange(data.read_albums(layout, photos, protocol.wanted, protocol.frame))
+        protocol.arrange(dataset.read_albums(protocol.wanted, protocol.frame))
     )
     train, gallery, tests = protocol.draw(tested, np.random.default_rng(0))
     probes = next(iter(tests.values()))
-    assert recognised == layout
+    assert dataset.layout == layout
     assert (len(train), len(gallery), sizes[2] and len(probes)) == sizes
     assert not set(probes) & {*train, *gallery}
-    assert {r.photo.person for r in probes} == {r.photo.person for r in gallery}
-    assert not {r.photo.person for r in probes} & {album[0].photo.person for album in teachers}
+    assert {r.person for r in probes} == {r.person for r in gallery}
+    assert not {r.person for r in probes} & {album[0].person for album in teachers}
 
 
 def test_choi_on_a_mock_ar_with_a_mask_from_feret(tree, run, tmp_path):
@@ -108,7 +108,7 @@ def test_gokberk_on_a_mock_muct(tree, run, tmp_path, monkeypatch):
 
 def test_only_the_leaked_column_sees_the_test_photos():
     noise = np.random.default_rng(0).integers(256, size=(64, 150, 130), dtype=np.uint8)
-    faces = gokberk2003.Faces(noise, np.tile(np.arange(32) // 2, 2))
+    faces = [data.Sample(f"p{i % 32 // 2}", {}, crop) for i, crop in enumerate(noise)]
     honest, leaked = (
         gokberk2003._run(faces, 0, ("lattice", "sffs", column))[0]
         for column in ("held_out", "leaked")

@@ -1,9 +1,16 @@
-"""Recognising a research data set by its layout, and cutting the crops that a protocol asks for."""
+"""Recognising a research data set by its layout, and reading the crops that a protocol asks for.
 
-from collections.abc import Callable, Collection
+This is the papers' only door to the product's cropping. They see plain arrays.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
-from facesieve.crops import Cropper, Reading, usable
+import numpy as np
+
+from facesieve.arrays import Array, Bytes, Ints
+from facesieve.crops import Cropper, usable
 from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame
 from facesieve.photos.folders import photo_files
@@ -12,46 +19,93 @@ from facesieve.photos.photo import Photo
 
 NAMES = {"feret": "FERET", "muct": "MUCT", "yale_b": "Yale B", "pie": "CMU-PIE", "ar": "AR"}
 
-Album = list[Reading]  # one person's photos
+Conditions = Mapping[str, str | int]
 
 
-def recognise(folder: Path, supported: Collection[str]) -> tuple[str, list[Photo]]:
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One aligned photo.
+
+    `conditions` are what its file name says, such as the light and the camera. `graph` holds the
+    30 fiducial points as (row, col) in the crop, if they were asked for.
+    """
+
+    person: str
+    conditions: Conditions
+    crop: Bytes
+    graph: Ints | None = None
+
+
+Album = list[Sample]  # one person's photos
+
+
+@dataclass(frozen=True)
+class DataSet:
+    """The photos of a folder that follows a known layout, not yet read."""
+
+    layout: str
+    photos: list[Photo]
+
+    @property
+    def name(self) -> str:
+        return NAMES[self.layout]
+
+    @property
+    def comes_cropped(self) -> bool:
+        """Whether its makers aligned it, so that its crops can only be resized."""
+        return LAYOUTS[self.layout].cropped
+
+    def read_albums(
+        self, wanted: Callable[[Conditions], bool], frame: Frame, graph: bool = False
+    ) -> list[Album]:
+        """Each person's wanted photos, aligned by the set's eye files or else by the detector."""
+        cropper = Cropper(frame, "none" if self.comes_cropped else "detect", graph)
+        photos = [photo for photo in self.photos if wanted(photo.conditions)]
+        albums: dict[str, Album] = {}
+        for reading in usable(cropper.read_all(photos)):
+            photo, face = reading.photo, reading.cuts[0]
+            sample = Sample(photo.person, photo.conditions, face.crop, face.graph)
+            albums.setdefault(photo.person, []).append(sample)
+        return list(albums.values())
+
+
+def recognise(folder: Path, supported: Collection[str]) -> DataSet:
+    """The data set in `folder`, which must have one of the supported layouts."""
     found = recognise_layout(folder, photo_files(folder.absolute()))
     if not found or found[0] not in supported:
         names = ", ".join(NAMES[layout] for layout in supported)
         raise FacesieveError(
-            f"{folder} is laid out as none of the data sets with a protocol here: give one of {names}."
+            f"{folder} is laid out as none of the data sets with a protocol here: "
+            f"give one of {names}."
         )
-    return found
+    return DataSet(*found)
 
 
-def read_albums(
-    layout: str,
-    photos: list[Photo],
-    wanted: Callable[[Photo], bool],
-    frame: Frame,
-    graph: bool = False,
-) -> list[Album]:
-    """The wanted photos of each person, aligned by the set's eye files or else by the detector."""
-    cropper = Cropper(frame, "none" if LAYOUTS[layout].cropped else "detect", graph)
-    albums: dict[str, Album] = {}
-    for reading in usable(cropper.read_all([photo for photo in photos if wanted(photo)])):
-        albums.setdefault(reading.photo.person, []).append(reading)
-    return list(albums.values())
+def having(samples: Iterable[Sample], **allowed: Collection[str | int]) -> list[Sample]:
+    """The samples whose conditions are among those allowed."""
 
+    def matches(sample: Sample) -> bool:
+        return all(sample.conditions[key] in values for key, values in allowed.items())
 
-def having(album: Album, **conditions: Collection[str | int]) -> Album:
-    """The photos whose conditions are among those given."""
-    return [
-        r
-        for r in album
-        if all(r.photo.conditions[key] in values for key, values in conditions.items())
-    ]
+    return [sample for sample in samples if matches(sample)]
 
 
 def require(albums: list[Album], count: int, what: str) -> list[Album]:
+    """The albums, if there are enough of them for a protocol."""
     if len(albums) < count:
         raise FacesieveError(
             f"This protocol needs at least {count} people with {what}, but found {len(albums)}."
         )
     return albums
+
+
+def joined(albums: Iterable[Album]) -> list[Sample]:
+    return [sample for album in albums for sample in album]
+
+
+def crops_of(samples: Iterable[Sample]) -> Bytes:
+    return np.array([sample.crop for sample in samples])
+
+
+def people_of(samples: Iterable[Sample]) -> Array:
+    return np.array([sample.person for sample in samples])

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from sklearn.neighbors import KNeighborsClassifier
 
 from facesieve.arrays import Floats, Ints
+from facesieve.faces.align import Frame
 from facesieve.features.gabor import jets_at, unit
 from facesieve.features.graph import lattice
 from facesieve.papers import data
@@ -21,8 +22,15 @@ from facesieve.photos.sources import PathLike
 from facesieve.report.plots import plot_locations
 from facesieve.report.tables import Picture, Study, Table
 from facesieve.selection.jet_search import evolve_jet_locations
-from facesieve.training.gokberk2003 import SEARCHES, Gokberk2003
-from facesieve.training.recipe import Faces
+from facesieve.selection.wrappers import BestIndividualSelector, SequentialSelector
+
+FRAME = Frame((150, 130), eye_row=0.33, eye_gap=0.42)
+BUDGET = 15
+SEARCHES: dict[str, Any] = {
+    "bif": BestIndividualSelector,
+    "sfs": SequentialSelector,
+    "sffs": partial(SequentialSelector, floating=True),
+}
 
 PUBLISHED = {
     ("lattice", "all"): 86.94,
@@ -51,18 +59,15 @@ _SETUPS = {
 
 def reproduce(folder: PathLike, seed: int = 0) -> Study:
     """Table 1, the genetic search and Figs. 1 to 3, on FERET or MUCT."""
-    layout, photos = data.recognise(Path(folder), _SETUPS)
+    dataset = data.recognise(Path(folder), _SETUPS)
+    layout = dataset.layout
     key, wanted = ("pose", ("fa", "fb")) if layout == "feret" else ("camera", ("a", "d"))
-    albums = data.read_albums(
-        layout, photos, lambda p: p.conditions[key] in wanted, Gokberk2003.frame, graph=True
-    )
+    albums = dataset.read_albums(lambda conditions: conditions[key] in wanted, FRAME, graph=True)
     fours = [album[:4] if layout == "feret" else _by_light(album) for album in albums]
     fours = data.require([four for four in fours if len(four) == 4], 4, "four suitable photos")[
         :_PEOPLE
     ]
-    faces = Faces.of(
-        [reading for part in (slice(2), slice(2, 4)) for four in fours for reading in four[part]]
-    )
+    faces = data.joined(four[:2] for four in fours) + data.joined(four[2:] for four in fours)
 
     jobs = [
         (*row, column) for row in reversed(PUBLISHED) for column in reversed(_COLUMNS)
@@ -93,7 +98,7 @@ def reproduce(folder: PathLike, seed: int = 0) -> Study:
         "Only the held-out columns say how well a choice works. The last is what selecting on the test photos claims.",
     )
     panels = {row: runs[(*row, "held_out")] for row in PUBLISHED}
-    face = faces.crops[: len(faces) // 2].mean(axis=0)
+    face = data.crops_of(faces)[: len(faces) // 2].mean(axis=0)
     pictures = [
         Picture(
             f"Fig. {n}. {name}: held-out choices on the mean training face.",
@@ -122,40 +127,45 @@ def reproduce(folder: PathLike, seed: int = 0) -> Study:
 def _by_light(album: data.Album) -> data.Album:
     """MUCT's cameras show one moment for each light, so no light may lie on both sides."""
     frontal = data.having(album, camera=["a"])
-    return frontal[:2] + data.having(
-        album, light=[r.photo.conditions["light"] for r in frontal[2:3]]
-    )
+    return frontal[:2] + data.having(album, light=[r.conditions["light"] for r in frontal[2:3]])
 
 
-def _run(faces: Faces, seed: int, job: tuple[str, str, str]) -> tuple[float, Ints]:
+def _run(faces: data.Album, seed: int, job: tuple[str, str, str]) -> tuple[float, Ints]:
     """Rank-1 on the second half of the faces against the first, and the mean locations used."""
     sampling, search, column = job
     train, test = np.split(np.arange(len(faces)), 2)
     seen, cv = (slice(None), [(train, test)]) if column == "leaked" else (slice(len(train)), None)
     criterion, budget = (
         "margin" if column == "held_out_margin" else "accuracy",
-        Gokberk2003.default_budget,
+        BUDGET,
     )
     if sampling == "dense":
         places = evolve_jet_locations(
-            faces.crops[seen], faces.labels[seen], budget, criterion=criterion, cv=cv, seed=seed
+            data.crops_of(faces)[seen],
+            data.people_of(faces)[seen],
+            budget,
+            criterion=criterion,
+            cv=cv,
+            seed=seed,
         )
     else:
         places = (
-            lattice(Gokberk2003.frame.shape) if sampling == "lattice" else np.asarray(faces.graphs)
+            lattice(FRAME.shape) if sampling == "lattice" else np.array([f.graph for f in faces])
         )
-    jets = unit(jets_at(faces.crops, places))
+    jets = unit(jets_at(data.crops_of(faces), places))
     chosen = np.arange(jets.shape[1])
     if search in SEARCHES:
         selector = SEARCHES[search](
             budget, groups=np.repeat(chosen, jets.shape[2]), criterion=criterion, cv=cv
         )
-        chosen = selector.fit(jets.reshape(len(jets), -1)[seen], faces.labels[seen]).selected_
+        chosen = selector.fit(
+            jets.reshape(len(jets), -1)[seen], data.people_of(faces)[seen]
+        ).selected_
     table = jets[:, chosen].reshape(len(jets), -1)
     rate = (
         KNeighborsClassifier(1)
-        .fit(table[train], faces.labels[train])
-        .score(table[test], faces.labels[test])
+        .fit(table[train], data.people_of(faces)[train])
+        .score(table[test], data.people_of(faces)[test])
     )
     return 100 * float(rate), np.broadcast_to(places, (*jets.shape[:2], 2))[train].mean(
         axis=0

@@ -25,7 +25,6 @@ from facesieve.selection import filters
 from facesieve.selection.discriminant import DiscriminantPixelSelector, grouped_mask
 from facesieve.selection.fixed import LocalImageSelector, UniformSampler
 from facesieve.subspace import DCV, ERE, Fisherface
-from facesieve.training.recipe import Faces
 
 ROUNDS = 10
 _EXTRACTORS: dict[str, Any] = {"Fisherface": Fisherface, "DCV": DCV, "ERE": ERE}
@@ -104,16 +103,14 @@ def reproduce(folder: PathLike, seed: int = 0, mask_from: PathLike | None = None
 
 
 def _albums(folder: Path) -> tuple[str, list[data.Album]]:
-    layout, photos = data.recognise(folder, PROTOCOLS)
-    protocol = PROTOCOLS[layout]
-    return layout, protocol.arrange(
-        data.read_albums(layout, photos, protocol.wanted, protocol.frame)
-    )
+    found = data.recognise(folder, PROTOCOLS)
+    protocol = PROTOCOLS[found.layout]
+    return found.layout, protocol.arrange(found.read_albums(protocol.wanted, protocol.frame))
 
 
 def _table(album: data.Album) -> tuple[Floats, Array]:
-    faces = Faces.of(album)
-    return equalize(faces.crops).reshape(len(faces), -1).astype(float), faces.names
+    crops = equalize(data.crops_of(album))
+    return crops.reshape(len(crops), -1).astype(float), data.people_of(album)
 
 
 def _selectors(protocol: Protocol) -> dict[str, Any]:

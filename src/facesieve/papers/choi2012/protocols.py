@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from facesieve.faces.align import Frame
-from facesieve.papers.data import Album, having, require
-from facesieve.photos.photo import Photo
-from facesieve.training.choi2012 import Choi2012
+from facesieve.papers.data import Album, Conditions, having, require
+
+FRAME = Frame((120, 100))
 
 Rng = np.random.Generator
 _PIE_MILD = ("08", "11", "07", "06", "20")  # the most frontal first
@@ -31,12 +31,12 @@ class Protocol:
 
     published: str
     setup: str
-    wanted: Callable[[Photo], bool]
+    wanted: Callable[[Conditions], bool]
     arrange: Callable[[list[Album]], list[Album]]
     draw: Callable[[list[Album], Rng], Round]
     mask_share: float
     dimensions: tuple[float, float, float] = (1, 1, 1)
-    frame: Frame = Choi2012.frame
+    frame: Frame = FRAME
 
     def divide(self, albums: list[Album]) -> tuple[list[Album], list[Album]]:
         """The people who give the mask, and those who are tested."""
@@ -130,7 +130,7 @@ PROTOCOLS = {
     "feret": Protocol(
         "FERET",
         "An eighth of the tested people train. For the others, fa is enrolled and fb is the probe.",
-        lambda photo: photo.conditions["pose"] in ("fa", "fb"),
+        lambda conditions: conditions["pose"] in ("fa", "fb"),
         _feret_pairs,
         _feret_round,
         200 / 992,
@@ -139,7 +139,7 @@ PROTOCOLS = {
     "muct": Protocol(
         "FERET",
         "FERET's protocol, scaled to fit: the frontal camera's first two lights stand for fa and fb.",
-        lambda photo: photo.conditions["camera"] == "a",
+        lambda conditions: conditions["camera"] == "a",
         _muct_pairs,
         _feret_round,
         200 / 992,
@@ -149,18 +149,16 @@ PROTOCOLS = {
         "Yale B",
         "18 photos a person from subsets 1 and 2 train, the frontal light is enrolled, and the rest of "
         "subsets 1 to 4 are probes.",
-        lambda photo: photo.conditions["subset"] != 5,
+        lambda conditions: conditions["subset"] != 5,
         _yale_albums,
         _yale_round,
         -28 / 38,
-        frame=Frame(Choi2012.frame.shape, eye_row=0.26, eye_gap=0.57),  # as the set comes cropped
+        frame=Frame(FRAME.shape, eye_row=0.26, eye_gap=0.57),  # as the set comes cropped
     ),
     "pie": Protocol(
         "CMU-PIE",
         "Three of the five mild flashes train, the most frontal one left is enrolled, and the rest are probes.",
-        lambda photo: (
-            photo.conditions["camera"] == "27" and 2 <= int(photo.conditions["flash"]) <= 22
-        ),
+        lambda conditions: conditions["camera"] == "27" and 2 <= int(conditions["flash"]) <= 22,
         _pie_albums,
         _pie_round,
         1 / 4,
@@ -168,7 +166,7 @@ PROTOCOLS = {
     "ar": Protocol(
         "AR",
         "Five photos a person train and are enrolled. Test 1 probes with the rest, and test 2 with the occluded.",
-        lambda photo: True,
+        lambda conditions: True,
         _ar_albums,
         _ar_round,
         1 / 4,
