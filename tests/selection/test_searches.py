@@ -66,7 +66,7 @@ def test_every_pick_is_a_best_one_by_brute_force(seed, offset, decades, groups, 
     direction, of = "forward" if forward else "backward", np.array(groups or range(8))
     size = 2 if forward else len(set(of)) - 2
     selector = fs.SequentialSelector(
-        size, direction=direction, groups=groups, criterion="accuracy", cv=cv
+        size, direction=direction, groups=groups, criterion="accuracy", cv=cv, standardize=False
     ).fit(X, y)
 
     def accuracy(subset):
@@ -90,7 +90,7 @@ def test_every_pick_is_a_best_one_by_brute_force(seed, offset, decades, groups, 
 def test_every_recorded_score_is_the_margin_of_its_subset(selector, groups):
     X, y = blobs(7, 2, 24)
     y[-1] = 99  # two people now have one photo, and serve only as impostors
-    selector.set_params(groups=groups).fit(X, y)
+    selector.set_params(groups=groups, standardize=False).fit(X, y)
     assert len(set(selector.selected_)) == 4
     for size, subset in selector.subsets_.items():
         columns = np.isin(np.arange(24) if groups is None else groups, subset)
@@ -119,7 +119,9 @@ def test_ties_go_to_the_lowest_column_and_tied_neighbours_share_the_credit():
 def test_grouped_folds_and_an_estimator_agree_with_the_built_in_accuracy():
     (X, y), sessions = blobs(4, 6, 6), np.arange(24) % 3
     fast, slow = (
-        fs.SequentialSelector(3, criterion=criterion, cv=GroupKFold(3)).fit(X, y, groups=sessions)
+        fs.SequentialSelector(3, criterion=criterion, cv=GroupKFold(3), standardize=False).fit(
+            X, y, groups=sessions
+        )
         for criterion in ("accuracy", KNN)
     )
     assert fast.selected_.tolist() == slow.selected_.tolist()
@@ -162,8 +164,11 @@ def test_floating_search_escapes_a_trap_planted_in_data():
     X[:, 0] = 1.5 * y + rng.normal(size=80)  # the best alone
     X[:, 1] += rng.integers(2, size=80)  # and two that say nothing alone, but everything together
     X[:, 2] += X[:, 1].round() != y
-    assert 0 in fs.SequentialSelector(2).fit(X, y).selected_
-    assert set(fs.SequentialSelector(2, floating=True).fit(X, y).selected_) == {1, 2}
+    assert 0 in fs.SequentialSelector(2, standardize=False).fit(X, y).selected_
+    assert set(fs.SequentialSelector(2, floating=True, standardize=False).fit(X, y).selected_) == {
+        1,
+        2,
+    }
 
 
 @given(seed=st.integers(0, 999), count=st.integers(1, 9), spacing=st.floats(0, 9))
@@ -202,7 +207,9 @@ def test_evolving_from_images_equals_evolving_on_the_dense_table():
         "image_shape": (20, 18),
         "evolution": SMALL_GA,
     }
-    expected = fs.GeneticSelector(2, random_state=1, **options).fit(table, y).locations_
+    expected = (
+        fs.GeneticSelector(2, random_state=1, standardize=False, **options).fit(table, y).locations_
+    )
     found = fs.evolve_jet_locations(
         images, y, 2, evolution=SMALL_GA, seed=np.random.RandomState(1).randint(2**31)
     )
@@ -283,7 +290,9 @@ def test_an_interrupted_search_resumes_with_nothing_lost(search, tmp_path):
 
 
 def test_a_checkpoint_keeps_an_unseeded_search_and_never_serves_other_data(tmp_path):
-    search = fs.GeneticSelector(4, evolution=SMALL_GA, checkpoint=tmp_path / "work")
+    search = fs.GeneticSelector(
+        4, evolution=SMALL_GA, checkpoint=tmp_path / "work", standardize=False
+    )
     first = search.fit(*blobs(n_columns=50)).history_
     np.testing.assert_array_equal(search.fit(*blobs(n_columns=50)).history_, first)
     X, y = blobs(n_columns=50, seed=1)

@@ -156,7 +156,11 @@ def _run(faces: data.Album, seed: int, job: tuple[str, str, str]) -> tuple[float
     chosen = np.arange(jets.shape[1])
     if search in SEARCHES:
         selector = SEARCHES[search](
-            budget, groups=np.repeat(chosen, jets.shape[2]), criterion=criterion, cv=cv
+            budget,
+            groups=np.repeat(chosen, jets.shape[2]),
+            criterion=criterion,
+            cv=cv,
+            standardize=False,
         )
         chosen = selector.fit(
             jets.reshape(len(jets), -1)[seen], data.people_of(faces)[seen]

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
@@ -48,6 +49,7 @@ class SearchSelector(Selector, ABC):
     _: KW_ONLY
     groups: ArrayLike | None = None
     criterion: Any = "margin"
+    standardize: bool = True
     cv: Any = None
     scoring: Any = None
     n_jobs: int | None = None
@@ -67,6 +69,8 @@ class SearchSelector(Selector, ABC):
         table, targets = validate_data(
             self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2
         )
+        if self.standardize and not hasattr(self.criterion, "fit"):
+            table = StandardScaler().fit_transform(table)
         columns = self._column_groups(table.shape[1])
         n_select = budget(self.n_select, len(columns), "n_select")
         steps, total = self._search(

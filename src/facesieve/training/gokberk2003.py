@@ -78,14 +78,16 @@ class Gokberk2003(Recipe):
                 self.faces.crops, self.faces.labels, budget, seed=self.settings.seed
             )
             return np.asarray(locations @ (self.frame.shape[1], 1))
-        search = SEARCHES[self.settings.search or "sffs"](budget, groups=self._groups)
+        search = SEARCHES[self.settings.search or "sffs"](
+            budget, groups=self._groups, standardize=False
+        )
         return search.fit(self._table, self.faces.labels).selected_
 
     def merit(self) -> Floats:
         """Each location's margin alone. In a dense crop, that of the nearest lattice point."""
         sampled = self.candidates[self.everything()]
         nearest = np.square(self.candidates[:, None] - sampled).sum(axis=2).argmin(axis=1)
-        alone = wrappers.BestIndividualSelector(1, groups=self._groups).fit(
+        alone = wrappers.BestIndividualSelector(1, groups=self._groups, standardize=False).fit(
             self._table, self.faces.labels
         )
         return np.asarray(alone.individual_scores_[nearest])

@@ -1,0 +1,57 @@
+from .errors import FacesieveError
+from .features.dense import dense_jets
+from .features.gabor import GaborBank, jets_at
+from .recognizer import Recognizer, Result, Verdict
+from .selection.discriminant import DiscriminantPixelSelector
+from .selection.filters import (
+    CommonVectorSelector,
+    FisherScoreSelector,
+    FisherSubspaceSelector,
+    FSDDSelector,
+    LaplacianScoreSelector,
+    SemiFisherSelector,
+)
+from .selection.fixed import LocalImageSelector, UniformSampler
+from .selection.genetic import Evolution
+from .selection.jet_search import evolve_jet_locations
+from .selection.ridge import RidgeSelector
+from .selection.wrappers import (
+    BestIndividualSelector,
+    GeneticSelector,
+    KernelSelector,
+    PlusMinusSelector,
+    SequentialSelector,
+    TabuSelector,
+)
+from .subspace import DCV, ERE, Fisherface
+
+__all__ = [
+    "DCV",
+    "ERE",
+    "BestIndividualSelector",
+    "CommonVectorSelector",
+    "DiscriminantPixelSelector",
+    "Evolution",
+    "FSDDSelector",
+    "FacesieveError",
+    "FisherScoreSelector",
+    "FisherSubspaceSelector",
+    "Fisherface",
+    "GaborBank",
+    "GeneticSelector",
+    "KernelSelector",
+    "LaplacianScoreSelector",
+    "LocalImageSelector",
+    "PlusMinusSelector",
+    "Recognizer",
+    "Result",
+    "RidgeSelector",
+    "SemiFisherSelector",
+    "SequentialSelector",
+    "TabuSelector",
+    "UniformSampler",
+    "Verdict",
+    "dense_jets",
+    "evolve_jet_locations",
+    "jets_at",
+]
