@@ -74,7 +74,7 @@ class Cropper:
     def read_all(self, photos: Sequence[Photo]) -> list[Reading]:
         return list(run_jobs(self.read, photos, "Reading photos", prefer="threads"))
 
-    def _faces(self, image: Bytes, points: Points) -> list[detect.Face]:
+    def _faces(self, image: Bytes, points: Points) -> list[detect.Detection]:
         if (
             faces := [self._given(image, points)]
             if "left_eye" in points
@@ -99,7 +99,7 @@ class Cropper:
             )
         return Cut(crop, graph, (0, 0, size[0], size[1]))
 
-    def _given(self, image: Bytes, points: Points) -> detect.Face:
+    def _given(self, image: Bytes, points: Points) -> detect.Detection:
         """The face that supplied landmarks describe. The mesh fills in any that a face graph lacks."""
         known = np.array([points.get(name, (np.nan, np.nan)) for name in FIDUCIALS])
         known[:2] = eyes = known[np.argsort(known[:2, 0])]
@@ -116,7 +116,7 @@ class Cropper:
             )
         return face
 
-    def _aligned(self, grey: Bytes, face: detect.Face) -> Cut:
+    def _aligned(self, grey: Bytes, face: detect.Detection) -> Cut:
         graph = (
             self._nodes(transform(face.points, similarity(face.eyes, self.frame.eyes)))
             if self.graph

@@ -8,6 +8,7 @@ from synthetic import save
 
 from facesieve import FacesieveError, Recognizer, datasets
 from facesieve.crops import Cropper
+from facesieve.faces import detect, networks
 from facesieve.faces.align import Frame, transform
 from facesieve.faces.detect import find_faces
 from facesieve.features.graph import FIDUCIALS
@@ -30,7 +31,7 @@ def household(orl):
 
 
 def scene(size, *placed):
-    """A grey canvas of (width, height) with faces at (image, x, y, scale, roll), and the last one's matrix."""
+    """A canvas of (width, height) with faces at (image, x, y, scale, roll), and the last matrix."""
     canvas = np.full(size[::-1], 70, dtype=np.uint8)
     for image, x, y, scale, roll in placed:
         matrix = cv2.getRotationMatrix2D((46, 56), roll, scale) + np.array(
@@ -164,3 +165,39 @@ def test_muct_faces_are_found_and_their_points_agree_with_the_landmarks(data, do
     medians = np.nanmedian(errors / np.linalg.norm(marks[:, :1] - marks[:, 1:2], axis=2), axis=0)
     assert medians[:2].max() < 0.04
     assert medians.max() < 0.15
+
+
+@pytest.mark.parametrize("quarter_turns", [1, 2, 3])
+def test_turned_photos_give_the_upright_faces(orl, household, quarter_turns):
+    for portrait in orl[:10, 3]:
+        eyes, image = find_faces(portrait)[0].eyes, portrait
+        for _ in range(quarter_turns):
+            eyes = np.column_stack([eyes[:, 1], image.shape[1] - 1 - eyes[:, 0]])
+            image = np.ascontiguousarray(np.rot90(image))
+        (found,) = find_faces(image)
+        assert np.linalg.norm(found.eyes - eyes, axis=1).max() < 0.1 * math.dist(*eyes)
+    group, _ = scene((900, 500), (orl[0, 0], 130, 200, 1.2, 0), (orl[1, 1], 450, 250, 3, 10))
+    results = household.identify(np.rot90(group, quarter_turns))
+    assert [result.person for result in results] == ["b", "a"]
+
+
+def test_an_upright_portrait_takes_two_passes_of_the_mesh(orl, monkeypatch):
+    windows = []
+    monkeypatch.setattr(detect, "face_mesh", lambda w: windows.append(w) or networks.face_mesh(w))
+    assert len(find_faces(orl[4, 0])) == 1
+    assert len(windows) == 2
+
+
+def test_faces_side_by_side_stay_two(orl):
+    assert len(find_faces(np.hstack([orl[0, 0, :, :-6], orl[4, 0, :, 6:]]))) == 2
+
+
+@pytest.mark.parametrize("kept", [np.s_[:, 25:], np.s_[:, :-25], np.s_[35:], np.s_[:-25]])
+def test_a_face_cut_by_the_edge_is_found_once(orl, kept):
+    assert [len(find_faces(portrait[kept].copy())) for portrait in orl[:4, 0]] == [1] * 4
+
+
+@pytest.mark.parametrize("light", "tuv")
+def test_a_forehead_is_no_second_face(data, downloads, light):
+    (found,) = find_faces(read_image(data / f"muct/jpg/i214{light}b-fn.jpg"))
+    assert abs(found.roll) < 10

@@ -1,7 +1,7 @@
-"""Every face in an image: BlazeFace proposes at several scales, and Face Mesh confirms and measures."""
+"""Every face in an image: BlazeFace proposes, and Face Mesh confirms and measures."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -9,29 +9,50 @@ import numpy as np
 
 from facesieve.arrays import Bytes, Floats
 from facesieve.faces.align import similarity, transform, warp
-from facesieve.faces.networks import BLAZE_SIDE, MESH_SIDE, blazeface, face_mesh
+from facesieve.faces.networks import MESH_SIDE, face_mesh
+from facesieve.faces.scan import propose, tile_sides
 from facesieve.features.graph import FIDUCIALS
 
 NO_FACE = "no face found"
 
-_FINEST_TILE = 400  # pixels; BlazeFace sees eyes 25 px apart in a tile of this side
-_MAX_TILES_ACROSS = 10  # so that on very large photos the smallest face grows with the photo
-_TILE_STEP = 2.6  # the most that a tile's side shrinks from one scale to the next
-_OVERLAP = 0.22  # a face too small for the scale above lies whole in some tile
 _WIDER, _MORE_PROMINENT = 1.2, 1.4  # than every other face, to dominate
-_BLAZE_LOGIT = -0.5
-_WORTH_A_SECOND_PASS = -10.0  # mesh logits
-_SURE_IF_SMALL = 5.0  # a scan of many tiles has many chances to see a face in foliage
-_FROM_MESH = np.array(
-    [np.bincount(p.mesh, minlength=468) / len(p.mesh) for p in FIDUCIALS.values()]
+_MARGINS = (1.5, 2.2)  # windows larger than the image: BlazeFace misses a face that fills one
+_MESH_WINDOW = 1.5  # times the face's size, as Face Mesh was trained
+
+# Mesh logits, set on ORL, MUCT and LFW. Faces seen the right way up score 12 to 35, and those
+# seen upside down -7 to 10.
+_HOPELESS = -10.0
+_SURE = 15.0
+_LIKELY = 5.0  # asked of a small face, since many tiles give many chances to see one in foliage
+
+# The mesh has settled when a pass moves its points by less than this share of the face's size.
+# The second pass over an upright MUCT or LFW face moves them by about 0.01.
+_SETTLED = 0.03
+_MAX_PASSES = 5
+# Of the smaller outline. In LFW and MUCT, neighbours share up to 0.2, and double boxes over 0.25.
+_MAX_OVERLAP = 0.22
+_INSIDE = 0.4  # a proposal this near a face's centre, as a share of its size, is that face
+
+_FIDUCIALS_FROM_MESH = np.array(
+    [np.bincount(point.mesh, minlength=468) / len(point.mesh) for point in FIDUCIALS.values()]
 )
 
 
 @dataclass(frozen=True, eq=False)
-class Face:
-    """`points` are the 30 fiducials as (x, y), the eyes first. `size` is the face's span in pixels.
+class Detection:
+    """Where one face lies in an image. All lengths are in pixels.
 
-    `mesh` is (468, 3), as (x, y, depth) in pixels, if Face Mesh measured the face.
+    Attributes
+    ----------
+    points : (30, 2) array
+        The fiducial points as (x, y). The eyes come first, starting with the one that is on the
+        left when the face is turned upright.
+    centre : (2,) array
+        The middle of the face.
+    size : float
+        The larger of the face's width and height.
+    mesh : (468, 3) array or None
+        Face Mesh's points as (x, y, depth), if it measured the face.
     """
 
     points: Floats
@@ -41,7 +62,14 @@ class Face:
 
     @property
     def eyes(self) -> Floats:
+        """(2, 2): the eyes as (x, y)."""
         return self.points[:2]
+
+    @property
+    def roll(self) -> float:
+        """Degrees clockwise from upright, between -180 and 180."""
+        across, down = self.eyes[1] - self.eyes[0]
+        return math.degrees(math.atan2(down, across))
 
     @property
     def box(self) -> tuple[int, int, int, int]:
@@ -50,15 +78,33 @@ class Face:
         return round(x), round(y), round(self.size), round(self.size)
 
 
-def find_faces(image: Bytes) -> list[Face]:
-    """The faces in a grey or RGB image, the most prominent (large and central) first."""
-    faces = _confirm(image, _scan(image))
-    for margin in (1.5, 2.2):  # BlazeFace misses a face that fills its window
-        faces = faces or _confirm(image, list(_scan_at(image, margin * max(image.shape[:2]))))
+def find_faces(image: Bytes) -> list[Detection]:
+    """Find the faces in an image, whichever way up they are.
+
+    Parameters
+    ----------
+    image : (height, width) or (height, width, 3) array of uint8
+        Grey or RGB pixels.
+
+    Returns
+    -------
+    list of Detection
+        One for each face, the most prominent (large and central) first.
+    """
+    sides = tile_sides(image)
+    faces = _confirmed(image, propose(image, sides))
+    for margin in _MARGINS:
+        faces = faces or _confirmed(image, propose(image, [margin * sides[0]]))
+    faces = faces or _confirmed(image, propose(image, sides[:1], quarter_turns=2))
+    # BlazeFace sees only some of the faces in a turned photo, but one of them tells the turn.
+    for turns in sorted(set(map(_quarter_turns, faces)) - {0}):
+        rescanned = _confirmed(image, propose(image, sides, turns))
+        turned = [face for face in rescanned if _quarter_turns(face) == turns]
+        faces = turned + [face for face in faces if _is_new(face, turned)]
     return sorted(faces, key=lambda face: -_prominence(face, image))
 
 
-def first_dominates(faces: list[Face], image: Bytes) -> bool:
+def first_dominates(faces: list[Detection], image: Bytes) -> bool:
     """Whether the photo is clearly of its first face. Anything less could be a bystander."""
     first = faces[0]
     return all(
@@ -68,102 +114,108 @@ def first_dominates(faces: list[Face], image: Bytes) -> bool:
     )
 
 
-def face_from_eyes(points: Floats) -> Face:
+def face_from_eyes(points: Floats) -> Detection:
     """A face of ordinary proportions around points whose first two are the eyes."""
     across = points[1] - points[0]
-    centre = points[:2].mean(axis=0) + 0.45 * np.array([-across[1], across[0]])
-    return Face(points, centre, 2.5 * math.hypot(*across))
+    down = np.array([-across[1], across[0]])
+    centre = points[:2].mean(axis=0) + 0.45 * down
+    return Detection(points, centre, 2.5 * math.hypot(*across))
 
 
-def measure(image: Bytes, guess: Face) -> tuple[Face, float]:
-    """One pass of the mesh over an upright window of 1.5 times the face, and its logit that a face is there."""
-    across = 1.5 * guess.size * (guess.eyes[1] - guess.eyes[0]) / math.dist(*guess.eyes)
+def measure(image: Bytes, guess: Detection) -> tuple[Detection, float]:
+    """One pass of the mesh around a guess: the face, and the logit that it is one."""
+    span = _MESH_WINDOW * guess.size
+    across = span * (guess.eyes[1] - guess.eyes[0]) / math.dist(*guess.eyes)
     middle = (MESH_SIDE - 1) / 2
-    window = np.array([[middle, middle], [middle + MESH_SIDE, middle]])
-    to_image = similarity(window, np.array([guess.centre, guess.centre + across]))
-    mesh, logit = face_mesh(
-        _rgb(warp(image, to_image, (MESH_SIDE, MESH_SIDE), cv2.BORDER_CONSTANT))
-    )
-    flat = mesh[:, :2] - 0.5  # the network counts from the window's corner, not a pixel's centre
+    axis_in_window = np.array([[middle, middle], [middle + MESH_SIDE, middle]])
+    axis_in_image = np.array([guess.centre, guess.centre + across])
+    to_image = similarity(axis_in_window, axis_in_image)
+    window = warp(image, to_image, (MESH_SIDE, MESH_SIDE), cv2.BORDER_CONSTANT)
+    in_window, logit = face_mesh(window)
+
+    flat = in_window[:, :2] - 0.5  # the network counts from a pixel's corner, not its centre
     low, high = flat.min(axis=0), flat.max(axis=0)
-    scale = 1.5 * guess.size / MESH_SIDE
+    scale = span / MESH_SIDE
     size = float((high - low).max()) * scale
     centre = transform((low + high) / 2, to_image)
-    in_image = np.column_stack([transform(flat, to_image), mesh[:, 2] * scale])
-    return Face(_FROM_MESH @ in_image[:, :2], centre, size, in_image), logit
+    mesh = np.column_stack([transform(flat, to_image), in_window[:, 2] * scale])
+    return Detection(_FIDUCIALS_FROM_MESH @ mesh[:, :2], centre, size, mesh), logit
 
 
-def _prominence(face: Face, image: Bytes) -> float:
-    """The side of the face's visible part, counted in full at the centre and by half in a corner."""
-    extent = np.array(image.shape[1::-1])
-    visible = np.ptp(
-        np.clip([face.centre - face.size / 2, face.centre + face.size / 2], 0, extent), axis=0
-    )
-    return math.sqrt(visible.prod()) * (
-        1 - math.dist(face.centre, extent / 2) / math.hypot(*extent)
-    )
-
-
-def _scan(image: Bytes) -> list[tuple[Floats, Floats]]:
-    longest = max(image.shape[:2])
-    finest = min(longest, max(_FINEST_TILE, longest / _MAX_TILES_ACROSS))
-    sides = np.geomspace(longest, finest, 1 + math.ceil(math.log(longest / finest, _TILE_STEP)))
-    return [found for side in sides for found in _scan_at(image, side)]
-
-
-def _scan_at(image: Bytes, side: float) -> Iterator[tuple[Floats, Floats]]:
-    """Raw detections and logits from overlapping tiles of `side` pixels, in the image's coordinates."""
-    scale = side / BLAZE_SIDE
-    height, width = (max(1, round(extent / scale)) for extent in image.shape[:2])
-    pads = [max(0, BLAZE_SIDE - extent) for extent in (height, width)]
-    small = np.pad(
-        _rgb(_shrunk(image, height, width)), [*((p // 2, p - p // 2) for p in pads), (0, 0)]
-    )
-    tops, lefts = (
-        np.linspace(0, spare, 1 + math.ceil(spare / (BLAZE_SIDE * (1 - _OVERLAP)))).astype(int)
-        for spare in np.array(small.shape[:2]) - BLAZE_SIDE
-    )
-    for top in tops:
-        for left in lefts:
-            rows, logits = blazeface(
-                small[top : top + BLAZE_SIDE, left : left + BLAZE_SIDE], _BLAZE_LOGIT
-            )
-            x, y = left - pads[1] // 2, top - pads[0] // 2
-            yield (rows + np.array([x, y, 0, x, y, x, y])) * scale, logits
-
-
-def _shrunk(image: Bytes, height: int, width: int) -> Bytes:
-    """By halving, which OpenCV does many times faster than averaging over any other ratio."""
-    while image.shape[0] >= 2 * height and image.shape[1] >= 2 * width:
-        even = image[: image.shape[0] // 2 * 2, : image.shape[1] // 2 * 2]
-        image = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-    return np.asarray(cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR))
-
-
-def _confirm(image: Bytes, detections: list[tuple[Floats, Floats]]) -> list[Face]:
-    """Merge the detections of each face, surest first, and keep those that the mesh accepts twice."""
-    rows, logits = (np.concatenate(parts) for parts in zip(*detections, strict=True))
-    faces: list[Face] = []
-    while len(rows):
-        best = rows[logits.argmax()]
-        near = np.hypot(*(rows[:, :2] - best[:2]).T) <= 0.35 * abs(best[2])
-        same = near & (np.abs(rows[:, 2] - best[2]) <= 0.4 * abs(best[2]))
-        row = np.average(rows[same], axis=0, weights=1 / (1 + np.exp(-logits[same])))
-        rows, logits = rows[~same], logits[~same]
-        if row[2] < 8 or _known(row[:2], faces):
+def _confirmed(image: Bytes, proposals: Iterable[Floats]) -> list[Detection]:
+    """The proposals that the mesh takes for faces. Of two in one place, the first stays."""
+    faces: list[Detection] = []
+    for row in proposals:
+        guess = Detection(row[3:7].reshape(2, 2), row[:2], row[2])
+        if any(math.dist(guess.centre, face.centre) < _INSIDE * face.size for face in faces):
             continue
-        face, logit = measure(image, Face(row[3:].reshape(2, 2), row[:2], row[2]))
-        if logit > _WORTH_A_SECOND_PASS:
-            face, logit = measure(image, face)
-        needed = _SURE_IF_SMALL if face.size < min(image.shape[:2]) / 3 else 0
-        if logit > needed and not _known(face.centre, faces):
+        turns = [2] if faces else [2, 1, 3]  # one face is enough to show a photo on its side
+        face, logit = _right_way_up(image, guess, turns)
+        is_small = face.size < min(image.shape[:2]) / 3
+        is_face = logit > (_LIKELY if is_small else 0)
+        if is_face and _is_new(face, faces):
             faces.append(face)
     return faces
 
 
-def _known(centre: Floats, faces: list[Face]) -> bool:
-    return any(math.dist(centre, face.centre) < 0.4 * face.size for face in faces)
+def _right_way_up(image: Bytes, guess: Detection, turns: list[int]) -> tuple[Detection, float]:
+    """The face and its logit. BlazeFace often takes a turned face for an upright one.
+
+    So where the mesh is unsure it also tries these quarter turns, and takes one that is sure.
+    """
+    face, logit = _settled(image, guess, _HOPELESS)
+    for turn in turns if _HOPELESS < logit < _SURE else ():
+        turned, turned_logit = _settled(image, _turned(face, turn), _LIKELY)
+        if turned_logit >= _SURE:
+            return turned, turned_logit
+    return face, logit
 
 
-def _rgb(image: Bytes) -> Bytes:
-    return image if image.ndim == 3 else np.dstack([image] * 3)
+def _turned(face: Detection, quarter_turns: int) -> Detection:
+    """A guess in the same place, turned about its centre."""
+    clockwise = np.linalg.matrix_power([[0, 1], [-1, 0]], quarter_turns)
+    return Detection(face.centre + (face.points - face.centre) @ clockwise, face.centre, face.size)
+
+
+def _settled(image: Bytes, guess: Detection, floor: float) -> tuple[Detection, float]:
+    """Repeat the mesh on its own result until it stays put, or its logit falls to `floor`."""
+    face, logit = measure(image, guess)
+    for _ in range(_MAX_PASSES - 1):
+        if logit <= floor:
+            break
+        before = face
+        face, logit = measure(image, before)
+        movement = np.linalg.norm(face.points - before.points, axis=1).mean()
+        if movement < _SETTLED * face.size:
+            break
+    return face, logit
+
+
+def _quarter_turns(face: Detection) -> int:
+    """How many anticlockwise quarter turns bring the face nearest to upright."""
+    return round(face.roll / 90) % 4
+
+
+def _is_new(face: Detection, faces: list[Detection]) -> bool:
+    return all(_overlap(face, other) <= _MAX_OVERLAP for other in faces)
+
+
+def _overlap(one: Detection, other: Detection) -> float:
+    """The share of the smaller face's outline that lies inside the other's."""
+    outlines = [cv2.convexHull(_outline_points(face)) for face in (one, other)]
+    shared_area, _ = cv2.intersectConvexConvex(outlines[0], outlines[1])
+    return shared_area / min(cv2.contourArea(outline) for outline in outlines)
+
+
+def _outline_points(face: Detection) -> Floats:
+    points = face.points if face.mesh is None else face.mesh[:, :2]
+    return points.astype(np.float32)
+
+
+def _prominence(face: Detection, image: Bytes) -> float:
+    """The side of the face's visible part: in full at the centre, and halved in a corner."""
+    extent = np.array(image.shape[1::-1])
+    corners = np.clip([face.centre - face.size / 2, face.centre + face.size / 2], 0, extent)
+    visible_side = math.sqrt(np.prod(corners[1] - corners[0]))
+    off_centre = math.dist(face.centre, extent / 2) / math.hypot(*extent)
+    return visible_side * (1 - off_centre)
