@@ -21,6 +21,7 @@ from facesieve.report.tables import Picture, Study
 
 _MIN_IN_MEAN = 5  # people; the mean of fewer shows them too plainly
 _FACE_SIZE = (3.0, 3.45)
+_SMALL_SHARE = 0.15  # of the budget, for the picture of a small choice
 
 _TEMPLATES = Environment(
     loader=PackageLoader("facesieve.report"),
@@ -31,83 +32,121 @@ _TEMPLATES = Environment(
 
 
 def write_evaluation(evaluation: Evaluation, path: PathLike, show_photos: bool = False) -> None:
-    """The page of an evaluation. It shows no individual's face unless `show_photos` is set."""
-    summary, first, face = (
-        evaluation.summary(),
-        evaluation.comparisons[0],
-        _mean_face(evaluation, show_photos),
-    )
-    curves = {
-        "Held-out accuracy at each budget.": plots.plot_sweep if len(first.hits) > 1 else None,
-        "Naming people while turning strangers away.": plots.plot_open_set
-        if summary["strangers"]
-        else None,
-        "CMC: how often the right person is among the closest few.": plots.plot_cmc,
-        "ROC: a face against one person.": plots.plot_roc,
-        "DET: both errors of that comparison.": plots.plot_det,
-    }
-    confused = (
-        {name for pair in evaluation.confusions() for name in pair[:2]} if show_photos else set()
-    )
-    crops = {
-        r.photo.person: r.cuts[0].crop
-        for r in evaluation.readings
-        if r.photo.person in confused and r.cuts
-    }
+    """Write the page of an evaluation.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        What `evaluate` returned.
+    path : path
+        The HTML file to write.
+    show_photos : bool, default False
+        Whether to show the most confused people. Otherwise no individual's face appears.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from facesieve.datasets import fetch_orl
+    >>> from facesieve.evaluation import evaluate
+    >>> orl = fetch_orl()
+    >>> evaluation = evaluate(orl.images[:40:3], orl.target[:40:3], align="none", splits=1)
+    >>> with TemporaryDirectory() as folder:
+    ...     write_evaluation(evaluation, f"{folder}/report.html")
+    """
+    summary = evaluation.summary()
+    first_split = evaluation.comparisons[0]
+    face = _mean_face(evaluation, show_photos)
+    score_map = partial(plots.plot_score_map, face, first_split.merit, first_split.candidates)
+    choices = [
+        partial(plots.plot_locations, face, locations)
+        for locations in first_split.locations.values()
+    ]
     _write(
         path,
         "evaluation.html",
         summary=summary,
         headline=tables.headline_table(summary),
         baselines=tables.baseline_table(summary),
-        score_map=_single(
-            "", partial(plots.plot_score_map, face, first.merit, first.candidates), _FACE_SIZE
-        ),
-        choices=[
-            _single("", partial(plots.plot_locations, face, k), _FACE_SIZE)
-            for k in first.locations.values()
-        ],
-        curves=[
-            _single(caption, partial(plot, evaluation)) for caption, plot in curves.items() if plot
-        ],
-        portraits={
-            person: _data_url(partial(Image.fromarray(crop).save, format="png"))
-            for person, crop in crops.items()
-        },
+        score_map=_single("", score_map, _FACE_SIZE),
+        choices=[_single("", choice, _FACE_SIZE) for choice in choices],
+        curves=_curves(evaluation, summary),
+        portraits=_portraits(evaluation) if show_photos else {},
         face_shown=bool(np.ptp(face)),
     )
 
 
 def write_study(study: Study, path: PathLike) -> None:
-    """The page of a reproduced paper."""
+    """Write the page of a reproduced paper, with its tables and figures.
+
+    Parameters
+    ----------
+    study : Study
+        What `reproduce` returned.
+    path : path
+        The HTML file to write.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> table = tables.Table("Rank-1", ["Method", "Percent"], [["Mine", "97.0"]])
+    >>> study = Study("My study", "Ten rounds.", figures={}, tables=[table], pictures=[])
+    >>> with TemporaryDirectory() as folder:
+    ...     write_study(study, f"{folder}/study.html")
+    """
     _write(path, "study.html", study=study)
 
 
 def write_selection(evaluation: Evaluation, path: PathLike) -> None:
     """One picture: the score map, a small and the full choice of locations, and the sweep."""
-    first, face = evaluation.comparisons[0], _mean_face(evaluation, False)
+    first_split = evaluation.comparisons[0]
+    face = _mean_face(evaluation, show_photos=False)
     figure = Figure(figsize=(11, 3.1), layout="constrained")
-    axes = figure.subplots(1, 4, width_ratios=(1, 1, 1, 1.6))
-    plots.plot_score_map(face, first.merit, first.candidates, axes[0]).set_title(
-        "Where identity lies"
-    )
-    small = min(first.locations, key=lambda budget: abs(budget - 0.15 * evaluation.budget))
-    for ax, budget in zip(axes[1:3], (small, evaluation.budget), strict=True):
+    map_ax, small_ax, full_ax, sweep_ax = figure.subplots(1, 4, width_ratios=(1, 1, 1, 1.6))
+
+    plots.plot_score_map(face, first_split.merit, first_split.candidates, map_ax)
+    map_ax.set_title("Where identity lies")
+    wanted = _SMALL_SHARE * evaluation.budget
+    small_budget = min(first_split.locations, key=lambda budget: abs(budget - wanted))
+    for ax, budget in ((small_ax, small_budget), (full_ax, evaluation.budget)):
         rate = 100 * evaluation.hits(budget, "learned").mean()
-        plots.plot_locations(face, first.locations[budget], ax).set_title(
-            f"{budget} locations: {rate:.1f}%"
-        )
-    plots.plot_sweep(evaluation, axes[3])
+        plots.plot_locations(face, first_split.locations[budget], ax)
+        ax.set_title(f"{budget} locations: {rate:.1f}%")
+    plots.plot_sweep(evaluation, sweep_ax)
     figure.savefig(Path(path), dpi=100, bbox_inches="tight")
 
 
+def _curves(evaluation: Evaluation, summary: dict[str, Any]) -> list[Picture]:
+    curves: dict[str, Callable[[Evaluation, Axes], Axes]] = {}
+    if len(summary["sweep"]) > 1:
+        curves["Held-out accuracy at each budget."] = plots.plot_sweep
+    if summary["strangers"]:
+        curves["Naming people while turning strangers away."] = plots.plot_open_set
+    curves["CMC: how often the right person is among the closest few."] = plots.plot_cmc
+    curves["ROC: a face against one person."] = plots.plot_roc
+    curves["DET: both errors of that comparison."] = plots.plot_det
+    return [_single(caption, partial(plot, evaluation)) for caption, plot in curves.items()]
+
+
+def _portraits(evaluation: Evaluation) -> dict[str, str]:
+    """One crop of each of the most confused people, as a data URL."""
+    confused = {name for pair in evaluation.confusions() for name in pair[:2]}
+    crops = {
+        reading.photo.person: reading.cuts[0].crop
+        for reading in evaluation.readings
+        if reading.photo.person in confused and reading.cuts
+    }
+    return {
+        person: _data_url(partial(Image.fromarray(crop).save, format="png"))
+        for person, crop in crops.items()
+    }
+
+
 def _mean_face(evaluation: Evaluation, show_photos: bool) -> Floats:
-    first = evaluation.comparisons[0]
-    return (
-        first.mean_face
-        if show_photos or first.n_taught >= _MIN_IN_MEAN
-        else np.zeros_like(first.mean_face)
-    )
+    """The mean training face, or a blank if it would give away a few individuals."""
+    first_split = evaluation.comparisons[0]
+    if show_photos or first_split.n_taught >= _MIN_IN_MEAN:
+        return first_split.mean_face
+    return np.zeros_like(first_split.mean_face)
 
 
 def _single(
@@ -123,7 +162,8 @@ def _render(picture: Picture) -> str:
 
 
 def _data_url(save: Callable[[io.BytesIO], object]) -> str:
-    save(buffer := io.BytesIO())
+    buffer = io.BytesIO()
+    save(buffer)
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 

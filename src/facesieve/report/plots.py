@@ -8,24 +8,44 @@ from scipy import interpolate, ndimage
 from facesieve import metrics
 from facesieve.arrays import Array, Floats, Ints
 from facesieve.evaluation import Evaluation
+from facesieve.evaluation.methods import MethodComparison
 from facesieve.report.tables import METHOD_NAMES
 
 COLOURS = {"learned": "#d1490f", "all": "#444444", "grid": "#1f6fb2", "random": "#8a8f98"}
 _LINES = {"learned": "o-", "all": ":", "grid": "s--", "random": "^-."}
-_MAX_DOTS = 400
+_HIGHLIGHT = (1.0, 0.42, 0.12)
+_MAX_DOTS = 400  # more would hide the face
+_MAX_RANK = 20
+_LEAST_RATE = 0.01  # percent; where a logarithmic axis starts
 
 
 def plot_locations(face: Array, locations: Ints, ax: Axes | None = None) -> Axes:
-    """Locations (k, 2), as (row, col), on a face (h, w): as dots if they are few, and as a tint if many."""
-    ax = _picture(ax, face)
+    """Show locations on a face: as dots if they are few, and as a tint if they are many.
+
+    Parameters
+    ----------
+    face : array of shape (height, width)
+    locations : array of shape (k, 2)
+        As (row, col). For a mask, pass `np.argwhere(mask)`.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> ax = plot_locations(np.eye(40), np.array([[10, 12], [10, 28]]), ax=Figure().subplots())
+    """
+    ax = _show_face(ax, face)
+    rows, cols = locations.T
     if len(locations) <= _MAX_DOTS:
-        size = np.clip(3500 / len(locations), 10, 70)
-        ax.scatter(
-            locations[:, 1], locations[:, 0], size, "#ff6a1f", edgecolors="white", linewidths=0.7
-        )
+        area = np.clip(3500 / len(locations), 10, 70)
+        ax.scatter(cols, rows, area, color=_HIGHLIGHT, edgecolors="white", linewidths=0.7)
     else:
         tint = np.zeros((*face.shape, 4))
-        tint[locations[:, 0], locations[:, 1]] = (1, 0.42, 0.12, 0.5)
+        tint[rows, cols] = (*_HIGHLIGHT, 0.5)
         ax.imshow(tint, interpolation="nearest")
     return ax
 
@@ -33,98 +53,302 @@ def plot_locations(face: Array, locations: Ints, ax: Axes | None = None) -> Axes
 def plot_score_map(
     face: Array, scores: Floats, locations: Ints | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Scores over a face (h, w), brighter where higher: a map (h, w), or one score for each location."""
-    ax = _picture(ax, face)
+    """Show scores over a face, brighter where they are higher.
+
+    Parameters
+    ----------
+    face : array of shape (height, width)
+    scores : array of shape (height, width) or (k,)
+        A map, or one score for each location.
+    locations : array of shape (k, 2), optional
+        As (row, col).
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> scores, locations = np.array([0.2, 0.9]), np.array([[10, 12], [30, 28]])
+    >>> ax = plot_score_map(np.eye(40), scores, locations, ax=Figure().subplots())
+    """
+    ax = _show_face(ax, face)
     if locations is not None:
-        tiles = interpolate.griddata(
-            locations, scores, tuple(np.indices(face.shape)), method="nearest"
-        )
-        scores = ndimage.gaussian_filter(tiles, 0.4 * np.sqrt(face.size / len(locations)) - 0.4)
+        pixels = tuple(np.indices(face.shape))
+        tiles = interpolate.griddata(locations, scores, pixels, method="nearest")
+        tile_side = np.sqrt(face.size / len(locations))
+        scores = ndimage.gaussian_filter(tiles, 0.4 * (tile_side - 1))
     ax.imshow(scores, cmap="inferno", alpha=0.62, interpolation="gaussian")
     return ax
 
 
 def plot_cmc(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
-    """How often the right person is among the closest few."""
+    """Plot how often the right person is among the closest few.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        What `evaluate` returned.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from facesieve.datasets import fetch_orl
+    >>> from facesieve.evaluation import evaluate
+    >>> orl = fetch_orl()
+    >>> evaluation = evaluate(orl.images[:40:3], orl.target[:40:3], align="none", splits=1)
+    >>> ax = plot_cmc(evaluation, ax=Figure().subplots())
+    """
     ax = chart(ax, "Rank", "Found by this rank (%)")
-    rates = 100 * metrics.cmc(evaluation.ranks, min(20, len(evaluation.assessments[0].people)))
-    ax.plot(
-        np.arange(1, len(rates) + 1),
-        rates,
-        "o-",
-        color=COLOURS["learned"],
-        markersize=4,
-        clip_on=False,
-    )
+    n_ranks = min(_MAX_RANK, len(evaluation.assessments[0].people))
+    rates = 100 * metrics.cmc(evaluation.ranks, n_ranks)
+    ranks = np.arange(1, n_ranks + 1)
+    ax.plot(ranks, rates, "o-", color=COLOURS["learned"], markersize=4, clip_on=False)
     ax.set_ylim(min(95, rates[0] - 1), 100)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     return ax
 
 
 def plot_roc(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
-    """True matches against false ones, for a face against one person."""
+    """Plot true matches against false ones, for a face against one person.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        What `evaluate` returned.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from facesieve.datasets import fetch_orl
+    >>> from facesieve.evaluation import evaluate
+    >>> orl = fetch_orl()
+    >>> evaluation = evaluate(orl.images[:40:3], orl.target[:40:3], align="none", splits=1)
+    >>> ax = plot_roc(evaluation, ax=Figure().subplots())
+    """
     ax = chart(ax, "False matches (%)", "True matches (%)", log_x=True)
-    false_match, false_non_match = metrics.det_curve(*evaluation.pair_scores())
-    ax.plot(100 * false_match, 100 * (1 - false_non_match), color=COLOURS["learned"])
-    ax.set_xlim(0.01, 100)
-    ax.set_ylim(min(90, 100 * (1 - false_non_match[false_match >= 1e-4].max(initial=0))) - 1, 100.5)
+    false_match, false_non_match = 100 * np.array(metrics.det_curve(*evaluation.pair_scores()))
+    true_match = 100 - false_non_match
+    ax.plot(false_match, true_match, color=COLOURS["learned"])
+    lowest_in_view = true_match[false_match >= _LEAST_RATE].min(initial=90)
+    ax.set(xlim=(_LEAST_RATE, 100), ylim=(lowest_in_view - 1, 100.5))
     return ax
 
 
 def plot_det(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
-    """Both error rates, with the point where they are equal. Rates below 0.01% lie on the axes."""
+    """Plot both error rates, and where they are equal. Rates below 0.01% lie on the axes.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        What `evaluate` returned.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from facesieve.datasets import fetch_orl
+    >>> from facesieve.evaluation import evaluate
+    >>> orl = fetch_orl()
+    >>> evaluation = evaluate(orl.images[:40:3], orl.target[:40:3], align="none", splits=1)
+    >>> ax = plot_det(evaluation, ax=Figure().subplots())
+    """
     ax = chart(ax, "False matches (%)", "False non-matches (%)", log_x=True)
-    scores = evaluation.pair_scores()
-    equal = 100 * metrics.equal_error_rate(*scores)
-    ax.plot(
-        *np.maximum(100 * np.array(metrics.det_curve(*scores)), 0.01),
-        color=COLOURS["learned"],
-        clip_on=False,
-    )
-    ax.plot(
-        *[max(equal, 0.01)] * 2,
-        "o",
-        color=COLOURS["all"],
-        label=f"Equal error rate {equal:.1f}%",
-        clip_on=False,
-    )
-    ax.set(yscale="log", xlim=(0.01, 100), ylim=(0.01, 100))
+    genuine, impostor = evaluation.pair_scores()
+    rates = 100 * np.array(metrics.det_curve(genuine, impostor))
+    false_match, false_non_match = np.maximum(rates, _LEAST_RATE)
+    ax.plot(false_match, false_non_match, color=COLOURS["learned"], clip_on=False)
+
+    equal_rate = 100 * metrics.equal_error_rate(genuine, impostor)
+    shown = max(equal_rate, _LEAST_RATE)
+    label = f"Equal error rate {equal_rate:.1f}%"
+    ax.plot(shown, shown, "o", color=COLOURS["all"], label=label, clip_on=False)
+
+    ax.set(yscale="log", xlim=(_LEAST_RATE, 100), ylim=(_LEAST_RATE, 100))
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     ax.legend(frameon=False, loc="upper right")
     return ax
 
 
 def plot_open_set(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
-    """People rightly named against strangers wrongly named, as the threshold moves. It needs strangers."""
+    """Plot people rightly named against strangers wrongly named, as the threshold moves.
+
+    The evaluation must have had strangers.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        What `evaluate` returned.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from facesieve.datasets import fetch_orl
+    >>> from facesieve.evaluation import evaluate
+    >>> orl = fetch_orl()
+    >>> evaluation = evaluate(orl.images[:120:3], orl.target[:120:3], align="none", splits=1)
+    >>> ax = plot_open_set(evaluation, ax=Figure().subplots())
+    """
     ax = chart(ax, "Strangers named (%)", "Rightly named (%)")
-    right, wrong = evaluation.open_set_margins()
-    named, missed = metrics.det_curve(right, wrong)
-    ax.plot(100 * named, 100 * (1 - missed), color=COLOURS["learned"])
-    own = 100 * np.mean(wrong > 0), 100 * np.mean(right > 0)
-    ax.plot(*own, "o", color=COLOURS["all"], label="The model's threshold")
-    ax.set_xlim(-0.5, max(20, 1.2 * float(own[0])))
+    members, strangers = evaluation.open_set_margins()
+    strangers_named, members_missed = metrics.det_curve(members, strangers)
+    ax.plot(100 * strangers_named, 100 * (1 - members_missed), color=COLOURS["learned"])
+
+    x = 100 * float(np.mean(strangers > 0))
+    y = 100 * float(np.mean(members > 0))
+    ax.plot(x, y, "o", color=COLOURS["all"], label="The model's threshold")
+    ax.set_xlim(-0.5, max(20, 1.2 * x))
     ax.legend(frameon=False, loc="lower right")
     return ax
 
 
 def plot_sweep(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
-    """Held-out rank-1 at each budget, beside the baselines."""
+    """Plot held-out rank-1 at each budget, beside the baselines.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        What `evaluate` returned.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from facesieve.datasets import fetch_orl
+    >>> from facesieve.evaluation import evaluate
+    >>> orl = fetch_orl()
+    >>> evaluation = evaluate(orl.images[:40:3], orl.target[:40:3], align="none", splits=1)
+    >>> ax = plot_sweep(evaluation, ax=Figure().subplots())
+    """
     ax = chart(ax, "Locations", "Rank-1 on held-out photos (%)", log_x=True)
     budgets = list(evaluation.comparisons[0].hits)
     for method, name in METHOD_NAMES.items():
         rates = [100 * evaluation.hits(budget, method).mean() for budget in budgets]
-        order = 3 if method == "learned" else 2
-        ax.plot(
-            budgets,
-            rates,
-            _LINES[method],
-            color=COLOURS[method],
-            label=name,
-            markersize=4,
-            zorder=order,
-        )
+        (line,) = ax.plot(budgets, rates, _LINES[method], label=name, markersize=4)
+        line.set(color=COLOURS[method], zorder=3 if method == "learned" else 2)
     ax.set_xticks(budgets)
     ax.legend(frameon=False, loc="lower right")
+    return ax
+
+
+def plot_rounds(comparison: MethodComparison, ax: Axes | None = None) -> Axes:
+    """Plot each method's rank-1, with a faint dot for each round.
+
+    Parameters
+    ----------
+    comparison : MethodComparison
+        Such as one of a study's `comparisons`.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> hits = {"all": [np.array([1, 0, 1, 0])], "mine": [np.array([1, 1, 1, 0])]}
+    >>> comparison = MethodComparison([np.arange(4)], hits, baseline="all")
+    >>> ax = plot_rounds(comparison, ax=Figure().subplots())
+    """
+    names = list(comparison.hits)
+    ax = _method_chart(ax, "Rank-1 (%)", names)
+    for row, name in enumerate(names):
+        rates = comparison.rounds(name)
+        ax.scatter(rates, np.full(len(rates), row), 14, COLOURS["random"], alpha=0.5, linewidths=0)
+    means = [comparison.rank1(name) for name in names]
+    ax.plot(means, range(len(names)), "D", color=COLOURS["learned"], markersize=5)
+    return ax
+
+
+def plot_gains(
+    comparison: MethodComparison, over: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Plot each method's gain over one of them, with its paired 95% interval.
+
+    A gain whose interval holds zero is grey.
+
+    Parameters
+    ----------
+    comparison : MethodComparison
+        Such as one of a study's `comparisons`.
+    over : str, optional
+        The method to measure from. The default is the comparison's baseline.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> hits = {"all": [np.array([1, 0, 1, 0])], "mine": [np.array([1, 1, 1, 0])]}
+    >>> comparison = MethodComparison([np.arange(4)], hits, baseline="all")
+    >>> ax = plot_gains(comparison, ax=Figure().subplots())
+    """
+    over = comparison.baseline if over is None else over
+    gains = {name: comparison.gain(name, over) for name in comparison.hits if name != over}
+    ax = _method_chart(ax, f'Gain over "{over}" (points)', list(gains))
+    ax.axvline(0, color=COLOURS["all"], linewidth=1)
+    for row, gain in enumerate(gains.values()):
+        colour = COLOURS["random" if gain.low <= 0 <= gain.high else "learned"]
+        ax.hlines(row, gain.low, gain.high, colour)
+        ax.plot(gain.mean, row, "o", color=colour, markersize=5)
+    return ax
+
+
+def chart(ax: Axes | None, x: str, y: str, log_x: bool = False) -> Axes:
+    """Labelled axes in the style of these plots."""
+    ax = _axes(ax)
+    ax.set_xlabel(x, parse_math=False)
+    ax.set_ylabel(y, parse_math=False)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(alpha=0.25)
+    if log_x:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        ax.xaxis.set_minor_formatter(NullFormatter())
+    return ax
+
+
+def _method_chart(ax: Axes | None, x: str, names: list[str]) -> Axes:
+    """A chart with a row for each method, the first on top."""
+    ax = chart(ax, x, "")
+    ax.set_yticks(range(len(names)), names, parse_math=False)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    return ax
+
+
+def _show_face(ax: Axes | None, face: Array) -> Axes:
+    ax = _axes(ax)
+    ax.imshow(face, cmap="gray", interpolation="bicubic")
+    ax.set_axis_off()
     return ax
 
 
@@ -134,23 +358,3 @@ def _axes(ax: Axes | None) -> Axes:
     from matplotlib import pyplot
 
     return pyplot.gca()
-
-
-def _picture(ax: Axes | None, face: Array) -> Axes:
-    ax = _axes(ax)
-    ax.imshow(face, cmap="gray", interpolation="bicubic")
-    ax.set_axis_off()
-    return ax
-
-
-def chart(ax: Axes | None, x: str, y: str, log_x: bool = False) -> Axes:
-    """Labelled axes in the style of these plots."""
-    ax = _axes(ax)
-    ax.set(xlabel=x, ylabel=y)
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.grid(alpha=0.25)
-    if log_x:
-        ax.set_xscale("log")
-        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        ax.xaxis.set_minor_formatter(NullFormatter())
-    return ax
