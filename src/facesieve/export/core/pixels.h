@@ -1,0 +1,29 @@
+/* Grey levels from a frame of any format. Every reader expects an image that is valid. */
+#ifndef FS_PIXELS_H
+#define FS_PIXELS_H
+
+#include "image.h"
+
+/* What lies outside a frame. */
+typedef enum { FS_BORDER_BLACK, FS_BORDER_REPLICATE } fs_border;
+
+/* Whether an image has pixels, a known format, sides from 1 to FS_MAX_SIDE, and rows that fit. */
+int fs_image_is_valid(const fs_image *image);
+
+/* The grey level of a pixel inside the frame. For RGB it equals that of Python's `to_grey`. */
+int fs_grey(const fs_image *image, int x, int y);
+
+/* The bilinear grey level at any position, in 256ths of a level. */
+int fs_interpolate(const fs_image *image, fs_point at, fs_border border);
+
+float fs_distance(fs_point a, fs_point b);
+
+/* Where a position in a window lies in the frame. */
+fs_point fs_to_frame(const fs_window *window, float column, float row);
+
+/* The first `width` grey levels of a window's row, as Python's `warp` gives them: against aliasing,
+   a pixel of a window that shrinks the frame is the mean of several samples. */
+void fs_warp_row(const fs_image *image, const fs_window *window, fs_border border, int row,
+                 int width, uint8_t *levels);
+
+#endif

@@ -1,0 +1,47 @@
+"""The C core's files joined into one header and one source, which are all that a user builds."""
+
+import re
+from collections.abc import Iterable
+from importlib.resources import files
+
+_LOCAL_INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
+
+
+def core_file(name: str) -> str:
+    """The text of one of the files in `core/`."""
+    return files("facesieve.export").joinpath("core", name).read_text("ascii")
+
+
+def join_core(headers: Iterable[str], sources: Iterable[str]) -> tuple[str, str]:
+    """Join files of the C core, putting each `#include "file"` in place where it first occurs.
+
+    Parameters
+    ----------
+    headers : iterable of str
+        The names of the public headers.
+    sources : iterable of str
+        The names of the source files, and of private headers that only appended tables need.
+
+    Returns
+    -------
+    header, source : str
+        The texts of `facesieve.h` and `facesieve.c`. The source holds the private headers.
+
+    Examples
+    --------
+    >>> header, source = join_core(["image.h"], ["pixels.c"])
+    >>> "} fs_image;" in header, "} fs_image;" in source
+    (True, False)
+    """
+    joined: set[str] = set()
+
+    def expand(name: str) -> str:
+        if name in joined:
+            return ""
+        joined.add(name)
+        text = _LOCAL_INCLUDE.sub(lambda include: expand(include[1]), core_file(name))
+        return f"\n/* ======== {name} ======== */\n\n{text}"
+
+    header = "".join(map(expand, headers))
+    source = "".join(map(expand, sources))
+    return header, f'#include "facesieve.h"\n{source}'

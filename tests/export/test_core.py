@@ -1,0 +1,132 @@
+"""The C core as C: its form, and its pixel readers."""
+
+import ctypes
+import subprocess
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from harness import STRICT
+
+import facesieve.export
+from facesieve.export.joining import join_core
+from facesieve.faces.align import warp
+from facesieve.photos.decode import to_grey
+
+ROOT = Path(__file__).parents[2]
+CORE = Path(facesieve.export.__file__).with_name("core")
+SOURCES = sorted(CORE.glob("*.c"))
+HEADERS = sorted(CORE.glob("*.h"))
+FUSSY = ("-Wconversion", "-Wdouble-promotion", "-Wshadow", "-Wvla", "-fsyntax-only")
+GREY, RGB565_LE, RGB565_BE, RGB888, YUYV = range(5)
+BLACK, REPLICATE = range(2)
+
+
+def test_the_c_files_are_formatted(program):
+    helpers = [*ROOT.glob("benchmarks/harness/*.[ch]"), ROOT / "benchmarks/finder.c"]
+    style = f"--style=file:{ROOT / '.clang-format'}"
+    command = [program("clang-format"), style, "--dry-run", "--Werror"]
+    subprocess.run([*command, *SOURCES, *HEADERS, *helpers], check=True)
+
+
+@pytest.mark.parametrize("language", [("-xc", "-std=c99"), ("-xc++", "-std=c++11")], ids=str)
+def test_each_file_compiles_alone(program, language):
+    compiler = program("c++" if "-xc++" in language else "cc")
+    subprocess.run([compiler, *language, *STRICT[1:], *FUSSY, *SOURCES, *HEADERS], check=True)
+
+
+def test_the_joined_core_has_no_variables_and_calls_only_libm_and_string_h(program, tmp_path):
+    header, source = join_core(["finder.h"], [path.name for path in SOURCES])
+    (tmp_path / "facesieve.h").write_text(header)
+    (tmp_path / "facesieve.c").write_text(source)
+    compile_only = ["-mcpu=cortex-m4", "-O2", "-c", "facesieve.c"]
+    subprocess.run([program("arm-none-eabi-gcc"), *STRICT, *compile_only], cwd=tmp_path, check=True)
+    listing = subprocess.check_output(
+        ["arm-none-eabi-nm", "-P", tmp_path / "facesieve.o"], text=True
+    )
+    kinds = dict(line.split()[:2] for line in listing.splitlines())
+
+    assert set(kinds.values()) <= set("TtRrU")  # code, constants, and calls out
+    assert all(name.startswith("fs_") for name, kind in kinds.items() if kind in "TR")
+    called = {name for name, kind in kinds.items() if kind == "U"}
+    maths = {"atan2", "ceil", "cos", "exp", "fmax", "fmin", "hypot", "log", "lrint", "sin", "sqrt"}
+    allowed = {f"{name}f" for name in maths} | {"memcmp", "memcpy", "memmove", "memset"}
+    assert {name for name in called if not name.startswith("__aeabi_")} <= allowed
+
+
+def test_a_16_bit_int_is_refused(program):
+    command = [program("avr-gcc"), "-mmcu=atmega2560", "-fsyntax-only", CORE / "pixels.c"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode != 0
+    assert "at least 32 bits" in result.stderr
+
+
+class Image(ctypes.Structure):
+    _fields_ = (
+        ("pixels", ctypes.c_void_p),
+        *((name, ctypes.c_int) for name in ("width", "height", "stride", "format")),
+    )
+
+
+@pytest.fixture(scope="module")
+def read(program, tmp_path_factory):
+    """Read a window of a frame with `fs_warp_row`. By default the window is the frame."""
+    path = tmp_path_factory.mktemp("pixels") / "pixels.so"
+    command = [program("cc"), "-O2", "-shared", "-fPIC", CORE / "pixels.c", "-lm", "-o", path]
+    subprocess.run(command, check=True)
+    warp_row = ctypes.CDLL(path).fs_warp_row
+
+    def read_window(frame, pixel_format, window=(0, 0, 1, 0), shape=None, border=BLACK):
+        height, width = frame.shape[:2]
+        image = ctypes.byref(
+            Image(frame.ctypes.data, width, height, frame.strides[0], pixel_format)
+        )
+        levels = np.empty(shape or (height, width), np.uint8)
+        for y, row in enumerate(levels):
+            warp_row(image, (ctypes.c_float * 4)(*window), border, y, len(row), row.ctypes)
+        return levels
+
+    return read_window
+
+
+def test_every_colour_has_pythons_grey(read):
+    colours = np.ascontiguousarray(np.indices((256, 256, 256), np.uint8).T)
+    for frame in colours.reshape(4, 2048, 2048, 3):
+        assert np.array_equal(read(frame, RGB888), to_grey(frame))
+
+
+@pytest.mark.parametrize(("pixel_format", "dtype"), [(RGB565_LE, "<u2"), (RGB565_BE, ">u2")])
+def test_every_rgb565_colour_has_the_grey_of_its_rgb(read, pixel_format, dtype):
+    words = np.arange(65536).reshape(256, 256)
+    shares = np.dstack([(words >> 11) / 31, (words >> 5 & 63) / 63, (words & 31) / 31])
+    expected = to_grey(np.rint(255 * shares).astype(np.uint8))
+    levels = read(words.astype(dtype), pixel_format)
+    assert np.abs(levels - expected.astype(int)).max() <= 1
+    assert (levels[0, 0], levels[-1, -1]) == (0, 255)
+
+
+def test_yuyv_gives_its_luma_and_rows_may_lie_apart(read):
+    frame = np.random.default_rng(0).integers(0, 256, (9, 20, 2), np.uint8)[:, :14]
+    assert np.array_equal(read(frame, YUYV), frame[..., 0])
+
+
+@pytest.mark.parametrize("across", [(0.4, 0.1), (1.1, -0.5), (-2.0, 1.7)])
+@pytest.mark.parametrize(
+    ("border", "opencv_border"), [(BLACK, cv2.BORDER_CONSTANT), (REPLICATE, cv2.BORDER_REPLICATE)]
+)
+def test_a_window_over_the_edge_equals_pythons_warp(read, across, border, opencv_border):
+    noise = np.random.default_rng(1).integers(0, 256, (60, 50), np.uint8)
+    frame = cv2.GaussianBlur(noise, (0, 0), 0.7)
+    (dx, dy), (x, y) = across, (41.3, -3.6)
+    expected = warp(frame, np.array([[dx, -dy, x], [dy, dx, y]]), (30, 40), opencv_border)
+    levels = read(frame, GREY, (x, y, dx, dy), (30, 40), border)
+    errors = np.abs(levels - expected.astype(int))
+    assert expected.std() > 10
+    assert errors.max() <= 4  # OpenCV 4 rounds positions to a 32nd of a pixel
+    assert errors.mean() < 0.5
+
+
+@pytest.mark.parametrize("far", [1e30, -np.inf, np.nan])
+def test_a_window_that_is_nowhere_is_black(read, far):
+    assert not read(np.full((8, 8), 200, np.uint8), GREY, (far, far, 1, 0)).any()

@@ -1,0 +1,153 @@
+"""The exported face finder against Python's."""
+
+import re
+import subprocess
+
+import cv2
+import numpy as np
+import pytest
+from finder import RGB565_BE, RGB888, YUYV, mesh_error, replies, request, write_finder
+from harness import SANITIZED, STRICT, CortexM4, Host
+from sklearn.datasets import load_sample_images
+
+from facesieve import datasets
+from facesieve.export import finder
+from facesieve.export.arena import plan_arena
+from facesieve.export.joining import core_file
+from facesieve.export.quantise import quantise
+from facesieve.faces.detect import find_faces
+from facesieve.photos.decode import read_image, to_grey
+
+
+@pytest.fixture(scope="module")
+def sources(downloads, tmp_path_factory):
+    return write_finder(tmp_path_factory.mktemp("finder"))
+
+
+@pytest.fixture(scope="module")
+def find(program, sources):
+    """The faces of one frame, from a build that stops at any bad access or overflow."""
+    program("cc")
+    host = Host(sources, sources[0].parent, SANITIZED)
+    return lambda frame, **options: replies(host.run(request(frame, **options)))[0]
+
+
+@pytest.fixture(scope="module")
+def scene(downloads):
+    """A frame of (width, height), with ORL's people at (person, x, y, scale, roll)."""
+    orl = datasets.fetch_orl().images
+
+    def draw(size, *placed):
+        frame = np.full(size[::-1], 70, np.uint8)
+        for person, x, y, scale, roll in placed:
+            matrix = cv2.getRotationMatrix2D((46, 56), roll, scale)
+            matrix[:, 2] += x - 46, y - 56
+            cv2.warpAffine(orl[10 * person], matrix, size, frame, borderMode=cv2.BORDER_TRANSPARENT)
+        return frame
+
+    return draw
+
+
+THREE = (320, 240), (0, 55, 70, 0.9, 0), (2, 165, 130, 1.3, 10), (4, 270, 150, 0.8, -10)
+SCENES = {
+    "three faces": THREE,
+    "rolled, at the edge": ((240, 320), (1, 185, 90, 1.4, 25)),
+    "filling the frame": ((72, 84), (6, 36, 36, 1, 0)),
+    "small, in tiles": ((640, 480), (4, 500, 120, 0.7, 0)),
+}
+
+
+@pytest.mark.parametrize("layout", SCENES.values(), ids=SCENES)
+def test_c_finds_pythons_faces_in_pythons_order(find, scene, layout):
+    frame = scene(*layout)
+    found, expected = find(frame), find_faces(frame)
+    assert len(found) == len(expected) == len(layout) - 1
+    for ours, theirs in zip(found, expected, strict=True):
+        assert mesh_error(ours, theirs) < 0.025
+        assert ours.size == pytest.approx(theirs.size, rel=0.02)
+        assert ours.centre == pytest.approx(theirs.centre, abs=0.02 * theirs.size)
+
+
+def test_a_short_list_keeps_the_most_prominent(find, scene):
+    sizes = [face.size for face in find(scene(*THREE))]
+    for capacity in (0, 1, 2):
+        assert [face.size for face in find(scene(*THREE), capacity=capacity)] == sizes[:capacity]
+
+
+def test_every_format_gives_the_same_mesh(find, scene):
+    grey = scene((161, 120), (3, 80, 60, 1, 0))
+    rgb = np.dstack([grey] * 3)
+    rgb565 = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR565)[..., ::-1]
+    yuyv = np.dstack([grey, np.full_like(grey, 128)])
+    padded = np.pad(grey, [(0, 0), (0, 6)], constant_values=255)
+    [expected] = find(grey)
+    assert np.array_equal(find(rgb, pixel_format=RGB888)[0].mesh, expected.mesh)
+    assert np.array_equal(find(yuyv, pixel_format=YUYV)[0].mesh, expected.mesh)
+    assert np.array_equal(find(padded, width=161)[0].mesh, expected.mesh)
+    assert np.abs(find(rgb565, pixel_format=RGB565_BE)[0].mesh - expected.mesh).mean() < 0.3
+
+
+def test_frames_without_a_face_give_none(find):
+    noise = np.random.default_rng(0).integers(0, 2, (120, 160), np.uint8) * 255
+    scenery = cv2.resize(to_grey(load_sample_images().images[0]), (320, 240))
+    for frame in (noise, scenery, noise[:1, :1], noise[:1]):
+        assert find(frame) == []
+
+
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [
+        ((4, 4), {"width": 0}),
+        ((4, 4), {"width": 5}),
+        ((4, 4), {"pixel_format": RGB888}),
+        ((4, 4), {"pixel_format": 5}),
+        ((4001, 1), {}),
+        ((1, 4001), {}),
+    ],
+)
+def test_a_wrong_description_of_a_frame_is_refused(find, shape, options):
+    assert find(np.zeros(shape, np.uint8), **options) is None
+
+
+def test_the_cortex_m4_gives_the_hosts_mesh_in_little_memory(program, sources, find, scene):
+    program("arm-none-eabi-gcc"), program("qemu-system-arm")
+    frame = scene((240, 320), (5, 120, 150, 1.6, 5))
+    board = CortexM4(sources, sources[0].parent)
+    run = board.run(request(frame))
+    [[face]] = replies(run)
+    assert np.abs(face.mesh - find(frame)[0].mesh).mean() < 0.1
+    assert board.flash < 450 * 1024
+    assert board.ram + run.stack < 112 * 1024
+
+
+def test_the_tables_compile_as_cpp_and_carry_their_licence(program, sources):
+    command = [program("c++"), "-xc++", *STRICT[1:], "-fsyntax-only", sources[0]]
+    subprocess.run(command, check=True)
+    assert finder.NOTICE in sources[0].read_text()
+    assert "END OF TERMS AND CONDITIONS" in finder.licence_text()
+
+
+def test_the_cores_buffers_are_just_what_the_networks_need(downloads):
+    headers = core_file("finder.h") + core_file("network.h")
+    limits = {name: int(value) for name, value in re.findall(r"FS_(\w+) =? ?(\d+)", headers)}
+    networks = [finder.blazeface().layers, finder.face_mesh().layers]
+    pairs = [(layer, layers[layer.source]) for layers in networks for layer in layers[1:]]
+    assert limits["ARENA_LENGTH"] == max(plan_arena(layers).length for layers in networks)
+    assert limits["MAX_INPUT_SIDE"] == max(layers[0].side for layers in networks)
+    assert limits["MAX_PATCH"] == max(layer.weights[0].size for layer, _ in pairs)
+    assert limits["MAX_CHANNELS"] == max(source.channels for _, source in pairs)
+
+
+def test_no_depthwise_sum_can_overflow(downloads):
+    layers = finder.blazeface().layers + finder.face_mesh().layers
+    filters = [quantise(layer).depthwise for layer in layers if layer.depthwise is not None]
+    assert np.abs(np.concatenate(filters)).sum(axis=1).max() * 2**15 < 2**31 - 2**11
+
+
+def test_muct_at_a_small_cameras_size_gives_pythons_mesh(data, find):
+    errors = []
+    for path in sorted((data / "muct").rglob("*.jpg"))[::170]:
+        frame = cv2.resize(to_grey(read_image(path)), (240, 320), interpolation=cv2.INTER_AREA)
+        [ours], [theirs] = find(frame), find_faces(frame)
+        errors.append(mesh_error(ours, theirs))
+    assert np.median(errors) < 0.01
