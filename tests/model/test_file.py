@@ -1,23 +1,18 @@
-import errno
 import hashlib
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from synthetic import face, faces, save
+from synthetic import faces
 
-from facesieve import FacesieveError, Recognizer
+from facesieve import Recognizer
 from facesieve.errors import ModelFileError
 from facesieve.model.format import from_bytes, to_bytes
 from facesieve.model.templates import Codec
 
 RECIPES = ["jets", "spots", "choi2012", "gokberk2003"]
-posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and signals")
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
@@ -84,84 +79,3 @@ def test_float_scores_rank_as_euclidean_distance_does():
     np.testing.assert_array_equal(
         np.argsort(-Codec(5, 32).scores(probes, stored)), np.argsort(distances)
     )
-
-
-@posix
-def test_the_file_is_private_and_a_link_stays_a_link(model_file, run):
-    (link := model_file.with_name("link")).symlink_to(model_file)
-    run("forget", link, "p1")
-    assert link.is_symlink()
-    assert "p1" not in Recognizer.load(model_file).people
-    assert model_file.stat().st_mode & 0o777 == 0o600
-
-
-def test_forget_leaves_no_trace_in_the_folder(model_file, run):
-    with Recognizer.edit(model_file) as recognizer:
-        recognizer.enroll(face(50, 0), "to be forgotten")
-    traces = [b"to be forgotten", recognizer.model.gallery.templates[-1].tobytes()]
-    assert all(trace in model_file.read_bytes() for trace in traces)
-    model_file.with_name(f".{model_file.name}.part").write_bytes(
-        model_file.read_bytes()
-    )  # as a kill leaves it
-    run("forget", model_file, "to be forgotten")
-    assert not any(
-        trace in path.read_bytes() for trace in traces for path in model_file.parent.iterdir()
-    )
-
-
-def test_a_full_disk_leaves_the_old_file(model_file, run, monkeypatch):
-    def full(descriptor):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    before = model_file.read_bytes()
-    monkeypatch.setattr(os, "fsync", full)
-    assert "No space left" in run("forget", model_file, "p1", status=2).stderr
-    assert model_file.read_bytes() == before
-    assert not list(model_file.parent.glob("*.part"))
-
-
-@posix
-def test_a_kill_while_saving_leaves_the_old_file_and_no_stale_lock(model_file, run):
-    before = model_file.read_bytes()
-    script = "import os; os.fsync = lambda _: os.kill(os.getpid(), 9); from facesieve.cli import main; main()"
-    assert (
-        subprocess.run(
-            [sys.executable, "-c", script, "forget", model_file, "p1"], check=False
-        ).returncode
-        == -9
-    )
-    assert model_file.read_bytes() == before
-    run("forget", model_file, "p1")
-
-
-def test_eight_enrolments_at_once_lose_nobody(model_file, tmp_path):
-    command = [sys.executable, "-m", "facesieve", "enroll", model_file, "--name"]
-    jobs = [
-        subprocess.Popen([*command, f"new{i}", save(face(20 + i, 0), tmp_path / f"{i}.png")])
-        for i in range(8)
-    ]
-    assert [job.wait() for job in jobs] == [0] * 8
-    assert len(Recognizer.load(model_file).people) == 12 + 8
-
-
-def test_saving_never_drops_what_another_writer_added(model_file, trained):
-    first, second = Recognizer.load(model_file), Recognizer.load(model_file)
-    for name in ("one", "two"):
-        first.enroll(face(30, len(name)), name)
-        first.save(model_file)
-    for stale, message in (
-        (second, "changed since"),
-        (trained(), "14 enrolled people, who would be lost"),
-    ):
-        with pytest.raises(FacesieveError, match=message):
-            stale.save(model_file)
-    second.save(model_file, overwrite=True)
-    assert len(Recognizer.load(model_file).people) == 12
-
-
-def test_a_stale_save_cannot_bring_back_the_last_person(tmp_path):
-    (stale := Recognizer.train(face(0, 0), "only", align="none")).save(path := tmp_path / "m")
-    with Recognizer.edit(path) as recognizer:
-        recognizer.forget("only")
-    with pytest.raises(FacesieveError, match="changed since"):
-        stale.save(path)

@@ -1,13 +1,18 @@
-"""Model files on disk: private to their owner, replaced whole or not at all, and by one writer at a time."""
+"""Model files on disk: private, replaced whole or not at all, and by one writer at a time."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from facesieve.errors import FacesieveError, ModelFileError
+from facesieve.files import beside, check_replaceable, write_file
 from facesieve.model.format import DIGEST_SIZE, MAGIC, from_bytes, to_bytes
 from facesieve.model.model import Model
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 
 def load(path: Path) -> tuple[Model, bytes]:
@@ -15,7 +20,8 @@ def load(path: Path) -> tuple[Model, bytes]:
     try:
         with path.open("rb") as file:
             content = file.read(len(MAGIC))
-            content += file.read() if content == MAGIC else b""
+            if content == MAGIC:  # a foreign file may be huge
+                content += file.read()
     except OSError as error:
         raise ModelFileError(
             f"Cannot read the model {path} ({error.strerror}): `facesieve train` makes one."
@@ -31,32 +37,16 @@ def save(model: Model, path: Path) -> bytes:
 
 
 def write_private(content: bytes, path: Path) -> None:
-    """Replace the file, whole or not at all, by one that only its owner can read."""
-    draft = _beside(
-        path, "part"
-    )  # one fixed name, so what a killed writer left does not outlive the next save
-    try:
-        draft.unlink(missing_ok=True)
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path.resolve())
-    except OSError as error:
-        raise FacesieveError(
-            f"Cannot write {path} ({error.strerror}); any earlier file is unchanged."
-        ) from error
-    finally:
-        draft.unlink(missing_ok=True)
+    """Write a file that holds templates. If it is new, only its owner can read it."""
+    write_file(content, path, private=True)
 
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Keep other writers of this model waiting. Readers need no lock."""
-    from filelock import FileLock
-
+    check_replaceable(path)
     try:
-        held = FileLock(_beside(path, "lock"), is_singleton=True).acquire()
+        held = _lock(beside(path, "lock")).acquire()
     except OSError as error:
         raise FacesieveError(
             f"Cannot write beside {path} ({error.strerror}): choose another folder."
@@ -66,25 +56,21 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def check_writable(path: Path, overwrite: bool, expected: bytes | None = None) -> None:
-    """Refuse to lose anything by writing here: a foreign file, or people in a state other than `expected`."""
-    if path.is_dir() or (path.exists() and not path.is_file()):
-        raise FacesieveError(
-            f"{path} is not a file: give a file name for the model, such as people.sieve."
-        )
-    if not path.parent.is_dir():
-        raise FacesieveError(
-            f"The folder {path.parent} does not exist: create it, or write the model elsewhere."
-        )
+    """Refuse to lose anything by writing here.
+
+    That is a foreign file, or people in a state other than the one whose checksum is `expected`.
+    """
+    check_replaceable(path)
     if overwrite or not path.exists() or not path.stat().st_size:
         return
     remedy = "choose another name, or replace it with --force (overwrite=True in Python)."
     try:
-        model, digest = load(path)
+        model, checksum = load(path)
     except ModelFileError as error:
         raise FacesieveError(
             f"{path} exists and is not a model that this release can read: {remedy}"
         ) from error
-    if expected not in (None, digest):
+    if expected not in (None, checksum):
         raise FacesieveError(
             f"{path} has changed since it was loaded: load it again, or use Recognizer.edit."
         )
@@ -94,6 +80,12 @@ def check_writable(path: Path, overwrite: bool, expected: bytes | None = None) -
         )
 
 
-def _beside(path: Path, suffix: str) -> Path:
-    real = path.resolve()
-    return real.with_name(f".{real.name}.{suffix}")
+@cache
+def _lock(path: Path) -> "BaseFileLock":
+    """One lock object for each file, so that its holder can take it again.
+
+    Any user may open the empty file: one that root leaves must not shut out the model's owner.
+    """
+    from filelock import FileLock
+
+    return FileLock(path, mode=0o666)
