@@ -19,7 +19,7 @@ from facesieve.features.graph import FIDUCIALS
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.sources import labelled
 
-GREY, RGB565_LE, RGB565_BE, RGB888, YUYV = range(5)
+GREY, RGB565_LE, RGB565_BE, RGB888, YUYV, BGR888 = range(6)
 WIDTH, HEIGHT = 240, 320
 
 

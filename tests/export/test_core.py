@@ -7,7 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from harness import STRICT
+from finder import BGR888, GREY, RGB565_BE, RGB565_LE, RGB888, YUYV
+from harness import STRICT, Host
 
 import facesieve.export
 from facesieve.export.joining import join_core
@@ -19,7 +20,6 @@ CORE = Path(facesieve.export.__file__).with_name("core")
 SOURCES = sorted(CORE.glob("*.c"))
 HEADERS = sorted(CORE.glob("*.h"))
 FUSSY = ("-Wconversion", "-Wdouble-promotion", "-Wshadow", "-Wvla", "-fsyntax-only")
-GREY, RGB565_LE, RGB565_BE, RGB888, YUYV = range(5)
 BLACK, REPLICATE = range(2)
 
 
@@ -62,6 +62,41 @@ def test_a_16_bit_int_is_refused(program):
     assert "at least 32 bits" in result.stderr
 
 
+OVERLAP_PROGRAM = """
+#include "facesieve.c"
+#include "harness.h"
+int harness_main(const uint8_t *input, size_t size) {
+    fs_detection face = {{{0, 0}, 0}, 0, {{0, 0}, {1, 0}}, {{0}}};
+    fs_outline outlines[2];
+    for (size_t i = 0; i < 2; i++) {
+        memcpy(face.mesh, input + i * size / 2, size / 2);
+        fs_trace_outline(&face, &outlines[i]);
+    }
+    const float overlap = fs_overlap(&outlines[0], &outlines[1]);
+    harness_write(&overlap, sizeof overlap);
+    return 0;
+}
+"""
+
+
+def test_the_overlap_of_two_faces_is_that_of_their_convex_hulls(program, tmp_path):
+    program("cc")
+    header, source = join_core(["finder.h"], [path.name for path in SOURCES])
+    files = {"facesieve.h": header, "facesieve.c": source, "overlap.c": OVERLAP_PROGRAM}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    host = Host([tmp_path / "overlap.c"], tmp_path, ["-O0"])
+
+    angles = np.linspace(0, 2 * np.pi, 468)
+    oval = 64 * (40 * np.cos(angles) + 50j * np.sin(angles))
+    for shift, turn in [(0, 0.5), (30, 1), (50j, 0.6j), (45 + 35j, np.exp(0.5j)), (90, 1)]:
+        meshes = np.array([oval, turn * oval + 64 * shift]).view(float).astype("<i2")
+        hulls = [cv2.convexHull(mesh.reshape(-1, 2).astype(np.float32)) for mesh in meshes]
+        expected = cv2.intersectConvexConvex(*hulls)[0] / min(map(cv2.contourArea, hulls))
+        [overlap] = np.frombuffer(host.run(meshes.tobytes()).output, np.float32)
+        assert overlap == pytest.approx(expected, abs=0.02)
+
+
 class Image(ctypes.Structure):
     _fields_ = (
         ("pixels", ctypes.c_void_p),
@@ -94,6 +129,7 @@ def test_every_colour_has_pythons_grey(read):
     colours = np.ascontiguousarray(np.indices((256, 256, 256), np.uint8).T)
     for frame in colours.reshape(4, 2048, 2048, 3):
         assert np.array_equal(read(frame, RGB888), to_grey(frame))
+    assert np.array_equal(read(frame[..., ::-1].copy(), BGR888), to_grey(frame))
 
 
 @pytest.mark.parametrize(("pixel_format", "dtype"), [(RGB565_LE, "<u2"), (RGB565_BE, ">u2")])

@@ -53,6 +53,7 @@ SCENES = {
     "three faces": THREE,
     "rolled, at the edge": ((240, 320), (1, 185, 90, 1.4, 25)),
     "filling the frame": ((72, 84), (6, 36, 36, 1, 0)),
+    "upside down": ((160, 160), (2, 80, 80, 1.2, 180)),
     "small, in tiles": ((640, 480), (4, 500, 120, 0.7, 0)),
 }
 
@@ -100,7 +101,7 @@ def test_frames_without_a_face_give_none(find):
         ((4, 4), {"width": 0}),
         ((4, 4), {"width": 5}),
         ((4, 4), {"pixel_format": RGB888}),
-        ((4, 4), {"pixel_format": 5}),
+        ((4, 4), {"pixel_format": 6}),
         ((4001, 1), {}),
         ((1, 4001), {}),
     ],

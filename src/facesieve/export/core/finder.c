@@ -1,7 +1,6 @@
-/* Every face in an upright frame: BlazeFace proposes, and Face Mesh confirms and measures. The
-   steps and the constants are those of Python's facesieve.faces.detect, which says what they were
-   set on. Python also searches a photo on its side and upside down, which a mounted camera does not
-   need. */
+/* Every face in a frame: BlazeFace proposes, and Face Mesh confirms and measures. The steps and the
+   constants are those of Python's facesieve.faces.detect, which says what they were set on. But
+   BlazeFace sees the frame only as it is, not also turned, so mount the camera upright. */
 #include "finder_steps.h"
 
 #include <math.h>
@@ -10,7 +9,6 @@ static const float WIDE_TILES[2] = {1.5f, 2.2f}; /* for a face that fills the fr
 static const float SMALLEST_FACE = 8;            /* pixels */
 static const float INSIDE_FACE = 0.4f;           /* from its centre, as a share of its size */
 static const float MAX_FACE_OVERLAP = 0.22f;
-static const float SMALL_FACE_LOGIT = 5; /* what Face Mesh must give a small face */
 
 static int is_inside_a_face(fs_point point, const fs_workspace *work) {
     for (int i = 0; i < work->n_faces; i++) {
@@ -29,7 +27,7 @@ static int overlaps_a_face(const fs_outline *outline, const fs_workspace *work) 
 
 static float needed_logit(const fs_box *box, const fs_image *image) {
     const int shortest = image->width < image->height ? image->width : image->height;
-    return box->size < (float)shortest / 3 ? SMALL_FACE_LOGIT : 0;
+    return box->size < (float)shortest / 3 ? FS_LIKELY_LOGIT : 0;
 }
 
 static float visible_length(float centre, float size, float extent) {

@@ -1,4 +1,4 @@
-/* Finding the faces in an upright frame, and 468 points on each. */
+/* Finding the faces in a frame, and 468 points on each. */
 #ifndef FS_FINDER_H
 #define FS_FINDER_H
 
@@ -48,7 +48,7 @@ typedef struct {
 typedef struct {
     fs_proposal proposals[FS_MAX_PROPOSALS];
     fs_outline faces[FS_MAX_FACES];
-    fs_detection measured;
+    fs_detection measured, turned;
     int n_proposals, n_faces;
     int16_t arena[FS_ARENA_LENGTH];
 } fs_workspace;

@@ -5,6 +5,8 @@
 #include "finder_tables.h"
 #include "pixels.h"
 
+#define FS_LIKELY_LOGIT 5.0f /* what Face Mesh must give a small face */
+
 /* Add the proposals of overlapping tiles of `side` pixels. */
 void fs_scan_tiles(const fs_finder *finder, const fs_image *image, float side, fs_workspace *work);
 

@@ -20,7 +20,8 @@ typedef enum {
     FS_RGB565_LE, /* two bytes a pixel, with red in the second */
     FS_RGB565_BE, /* two bytes a pixel, with red in the first, as the ESP32's camera gives them */
     FS_RGB888,    /* red, green, blue */
-    FS_YUYV       /* Y, U, Y, V for each two pixels */
+    FS_YUYV,      /* Y, U, Y, V for each two pixels */
+    FS_BGR888     /* blue, green, red */
 } fs_format;
 
 /* A frame in your memory, which is only read. `stride` is the bytes from one row to the next. */

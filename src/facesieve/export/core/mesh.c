@@ -6,7 +6,7 @@
 #include <string.h>
 
 static const float MESH_MARGIN = 1.5f; /* the window's side, in faces */
-static const float HOPELESS_LOGIT = -10;
+static const float HOPELESS_LOGIT = -10, SURE_LOGIT = 15;
 static const float SETTLED = 0.03f; /* the points' mean movement, as a share of the face's size */
 enum { MAX_PASSES = 5 };
 
@@ -68,27 +68,54 @@ static float movement(const fs_detection *face, const int16_t *mesh, const fs_wi
     return sum / FS_MESH_POINTS;
 }
 
-float fs_measure(const fs_finder *finder, const fs_image *image, fs_proposal guess,
-                 fs_workspace *work) {
-    const int16_t *mesh = fs_activations(finder->mesh_points, work->arena, 0, 0);
-    const int16_t *logit = fs_activations(finder->mesh_logit, work->arena, 0, 0);
-    fs_detection *face = &work->measured;
+/* Correct `guess` and fill `face`, until the points stay put or the logit falls to `least`. */
+static void settle(const fs_finder *finder, const fs_image *image, float least, fs_proposal *guess,
+                   fs_detection *face, int16_t *arena) {
+    const int16_t *mesh = fs_activations(finder->mesh_points, arena, 0, 0);
+    const int16_t *logit = fs_activations(finder->mesh_logit, arena, 0, 0);
     for (int pass = 0; pass < MAX_PASSES; pass++) {
-        const fs_window window = window_around(&guess, finder->face_mesh->layers[0].side);
-        fs_run_network(finder->face_mesh, image, &window, work->arena);
+        const fs_window window = window_around(guess, finder->face_mesh->layers[0].side);
+        fs_run_network(finder->face_mesh, image, &window, arena);
         const fs_point left = eye_centre(mesh, &window, LEFT_EYE_POINTS);
         const fs_point right = eye_centre(mesh, &window, RIGHT_EYE_POINTS);
-        guess.box = box_around(mesh, &window);
-        guess.eye_line.x = right.x - left.x;
-        guess.eye_line.y = right.y - left.y;
-        guess.logit = FS_OUTPUT_UNIT * *logit;
+        guess->box = box_around(mesh, &window);
+        guess->eye_line.x = right.x - left.x;
+        guess->eye_line.y = right.y - left.y;
+        guess->logit = FS_OUTPUT_UNIT * *logit;
 
-        const int has_settled =
-            pass > 0 && movement(face, mesh, &window) < SETTLED * guess.box.size;
-        face->box = guess.box;
+        const float tolerance = SETTLED * guess->box.size;
+        const int has_settled = pass > 0 && movement(face, mesh, &window) < tolerance;
+        face->box = guess->box;
         face->window = window;
         memcpy(face->mesh, mesh, sizeof face->mesh);
-        if (has_settled || guess.logit <= HOPELESS_LOGIT) break;
+        if (has_settled || guess->logit <= least) return;
+    }
+}
+
+static fs_proposal turned_clockwise(fs_proposal guess, int quarter_turns) {
+    for (int i = 0; i < quarter_turns; i++) {
+        const fs_point eye_line = {-guess.eye_line.y, guess.eye_line.x};
+        guess.eye_line = eye_line;
+    }
+    return guess;
+}
+
+/* BlazeFace often takes a turned face for an upright one. So where Face Mesh is unsure, it also
+   tries the face turned over and, unless the frame has shown another face, on either side. */
+float fs_measure(const fs_finder *finder, const fs_image *image, fs_proposal guess,
+                 fs_workspace *work) {
+    static const int QUARTER_TURNS[3] = {2, 1, 3};
+    settle(finder, image, HOPELESS_LOGIT, &guess, &work->measured, work->arena);
+    if (guess.logit <= HOPELESS_LOGIT || guess.logit >= SURE_LOGIT) return guess.logit;
+
+    const int n_turns = work->n_faces > 0 ? 1 : 3;
+    for (int i = 0; i < n_turns; i++) {
+        fs_proposal turned = turned_clockwise(guess, QUARTER_TURNS[i]);
+        settle(finder, image, FS_LIKELY_LOGIT, &turned, &work->turned, work->arena);
+        if (turned.logit >= SURE_LOGIT) {
+            work->measured = work->turned;
+            return turned.logit;
+        }
     }
     return guess.logit;
 }

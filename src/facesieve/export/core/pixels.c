@@ -1,6 +1,7 @@
 #include "pixels.h"
 
 #include <math.h>
+#include <stddef.h>
 
 static int bytes_per_pixel(fs_format format) {
     switch (format) {
@@ -11,6 +12,7 @@ static int bytes_per_pixel(fs_format format) {
     case FS_YUYV:
         return 2;
     case FS_RGB888:
+    case FS_BGR888:
         return 3;
     }
     return 0;
@@ -38,7 +40,7 @@ static int grey_of_rgb565(int high, int low) {
 }
 
 int fs_grey(const fs_image *image, int x, int y) {
-    const uint8_t *row = image->pixels + y * image->stride;
+    const uint8_t *row = image->pixels + (ptrdiff_t)y * image->stride;
     switch (image->format) {
     case FS_RGB565_LE:
         return grey_of_rgb565(row[2 * x + 1], row[2 * x]);
@@ -46,6 +48,8 @@ int fs_grey(const fs_image *image, int x, int y) {
         return grey_of_rgb565(row[2 * x], row[2 * x + 1]);
     case FS_RGB888:
         return grey_of_rgb(row[3 * x], row[3 * x + 1], row[3 * x + 2]);
+    case FS_BGR888:
+        return grey_of_rgb(row[3 * x + 2], row[3 * x + 1], row[3 * x]);
     case FS_YUYV:
         return row[2 * x];
     default:
@@ -80,7 +84,7 @@ static inline int bilinear(const fs_image *image, int32_t fixed_x, int32_t fixed
     const int is_outside = x < -1 || x >= image->width || y < -1 || y >= image->height;
     int upper, lower;
     if (is_inside && image->format == FS_GREY) {
-        const uint8_t *pixel = image->pixels + y * image->stride + x;
+        const uint8_t *pixel = image->pixels + (ptrdiff_t)y * image->stride + x;
         upper = (256 - right) * pixel[0] + right * pixel[1];
         lower = (256 - right) * pixel[image->stride] + right * pixel[image->stride + 1];
     } else if (is_outside && border == FS_BORDER_BLACK) {

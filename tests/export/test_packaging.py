@@ -1,0 +1,84 @@
+"""Real build systems accept the joined core with the files in export/packaging."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import facesieve.export
+from facesieve.export.joining import join_core
+
+PACKAGING = Path(facesieve.export.__file__).with_name("packaging")
+USES_THE_CORE = "fs_find(nullptr, nullptr, nullptr, nullptr, 0)"
+
+CMAKE_PROJECT = """
+cmake_minimum_required(VERSION 3.16)
+project(door CXX)
+add_subdirectory(library)
+add_executable(door door.cpp)
+target_link_libraries(door facesieve)
+"""
+
+# Debian has no 32-bit Arduino core, so this is the least that describes one.
+ARDUINO_PLATFORM = """
+name=Bare Cortex-M4
+version=1.0.0
+flags=-mcpu=cortex-m4 -Os -Wall -Wextra -Werror
+compile={flags} {includes} "{source_file}"
+recipe.preproc.macros=arm-none-eabi-g++ -xc++ {compile} -E -CC -o "{preprocessed_file_path}"
+recipe.c.o.pattern=arm-none-eabi-gcc -c {compile} -o "{object_file}"
+recipe.cpp.o.pattern=arm-none-eabi-g++ -c -fno-exceptions {compile} -o "{object_file}"
+recipe.c.combine.pattern=arm-none-eabi-gcc {flags} -nostartfiles -e main {object_files} -lm \
+-o "{build.path}/door.elf"
+"""
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def write_core(folder):
+    sources = [path.name for path in PACKAGING.with_name("core").glob("*.c")]
+    header, source = join_core(["finder.h"], sources)
+    write(folder, {"facesieve.h": header, "facesieve.c": source})
+
+
+def test_a_cpp_project_links_the_cmake_target(program, tmp_path):
+    write_core(tmp_path / "library")
+    shutil.copy(PACKAGING / "CMakeLists.txt", tmp_path / "library")
+    main = f'#include "facesieve.h"\nint main() {{ return {USES_THE_CORE} != -1; }}\n'
+    write(tmp_path, {"CMakeLists.txt": CMAKE_PROJECT, "door.cpp": main})
+    cmake = program("cmake")
+    for command in ([cmake, "-B", "build"], [cmake, "--build", "build"], ["build/door"]):
+        subprocess.run(command, cwd=tmp_path, check=True)
+
+
+def test_arduinos_builder_finds_and_links_the_library(program, tmp_path):
+    program("arm-none-eabi-g++")
+    write_core(tmp_path / "libraries/facesieve/src")
+    shutil.copy(PACKAGING / "library.properties", tmp_path / "libraries/facesieve")
+    files = {
+        "hardware/bare/arm/platform.txt": ARDUINO_PLATFORM,
+        "hardware/bare/arm/boards.txt": "m4.name=M4\nm4.build.core=bare\nm4.build.board=M4\n",
+        "hardware/bare/arm/cores/bare/Arduino.h": "",
+        "door/door.ino": f"#include <facesieve.h>\nint main() {{ return {USES_THE_CORE}; }}\n",
+    }
+    write(tmp_path, files)
+    (tmp_path / "build").mkdir()
+    command = [
+        *(program("arduino-builder"), "-fqbn", "bare:arm:m4", "-build-path", tmp_path / "build"),
+        *("-hardware", "/usr/share/arduino-builder", "-hardware", tmp_path / "hardware"),
+        *("-tools", "/usr/bin", "-libraries", tmp_path / "libraries"),
+    ]
+    subprocess.run([*command, tmp_path / "door/door.ino"], check=True)
+    assert b"fs_find" in (tmp_path / "build/door.elf").read_bytes()
+
+
+def test_the_two_manifests_agree():
+    lines = (PACKAGING / "library.properties").read_text().splitlines()
+    arduino = dict(line.split("=", 1) for line in lines)
+    platformio = json.loads((PACKAGING / "library.json").read_text())
+    assert (arduino["name"], arduino["version"]) == (platformio["name"], platformio["version"])
+    assert platformio["description"] == f"{arduino['sentence']} {arduino['paragraph']}"
