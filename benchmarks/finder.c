@@ -4,7 +4,10 @@
 #include "facesieve.h"
 #include "harness.h"
 
-enum { MAX_CAPACITY = 4 };
+#ifndef MAX_CAPACITY
+#define MAX_CAPACITY 4
+#endif
+
 static fs_workspace workspace;
 static fs_detection detections[MAX_CAPACITY];
 

@@ -75,6 +75,15 @@ def test_a_short_list_keeps_the_most_prominent(find, scene):
         assert [face.size for face in find(scene(*THREE), capacity=capacity)] == sizes[:capacity]
 
 
+def test_a_crowd_is_found_up_to_the_limit(program, sources, tmp_path):
+    program("cc")
+    host = Host(sources, tmp_path, ["-O2", "-DMAX_CAPACITY=40", f"-I{sources[0].parent}"])
+    people = datasets.fetch_orl().images[::10]
+    crowds = [np.vstack([np.hstack(row) for row in np.split(people[:n], 5)]) for n in (15, 40)]
+    run = host.run(b"".join(request(crowd, capacity=40) for crowd in crowds))
+    assert [len(faces) for faces in replies(run)] == [len(find_faces(crowds[0])), 32]
+
+
 def test_every_format_gives_the_same_mesh(find, scene):
     grey = scene((161, 120), (3, 80, 60, 1, 0))
     rgb = np.dstack([grey] * 3)
@@ -118,7 +127,7 @@ def test_the_cortex_m4_gives_the_hosts_mesh_in_little_memory(program, sources, f
     [[face]] = replies(run)
     assert np.abs(face.mesh - find(frame)[0].mesh).mean() < 0.1
     assert board.flash < 450 * 1024
-    assert board.ram + run.stack < 112 * 1024
+    assert board.ram + run.stack < 116 * 1024
 
 
 def test_the_tables_compile_as_cpp_and_carry_their_licence(program, sources):

@@ -11,7 +11,7 @@ extern "C" {
 #define FS_MESH_POINTS 468
 #define FS_OUTLINE_AXES 8
 #define FS_MAX_FACES 32       /* the search of a frame ends at this many */
-#define FS_MAX_PROPOSALS 128  /* a face draws about ten; beyond this many, the least sure go */
+#define FS_MAX_PROPOSALS 256  /* a face draws about 15; beyond this many, the least sure go */
 #define FS_ARENA_LENGTH 46208 /* what the two networks need; their tables check it */
 
 /* The two networks, as constant tables. */
