@@ -1,20 +1,18 @@
 """Face data sets as scikit-learn bunches.
 
-A bunch holds `images` (n, h, w) of uint8, `data` (the same as rows), `target` (numbers), `target_names`,
-`paths`, `eyes` (n, 2, 2: the supplied (x, y) in each photo, or NaN) and `conditions` (an array for each).
+A bunch holds:
 
-Each loader takes the data set's folder and, optionally, the crops' `shape` and `align`. ORL and Yale B come
-cropped, and by default stay as they are. The others are aligned to 120 × 100 by their eye files, or by the
-detector where those are missing.
+- `images`, (n, h, w) of uint8, and `data`, the same as rows;
+- `target`, each image's person as a number, and `target_names`;
+- `paths`, and `eyes`, (n, 2, 2): the supplied (x, y) in each photo, or NaN;
+- `conditions`: an array for each thing that the file names tell, such as the light.
 """
 
-import io
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
-from PIL import Image
 from sklearn.utils import Bunch
 
 from facesieve import assets
@@ -31,19 +29,39 @@ from facesieve.photos.sources import PathLike
 
 Shape = tuple[int, int]
 
+_SHAPE = (120, 100)
+
 
 def load_faces(
-    source: PathLike | Sequence[Photo], shape: Shape = (120, 100), align: str = "detect"
+    source: PathLike | Sequence[Photo], shape: Shape = _SHAPE, align: str = "detect"
 ) -> Bunch:
-    """Your own photos: a folder with a subfolder a person, or a CSV list."""
+    """Load your own photos as aligned crops.
+
+    Parameters
+    ----------
+    source : path or sequence of Photo
+        A folder with a subfolder a person, or a list with `path` and `person` columns.
+    shape : (int, int)
+        The crops' height and width.
+    align : {"detect", "none"}
+        Whether to find each face, or to resize each photo whole.
+
+    Returns
+    -------
+    Bunch
+        As this module describes. Photos that cannot be used are logged and left out.
+
+    Examples
+    --------
+    >>> photos = [Photo(np.tri(80, 70), "s1")]
+    >>> load_faces(photos, shape=(40, 35), align="none").data.shape
+    (1, 1400)
+    """
     readings = usable(Cropper(Frame(shape), align).read_all(sources.labelled(source)))
     common_proportion(readings)
-    photos, images = [r.photo for r in readings], np.array([r.cuts[0].crop for r in readings])
+    photos = [reading.photo for reading in readings]
+    images = np.array([reading.cuts[0].crop for reading in readings])
     names, target = np.unique([photo.person for photo in photos], return_inverse=True)
-    eyes = [
-        sorted(p.points.get(eye, (np.nan, np.nan)) for eye in ("left_eye", "right_eye"))
-        for p in photos
-    ]
     conditions = {
         key: np.array([photo.conditions.get(key) for photo in photos])
         for key in photos[0].conditions
@@ -54,54 +72,112 @@ def load_faces(
         target=target,
         target_names=names,
         paths=[photo.path for photo in photos],
-        eyes=np.array(eyes),
+        eyes=np.array([_supplied_eyes(photo) for photo in photos]),
         conditions=conditions,
     )
 
 
 def load_mat(path: PathLike, image_shape: Shape | None = None) -> Bunch:
-    """A `.mat` benchmark: `data`, `target`, and upright `images`, or None for a plain table."""
+    """Load a feature-selection benchmark from a MATLAB file.
+
+    Parameters
+    ----------
+    path : path
+        A `.mat` file that holds `X` and `Y`, or `fea` and `gnd`.
+    image_shape : (int, int), optional
+        The images' height and width, if they are not square.
+
+    Returns
+    -------
+    Bunch
+        `data`, `target`, and upright `images`, which is None for a plain table.
+
+    Examples
+    --------
+    >>> import scipy.io, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     scipy.io.savemat(f"{folder}/set.mat", {"X": np.ones((2, 64)), "Y": [1, 2]})
+    ...     load_mat(f"{folder}/set.mat").images.shape
+    (2, 8, 8)
+    """
     samples, target = read_mat(Path(path), image_shape)
-    return Bunch(
-        data=samples.reshape(len(samples), -1),
-        images=samples if samples.ndim == 3 else None,
-        target=target,
-    )
+    images = samples if samples.ndim == 3 else None
+    return Bunch(data=samples.reshape(len(samples), -1), images=images, target=target)
 
 
 def fetch_orl() -> Bunch:
-    """ORL's 400 crops of 112 × 92 (AT&T Laboratories Cambridge), downloaded on first use."""
-    photos = [
-        Photo(
-            np.asarray(Image.open(io.BytesIO(content))),
-            Path(name).parent.name,
-            conditions={"shot": int(Path(name).stem)},
-        )
-        for name, content in assets.orl_photos().items()
-    ]
+    """Load ORL (AT&T Laboratories Cambridge), which is downloaded on first use.
+
+    Returns
+    -------
+    Bunch
+        Ten crops of 112 × 92 for each of 40 people, with the condition `shot`.
+
+    Examples
+    --------
+    >>> fetch_orl().images.shape  # doctest: +SKIP
+    (400, 112, 92)
+    """
+    photos = []
+    for name, content in assets.orl_photos().items():
+        path = Path(name)
+        photos.append(Photo(content, path.parent.name, conditions={"shot": int(path.stem)}))
     return load_faces(photos, (112, 92), "none")
 
 
-def _load(
-    layout: str, folder: PathLike, shape: Shape | None = None, align: str | None = None
-) -> Bunch:
-    photos = LAYOUTS[layout].parse(Path(folder), photo_files(Path(folder)))
-    if not photos:
-        raise FacesieveError(
-            f"No file in {folder} is named as {layout} names them: give the data set's own folder."
-        )
-    align = align or ("none" if LAYOUTS[layout].cropped else "detect")
-    height, width = shape or (
-        read_image(photos[0].source).shape[:2] if align == "none" else (120, 100)
-    )
-    return load_faces(photos, (height, width), align)
+class _Loader(Protocol):
+    def __call__(
+        self, folder: PathLike, shape: Shape | None = None, align: str | None = None
+    ) -> Bunch: ...
 
 
-load_orl = partial(_load, "orl")
-load_yale_a = partial(_load, "yale_a")
-load_yale_b = partial(_load, "yale_b")
-load_muct = partial(_load, "muct")
-load_lfw = partial(_load, "lfw")
-load_feret = partial(_load, "feret")
-load_ar = partial(_load, "ar")
-load_pie = partial(_load, "pie")
+def _loader(layout: str, title: str, file_name: str) -> _Loader:
+    """The function that loads one research data set."""
+
+    def load(folder: PathLike, shape: Shape | None = None, align: str | None = None) -> Bunch:
+        photos = LAYOUTS[layout].parse(Path(folder), photo_files(Path(folder)))
+        if not photos:
+            raise FacesieveError(
+                f"No file in {folder} is named like {title}'s {file_name}: "
+                "give the data set's own folder."
+            )
+        align = align or ("none" if LAYOUTS[layout].is_cropped(photos) else "detect")
+        if shape is None and align == "none":
+            height, width = read_image(photos[0].source).shape[:2]
+            shape = height, width
+        return load_faces(photos, shape or _SHAPE, align)
+
+    load.__name__ = load.__qualname__ = f"load_{layout}"
+    load.__doc__ = f"""Load {title} from your copy of it.
+
+    Parameters
+    ----------
+    folder : path
+        Holds, at any depth, files named like `{file_name}`.
+    shape : (int, int), optional
+        The crops' height and width. By default 120 × 100, or the photos' own if not aligned.
+    align : {{"detect", "none"}}, optional
+        By default a set that comes cropped stays as it is. Any other is aligned by its eye files,
+        or by the detector where those are missing.
+
+    Returns
+    -------
+    Bunch
+        As this module describes.
+    """
+    return load
+
+
+def _supplied_eyes(photo: Photo) -> list[tuple[float, float]]:
+    """The eyes from left to right in the photo."""
+    return sorted(photo.points.get(eye, (np.nan, np.nan)) for eye in ("left_eye", "right_eye"))
+
+
+load_orl = _loader("orl", "ORL", "s1/1.pgm")
+load_yale_a = _loader("yale_a", "Yale A", "subject01.happy")
+load_yale_b = _loader("yale_b", "Yale B", "yaleB01_P00A+035E+40.pgm")
+load_muct = _loader("muct", "MUCT", "i000qa-fn.jpg")
+load_lfw = _loader("lfw", "LFW", "Name/Name_0001.jpg")
+load_feret = _loader("feret", "FERET", "00001_930831_fa.ppm.bz2")
+load_ar = _loader("ar", "AR", "m-001-1.bmp")
+load_pie = _loader("pie", "CMU-PIE", "04000/ILLUM/27_06.ppm")

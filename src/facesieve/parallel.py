@@ -1,6 +1,8 @@
-"""Independent jobs through joblib: on every core, or on the cluster that the caller has configured."""
+"""Independent jobs: on every core, or as the caller's `joblib.parallel_config` says."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Literal, TypeVar
 
@@ -9,6 +11,8 @@ from facesieve.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_JOBS_AHEAD = 4  # a thread; enough that one slow photo does not leave the others idle
 
 
 def run_jobs(
@@ -21,10 +25,16 @@ def run_jobs(
     if len(items) < 2:  # spares a one-photo command the import
         return map(function, items)
     from joblib import Parallel, delayed
+    from joblib.parallel import BACKENDS, get_active_backend
 
-    results = Parallel(n_jobs=-1, prefer=prefer, return_as="generator")(
-        map(delayed(function), items)
-    )
+    _, configured_jobs = get_active_backend()
+    n_jobs = configured_jobs or -1
+    backend, _ = get_active_backend(prefer=prefer)
+    if type(backend) is BACKENDS["threading"]:
+        results = _in_threads(function, items, backend.effective_n_jobs(n_jobs))
+    else:
+        parallel = Parallel(n_jobs, prefer=prefer, return_as="generator")
+        results = parallel(map(delayed(function), items))
     return track(results, description, len(items))
 
 
@@ -50,3 +60,24 @@ def cluster(address: str | None) -> Iterator[None]:
         ) from error
     with client, parallel_config(backend="dask"):
         yield
+
+
+def _in_threads(function: Callable[[T], R], items: Sequence[T], n_threads: int) -> Iterator[R]:
+    """Jobs on threads that Python waits for, and that stay only a little ahead of the caller.
+
+    joblib's own are daemons, and one that is inside OpenCV when Python exits aborts the process.
+    """
+    if n_threads == 1:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(n_threads)
+    started: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            started.append(pool.submit(function, item))
+            if len(started) > _JOBS_AHEAD * n_threads:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,17 +1,23 @@
 import bz2
+import io
 import struct
+import subprocess
+import sys
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFile, TiffImagePlugin
 from synthetic import face, save
 
 from facesieve.errors import FacesieveError, PhotoError
 from facesieve.photos.decode import read_image, to_grey
+from facesieve.photos.sources import gather, labelled, one_photo
 
 GREY = face(0, 0)
 RGB = np.dstack([GREY] * 3)
+HEIC = Path(__file__).parent / "heic"  # of synthetic faces; we depend on no encoder
 
 
 def assert_reads_as_the_face(source, tolerance=0):
@@ -29,12 +35,12 @@ def assert_reads_as_the_face(source, tolerance=0):
         ("PPM", "L"),
         ("PPM", "RGB"),
     ]
-    + [("BMP", "RGB"), ("WEBP", "RGBA"), ("GIF", "P"), ("HEIF", "RGB")],
+    + [("BMP", "RGB"), ("WEBP", "RGBA"), ("GIF", "P")],
 )
 @pytest.mark.parametrize("name", ["no extension", "Ünï 名前.JPG"])
 def test_content_decides_the_format(format, mode, name, tmp_path):
     Image.fromarray(GREY).convert(mode).save(tmp_path / name, format)
-    assert_reads_as_the_face(tmp_path / name, 4 if format in ("JPEG", "WEBP", "HEIF") else 0)
+    assert_reads_as_the_face(tmp_path / name, 4 if format in ("JPEG", "WEBP") else 0)
 
 
 @pytest.mark.parametrize("suffix", ["png", "tiff", "pgm"])
@@ -42,13 +48,12 @@ def test_sixteen_bits(suffix, tmp_path):
     assert_reads_as_the_face(save(GREY.astype(np.uint16) * 257, tmp_path / f"deep.{suffix}"))
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "tiff", "webp", "heic"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tiff", "webp"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_every_exif_orientation(orientation, suffix, tmp_path):
     T = RGB.transpose(1, 0, 2)
-    stored = [RGB, RGB[:, ::-1], RGB[::-1, ::-1], RGB[::-1], T, T[::-1], T[::-1, ::-1], T[:, ::-1]][
-        orientation - 1
-    ]
+    forms = [RGB, RGB[:, ::-1], RGB[::-1, ::-1], RGB[::-1], T, T[::-1], T[::-1, ::-1], T[:, ::-1]]
+    stored = forms[orientation - 1]
     exif = Image.Exif()
     exif[0x0112] = orientation
     assert_reads_as_the_face(
@@ -92,7 +97,7 @@ def test_bad_arrays(array, message):
         read_image(array)
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "pgm", "bmp", "webp", "gif", "tiff", "heic"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "pgm", "bmp", "webp", "gif", "tiff"])
 def test_truncated_files(suffix, tmp_path):
     path = save(GREY, tmp_path / f"cut.{suffix}")
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
@@ -111,3 +116,134 @@ def test_huge_images_are_refused_from_their_header(side, message, tmp_path):
     path.write_bytes(content)
     with pytest.raises(PhotoError, match=message):
         read_image(path)
+
+
+def encoded(pixels, format, **options):
+    Image.fromarray(pixels).save(buffer := io.BytesIO(), format, **options)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("orientation", [1, 3, 5, 6])
+def test_heic(orientation):
+    content = (HEIC / f"orientation-{orientation}.heic").read_bytes()
+    assert_reads_as_the_face(content, 4)
+    with pytest.raises(PhotoError):
+        read_image(content[:-200])
+
+
+def exif(*tags):
+    """An EXIF block of (tag, type, count, four bytes)."""
+    entries = b"".join(struct.pack("<HHI4s", *tag) for tag in tags)
+    return b"Exif\0\0II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize(
+    "bad_tag",
+    [(282, 2, 3, b"72"), (296, 7, 4, b"inch"), (34665, 2, 2, b"x"), (305, 2, 99, b"\xff\xff")],
+)
+def test_a_bad_tag_loses_neither_the_photo_nor_its_orientation(format, bad_tag):
+    tags = exif((274, 3, 1, b"\x06"), bad_tag)
+    assert_reads_as_the_face(encoded(np.rot90(RGB).copy(), format, exif=tags), 4)
+
+
+@pytest.mark.parametrize(
+    ("kind", "data", "checksum_error"),
+    [
+        (b"tEXt", b"Comment\0x", 1),
+        (b"zTXt", b"Comment\0\0" + zlib.compress(bytes(2**21)), 0),
+        (b"iCCP", b"profile\0\x07x", 0),
+        (b"pHYs", b"x", 0),
+        (b"eXIf", b"nonsense", 0),
+    ],
+    ids=lambda value: str(value)[:7],
+)
+@pytest.mark.parametrize("place", [33, -12], ids=["before the pixels", "after them"])
+def test_a_bad_png_chunk_loses_no_photo(kind, data, checksum_error, place):
+    checksum = zlib.crc32(kind + data) ^ checksum_error
+    chunk = struct.pack(">I", len(data)) + kind + data + struct.pack(">I", checksum)
+    content = encoded(GREY, "PNG")
+    assert_reads_as_the_face(content[:place] + chunk + content[place:])
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("marker", "data"),
+    [(0xE2, b"ICC_PROFILE\0"), (0xE2, b"MPF\0xx"), (0xED, b"Photoshop 3.0\x008BIM\x04\x04")],
+)
+def test_a_bad_jpeg_segment_loses_no_photo(marker, data):
+    content = encoded(np.rot90(RGB).copy(), "JPEG", exif=exif((274, 3, 1, b"\x06")))
+    segment = struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data
+    assert_reads_as_the_face(content[:2] + segment + content[2:], 4)
+
+
+@pytest.mark.parametrize("format", ["TIFF", "GIF", "PNG", "WEBP", "HEIF"])
+def test_every_page_counts(format, tmp_path):
+    second = Image.fromarray(face(1, 0))
+    if format == "HEIF":
+        content = (HEIC / "two-pictures.heic").read_bytes()
+    else:
+        content = encoded(GREY, format, save_all=True, append_images=[second])
+    (path := tmp_path / "pages").write_bytes(content)
+    for photos in (gather(content), gather(tmp_path), labelled([path], ["one"])):
+        assert [photo.page for photo in photos] == [0, 1]
+        pages = [to_grey(read_image(photo.source)).astype(int) for photo in photos]
+        assert np.abs(np.subtract(pages, [GREY, second])).mean() < 4
+    with pytest.raises(FacesieveError, match="several pictures"):
+        one_photo(path)
+
+
+def test_previews_are_no_pages():
+    preview = Image.fromarray(RGB[::2, ::2].copy())
+    assert len(gather(encoded(RGB, "MPO", save_all=True, append_images=[preview]))) == 1
+    with TiffImagePlugin.AppendingTiffWriter(buffer := io.BytesIO()) as file:
+        for image, is_preview in ((preview, 1), (Image.fromarray(RGB), 0)):
+            image.save(file, "TIFF", tiffinfo={254: is_preview})
+            file.newFrame()
+    (photo,) = gather(buffer.getvalue())
+    assert_reads_as_the_face(photo.source)
+
+
+def test_transparent_pixels_are_white():
+    hidden = GREY[0, 0] == GREY
+    opacity = np.where(hidden, 0, 255).astype(np.uint8)
+    rgba, deep = np.dstack([RGB, opacity]), GREY.astype(np.uint16) * 257
+    sources = [
+        rgba,
+        rgba / 255,
+        Image.fromarray(rgba),
+        encoded(rgba, "PNG"),
+        encoded(rgba, "TIFF"),
+        encoded(np.dstack([GREY, opacity]), "PNG"),
+        encoded(GREY, "PNG", transparency=int(GREY[0, 0])),
+        encoded(deep, "PNG", transparency=int(deep[0, 0])),
+    ]
+    for photo in gather(sources):
+        np.testing.assert_array_equal(
+            to_grey(read_image(photo.source)), np.where(hidden, 255, GREY)
+        )
+
+
+def test_a_want_of_memory_is_not_called_damage(tmp_path, monkeypatch):
+    def no_memory(*arguments):
+        raise MemoryError
+
+    path = save(GREY, tmp_path / "good.jpg")
+    monkeypatch.setattr(ImageFile.ImageFile, "load_prepare", no_memory)
+    with pytest.raises(MemoryError, match=r"good\.jpg"):
+        read_image(path)
+
+
+def test_reading_changes_nothing_for_the_host_program():
+    script = f"""
+import warnings, cv2, numpy, PIL.Image
+PIL.Image.init()
+state = lambda: (list(warnings.filters), list(PIL.Image.ID), PIL.Image.MAX_IMAGE_PIXELS)
+before = state()
+from facesieve import Recognizer
+from facesieve.photos.decode import read_image
+read_image({(HEIC / "orientation-1.heic").read_bytes()})
+assert state() == before
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,11 +1,14 @@
 import unicodedata
 
 import numpy as np
+import openpyxl
 import pytest
 from scipy.io import savemat
 from synthetic import face, faces, save
 
 from facesieve import FacesieveError, datasets
+from facesieve.names import name_key
+from facesieve.photos.layouts import LAYOUTS
 from facesieve.photos.sources import labelled
 
 IMAGE = face(0, 0)
@@ -70,6 +73,7 @@ def test_subfolders_name_the_people_even_for_a_data_sets_files(tmp_path):
         'sep=,\nMy list,,\n\nnote,person ,path\n"a, b",007,x/é.png\n,"b c","x/2.png"',
         "path\tperson\rx/e\u0301.png\t007\rx/2.png\tb c\rx/2.png\tb c",
         "x/é.png;007\nx/2.png;b c\n",
+        'path,person,note\nx/é.png,"007" ,5" tall\nx/2.png,b c,"two,\nlines"\n',
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
@@ -105,6 +109,16 @@ def test_eyes_with_decimal_commas_or_left_empty(tmp_path):
         (EYES + b"a.png;a;1,234;2;3;4", "thousands or decimals"),
         (EYES + b"a.png;a;nan;2;3;4", "not a number"),
         (EYES + b"a.png;a;1;2;;", "one eye"),
+        (b'path,person\na.png,"Ann\nb.png,Bob\n', "line 2: a quote"),
+        (b'path,person\na.png,Ann\nb.png,"Bob', "line 3: a quote"),
+        (b'path;person\ra.png;"Ann\rb.png;"Bob"\rc.png;Cy', "line 2: a quote"),
+        (b'path,person\na.png,"Ann\nb.png,Bob"\n', "line 2: a quote"),
+        (b'path,person,note\n\na.png,Ann,"tall\nb.png,Bob,\n', "line 3: a quote"),
+        (b'path,"person\na.png,Ann\n', "line 1: a quote"),
+        (b'a.png;1\nb.png;"2\nc.png;3\n', "line 2: a quote"),
+        pytest.param(b'path,person\na,"A\n' + b"b,B\n" * 50_000, "line 2: a quote", id="long"),
+        ("path,person\na.png,\u200b".encode(), "line 2: its 'person' is empty"),
+        (b"PK\x03\x04 and no more", "cannot be read as a workbook"),
     ],
 )
 def test_bad_lists_name_their_cause(content, message, tmp_path):
@@ -257,3 +271,81 @@ def test_one_name_does_not_merge_a_lists_people(tmp_path):
     (path := tmp_path / "at.txt").write_text("a.png;1\nb.png;2\n")
     with pytest.raises(FacesieveError, match="merged"):
         labelled([path], "one")
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes, and no list"])
+    sheet = book.create_sheet()
+    for row in (["Club"], [], ["Path", "Person"], ["a.png", "Zoë"], ["b.png", "007"], ["c.png", 7]):
+        sheet.append(row)
+    book.save(path := tmp_path / "list.xlsx")
+    assert found(path, tmp_path) == [("a.png", "Zoë"), ("b.png", "007"), ("c.png", "7")]
+    sheet.append(["d.png"])
+    book.save(path)
+    with pytest.raises(FacesieveError, match="line 7: its 'person' is empty"):
+        labelled(path)
+    book.copy_worksheet(sheet)
+    book.save(path)
+    with pytest.raises(FacesieveError, match="several sheets"):
+        labelled(path)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Ann Lee", " ANN\u00a0\tlee"),
+        ("Ann Lee", "\ufeffAn\u200dn\u00ad Lee\u200e\ufe0f\u3164\x7f"),
+        ("Zoë", "ZOE\u200b\u0308"),
+        ("İpek", "ipek"),
+        ("علی", "علی\u200c"),
+    ],
+)
+def test_spellings_of_one_name(one, other):
+    assert name_key(one) == name_key(other)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("Zoë", "Zoe"), ("Li An", "Lian"), ("علی\u200cرضا", "علیرضا"), ("ന്\u200d", "ന്")],
+)
+def test_names_that_look_different_stay_apart(one, other):
+    assert name_key(one) != name_key(other)
+
+
+def test_lists_and_folders_use_one_spelling(tmp_path):
+    spellings = ["Ann  Lee", "Ann Lee", "ann\u00a0 lee", "Ann\u200b Lee"]
+    rows = [f"{name}/1.png,{name}" for name in spellings]
+    make(tmp_path, *(f"{name}/1.png" for name in spellings))
+    (path := tmp_path / "list.csv").write_text("\n".join(["path,person", *rows]), "utf-8")
+    for source in (path, tmp_path):
+        assert [photo.person for photo in labelled(source)] == ["Ann Lee"] * 4
+    assert len(labelled([path], "Ann")) == 4
+
+
+def test_ferets_dvds_give_each_photo_once(tmp_path):
+    for disc, person in (("dvd1", "00001"), ("dvd2", "00740")):
+        for size in ("images", "smaller", "thumbnails"):
+            make(tmp_path, f"{disc}/data/{size}/{person}/{person}_930831_fa.ppm")
+    grey = make(tmp_path / "dvd2/gray_feret_cd1", "data/images/00001fa010_930831.tif")
+    assert found(tmp_path, tmp_path) == [
+        ("dvd1/data/images/00001/00001_930831_fa.ppm", "00001"),
+        ("dvd2/data/images/00740/00740_930831_fa.ppm", "00740"),
+    ]
+    truth = "left_eye_coords= 50  31\nright_eye_coords= 20 30\n"
+    (grey / "data/00001fa010_930831.gnd").write_text(truth)
+    assert datasets.load_feret(grey).eyes.tolist() == [[[20, 30], [50, 31]]]
+
+
+def test_yale_as_odd_files(tmp_path):
+    make(tmp_path, "subject01.gif", "subject01.glasses", "subject01.glasses.gif", "subject02.sad")
+    conditions = datasets.load_yale_a(tmp_path, align="none").conditions
+    assert conditions["condition"].tolist() == ["centerlight", "glasses", "sad"]
+
+
+def test_uncropped_yale_b_has_poses_and_needs_aligning(tmp_path):
+    for pose in (0, 8):
+        save(np.zeros((480, 640), np.uint8), tmp_path / f"yaleB11/yaleB11_P0{pose}A+000E+00.pgm")
+    photos = labelled(tmp_path)
+    assert [photo.conditions["pose"] for photo in photos] == [0, 8]
+    assert not LAYOUTS["yale_b"].is_cropped(photos)

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from PIL import Image
 from synthetic import face, save, write_folder
 
 from facesieve import Recognizer
@@ -183,3 +184,23 @@ def test_a_list_of_bare_paths_and_a_name_that_the_output_cannot_encode(run, mode
     assert rb"a.png: \u540d (" in subprocess.check_output(
         command, env=os.environ | {"PYTHONIOENCODING": "ascii"}
     )
+
+
+def test_a_photo_as_bytes_and_on_standard_input(model_file, tmp_path):
+    photo = save(face(2, 9), tmp_path / "a.png")
+    recognizer = Recognizer.load(model_file)
+    with photo.open("rb") as file:
+        results = recognizer.identify([photo.read_bytes(), file, b"no photo"])
+    assert [result.person or result.status for result in results] == ["p2", "p2", "unreadable"]
+    command = [sys.executable, "-m", "facesieve", "identify", model_file, "-"]
+    said = subprocess.check_output([*command, "--annotate", tmp_path], input=photo.read_bytes())
+    assert said.startswith(b"-: p2 (")
+    assert (tmp_path / "stdin.jpg").exists()
+
+
+def test_each_page_is_named_and_annotated(run, model_file, tmp_path):
+    second = Image.fromarray(face(5, 9))
+    pages = save(face(2, 9), tmp_path / "a.tiff", save_all=True, append_images=[second])
+    lines = run("identify", model_file, pages, "--json", "--annotate", tmp_path / "out").lines
+    assert [(line["page"], line["person"]) for line in lines] == [(0, "p2"), (1, "p5")]
+    assert sorted(path.name for path in tmp_path.glob("out/*")) == ["a-2.jpg", "a.jpg"]

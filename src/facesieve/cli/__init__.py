@@ -1,41 +1,39 @@
 """The command line: parse, call, print. Each command imports what it needs when it runs."""
 
 import atexit
-import errno
 import gc
 import io
 import logging
 import sys
+import warnings
 from typing import Any
 
 import click
 
 from facesieve.cli import demo, models, recognition, studies
-from facesieve.cli.output import WarningHandler, warn
-from facesieve.errors import FacesieveError
+from facesieve.cli.failures import exit_on_failure
+from facesieve.cli.output import WarningHandler
 
 
 class _Commands(click.Group):
-    """Turns bad input into one sentence and exit status 2."""
+    """Prints the library's warnings, and turns each failure into one line and a status."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with exit_on_failure():  # --help and --version print from here
+            return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
-        handler = WarningHandler()
-        logging.getLogger("facesieve").addHandler(handler)
+        log, handler = logging.getLogger("facesieve"), WarningHandler()
+        log.addHandler(handler)
         try:
-            return super().invoke(ctx)
-        except FacesieveError as error:
-            warn(f"Error: {error}")
-        except OSError as error:
-            if error.errno == errno.EPIPE:  # Click ends quietly, as `| head` expects
-                raise
-            warn(
-                f"Error: {error.strerror or error}: {error.filename or 'while reading or writing'}."
-            )
+            with exit_on_failure(), warnings.catch_warnings():
+                # Pillow's remarks on odd tags and large photos, and joblib's on being interrupted.
+                warnings.filterwarnings("ignore", module=r"(PIL|joblib)\.")
+                return super().invoke(ctx)
         finally:
-            logging.getLogger("facesieve").removeHandler(handler)
-        sys.exit(2)
+            log.removeHandler(handler)
 
 
 @click.group(
@@ -68,6 +66,5 @@ def main() -> None:
       facesieve train photos/ -o people.sieve
       facesieve identify people.sieve party.jpg
     """
-    atexit.register(
-        gc.freeze
-    )  # skips the last garbage collection, a tenth of a one-photo command's time
+    # Skips the last garbage collection, which is a tenth of a one-photo command's time.
+    atexit.register(gc.freeze)

@@ -10,7 +10,22 @@ from facesieve.errors import FacesieveError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-PATH = click.Path(path_type=Path)
+
+class _Path(click.Path):
+    """A path that leads somewhere, or could: a loop of links or an overlong name is refused."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        path = Path(value)
+        try:
+            path.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            pass  # each command knows whether it must exist
+        except OSError as error:
+            raise FacesieveError(f"Cannot use {path} ({error.strerror}): check its name.") from None
+        return path
+
+
+PATH = _Path()
 
 
 def must_exist(paths: Iterable[Path]) -> None:
@@ -59,13 +74,15 @@ _TRAINING = [
     click.option(
         "--search",
         metavar="NAME",
-        help="For gokberk2003: bif, sfs, sffs (the default), sbs, sbfs, plus-minus, tabu or genetic.",
+        help="For gokberk2003: bif, sfs, sffs (the default), sbs, sbfs, plus-minus, tabu or "
+        "genetic.",
     ),
     seed,
 ]
 
 
 def training(command: F) -> F:
+    """Give a command the options that shape a model."""
     for option in reversed(_TRAINING):
         command = option(command)
     return command

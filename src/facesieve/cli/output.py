@@ -1,4 +1,4 @@
-"""Printing. Results go to standard output and the rest to standard error; users' text stays text."""
+"""Printing: results to standard output, the rest to standard error, and users' text as text."""
 
 import json
 import logging
@@ -8,19 +8,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from facesieve.errors import FacesieveError
+from facesieve.files import check_replaceable
 
 _BIDI_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
 def printable(text: str) -> str:
     """The text with anything that would steer a terminal written as an escape."""
-    return "".join(
-        ascii(char)[1:-1]
-        if unicodedata.category(char) in ("Cc", "Cs")
-        or unicodedata.bidirectional(char) in _BIDI_CONTROLS
-        else char
-        for char in text
-    )
+    return "".join(ascii(char)[1:-1] if _steers(char) else char for char in text)
+
+
+def _steers(char: str) -> bool:
+    is_control = unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp")
+    return is_control or unicodedata.bidirectional(char) in _BIDI_CONTROLS
 
 
 def say(line: str = "") -> None:
@@ -39,23 +39,18 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """A Markdown table, which also reads well as it is."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     for row in (header, ["-" * width for width in widths], *rows):
-        say(
-            "| "
-            + " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-            + " |"
-        )
+        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        say(f"| {' | '.join(cells)} |")
 
 
 def count(number: int, one: str, many: str = "") -> str:
+    """A number with its noun, such as "1 person" or "1,200 photos"."""
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def check_output(path: Path, suffixes: Sequence[str]) -> None:
     """Refuse, before any work, a file that cannot be written or that looks like something else."""
-    if not path.parent.is_dir():
-        raise FacesieveError(
-            f"The folder {path.parent} does not exist: create it, or write elsewhere."
-        )
+    check_replaceable(path)
     if path.exists() and path.suffix.lower() not in suffixes:
         raise FacesieveError(
             f"{path} exists and would be lost: give a name that ends in {suffixes[0]}."
@@ -63,5 +58,7 @@ def check_output(path: Path, suffixes: Sequence[str]) -> None:
 
 
 class WarningHandler(logging.Handler):
+    """Prints the library's warnings."""
+
     def emit(self, record: logging.LogRecord) -> None:
         warn(record.getMessage())

@@ -3,8 +3,8 @@
 import itertools
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator
+from contextlib import closing, nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,9 +16,14 @@ from facesieve.cli.output import say, say_json, warn
 from facesieve.errors import FacesieveError, PhotoError
 
 if TYPE_CHECKING:
+    from facesieve.photos.photo import Photo
     from facesieve.recognizer import Recognizer, Result
+    from facesieve.report.annotate import Copies
 
-    Found = Iterator[tuple[Result, int | None]]  # with the frame's number, in a video
+    # Each result with its place in the file: {"frame": 3}, {"page": 0} or nothing.
+    Found = Generator[tuple[Result, dict[str, int]], None, None]
+
+_STANDARD_INPUT = Path("-")
 
 
 @click.command()
@@ -36,49 +41,42 @@ def identify(
 ) -> None:
     """Name every face in photos, folders, lists or videos, a line a face.
 
+    A - stands for one photo on standard input.
+
     \b
     Examples:
       facesieve identify people.sieve party.jpg holiday/ --json
       facesieve identify people.sieve clip.mp4 --annotate named/
+      facesieve identify people.sieve - < door.jpg
       facesieve identify people.sieve --camera 0
     """
-    from facesieve.crops import crop_hint
-    from facesieve.photos.video import is_video
     from facesieve.recognizer import Recognizer
+    from facesieve.report.annotate import Copies
 
     if not inputs and camera is None:
         raise FacesieveError(
             "There is nothing to identify: give a photo, a folder, a video or --camera."
         )
     recognizer = Recognizer.load(model)
-    options.must_exist(inputs)
+    options.must_exist(path for path in inputs if path != _STANDARD_INPUT)
     if not recognizer.people:
         warn(f"Nobody is enrolled in {model}, so every face is unknown.")
-    if annotate:
-        annotate.mkdir(parents=True, exist_ok=True)
-    streams = []
-    for video, group in itertools.groupby(inputs, lambda path: path if is_video(path) else None):
-        streams.append(
-            _video(recognizer, video, annotate)
-            if video
-            else _photos(recognizer, list(group), annotate)
-        )
-    if camera is not None:
-        streams.append(_video(recognizer, camera, annotate))
+    batches = [*_batches(inputs), *([] if camera is None else [camera])]
+    copies = Copies(annotate) if annotate else None
 
-    tally, reasons = Counter[str](), []
-    for result, frame in itertools.chain(*streams):
-        tally[result.status] += 1
-        reasons += [result.reason] if frame is None else []
-        if as_json:
-            say_json(asdict(result) | ({} if frame is None else {"frame": frame}))
+    statuses, reasons = Counter[str](), []
+    for batch in batches:
+        if isinstance(batch, list):
+            found = _in_photos(recognizer, batch, copies)
         else:
-            say(f"{result.path}{'' if frame is None else f' frame {frame}'}: {_describe(result)}")
-    if tally.total() > 1 or tally["no_face"] or tally["unreadable"]:
-        counts = (
-            f"{tally['match']} named, {tally['unknown']} unknown, {tally['no_face']} with no face"
-        )
-        warn(f"{counts}, {tally['unreadable']} unreadable. {crop_hint(reasons)}".strip())
+            found = _in_video(recognizer, batch, copies)
+        with closing(found):  # so that Ctrl-C still leaves a playable video
+            for result, place in found:
+                _print(result, place, as_json)
+                statuses[result.status] += 1
+                if "frame" not in place:
+                    reasons.append(result.reason)
+    _sum_up(statuses, reasons)
 
 
 @click.command()
@@ -100,38 +98,30 @@ def verify(model: Path, a: Path, b: Path) -> None:
     sys.exit(0 if verdict else 1)
 
 
-def _describe(result: "Result") -> str:
-    if result.status == "match":
-        return f"{result.person} ({result.score:.3f})"
-    if result.status == "unknown":
-        return (
-            "unknown"
-            if result.closest is None
-            else f"unknown (closest: {result.closest}, {result.score:.3f})"
-        )
-    return f"unreadable: {result.reason}" if result.status == "unreadable" else str(result.reason)
+def _batches(inputs: tuple[Path, ...]) -> "Iterator[Path | list[Photo]]":
+    """Each video, and the photos of each run of other inputs."""
+    from facesieve.photos.sources import gather
+    from facesieve.photos.video import is_video
+
+    for are_videos, paths in itertools.groupby(inputs, is_video):
+        if are_videos:
+            yield from paths
+        else:
+            yield gather([sys.stdin.buffer if path == _STANDARD_INPUT else path for path in paths])
 
 
-def _photos(recognizer: "Recognizer", paths: list[Path], folder: Path | None) -> "Found":
-    """The folders are listed at once, so that an empty one is refused before any work."""
-    each = recognizer.identify_each(paths)
+def _in_photos(recognizer: "Recognizer", photos: "list[Photo]", copies: "Copies | None") -> "Found":
+    from facesieve.photos.decode import read_image
 
-    def found() -> "Found":
-        for results in each:
-            if folder and results[0].status != "unreadable":
-                from facesieve.photos.decode import read_image
-                from facesieve.report.annotate import annotated
-
-                source = Path(str(results[0].path))
-                annotated(read_image(source), results).save(
-                    _unused(folder, source.stem, ".jpg"), quality=90
-                )
-            yield from ((result, None) for result in results)
-
-    return found()
+    for photo, results in zip(photos, recognizer.identify_each(photos), strict=True):
+        if copies and results[0].status != "unreadable":
+            copies.write_photo(photo.path or "stdin", read_image(photo.source), results)
+        place = {} if photo.page is None else {"page": photo.page}
+        for result in results:
+            yield replace(result, path=photo.path or str(_STANDARD_INPUT)), place
 
 
-def _video(recognizer: "Recognizer", source: Path | int, folder: Path | None) -> "Found":
+def _in_video(recognizer: "Recognizer", source: Path | int, copies: "Copies | None") -> "Found":
     import numpy as np
 
     from facesieve.photos.video import VideoReader, VideoWriter
@@ -141,25 +131,47 @@ def _video(recognizer: "Recognizer", source: Path | int, folder: Path | None) ->
 
     name = str(source) if isinstance(source, Path) else f"camera {source}"
     reader = VideoReader(source)
-    with ExitStack() as stack:
-        writer = folder and stack.enter_context(
-            VideoWriter(_unused(folder, Path(name).stem, ".mp4"), reader.frame_rate)
-        )
+    writer = VideoWriter(copies.unused(name, ".mp4"), reader.frame_rate) if copies else None
+    with writer or nullcontext():
         try:
             for number, frame in enumerate(track(reader, "Identifying", reader.n_frames)):
                 results = recognizer.identify(frame)
                 if writer:
                     writer.write(np.asarray(annotated(frame, results)))
-                yield from ((replace(result, path=name), number) for result in results)
+                for result in results:
+                    yield replace(result, path=name), {"frame": number}
         except PhotoError as error:
             if isinstance(source, int):
                 raise FacesieveError(
                     f"Camera {source} gives no picture: check that it is connected and free."
                 ) from error
-            yield Result(name, "unreadable", reason=str(error)), None
+            yield Result(name, "unreadable", reason=str(error)), {}
 
 
-def _unused(folder: Path, stem: str, suffix: str) -> Path:
-    """A name that replaces nothing, least of all the original."""
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    return next(path for name in names if not (path := folder / f"{name}{suffix}").exists())
+def _print(result: "Result", place: dict[str, int], as_json: bool) -> None:
+    if as_json:
+        say_json(asdict(result) | place)
+    else:
+        where = "".join(f" {unit} {number}" for unit, number in place.items())
+        say(f"{result.path}{where}: {_describe(result)}")
+
+
+def _describe(result: "Result") -> str:
+    if result.status == "match":
+        return f"{result.person} ({result.score:.3f})"
+    if result.status == "unknown" and result.closest is not None:
+        return f"unknown (closest: {result.closest}, {result.score:.3f})"
+    if result.status == "unreadable":
+        return f"unreadable: {result.reason}"
+    return "unknown" if result.status == "unknown" else str(result.reason)
+
+
+def _sum_up(statuses: Counter[str], reasons: list[str | None]) -> None:
+    from facesieve.crops import crop_hint
+
+    if statuses.total() > 1 or statuses["no_face"] or statuses["unreadable"]:
+        counts = (
+            f"{statuses['match']} named, {statuses['unknown']} unknown, "
+            f"{statuses['no_face']} with no face, {statuses['unreadable']} unreadable."
+        )
+        warn(f"{counts} {crop_hint(reasons)}".strip())

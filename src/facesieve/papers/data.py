@@ -53,7 +53,7 @@ class DataSet:
     @property
     def comes_cropped(self) -> bool:
         """Whether its makers aligned it, so that its crops can only be resized."""
-        return LAYOUTS[self.layout].cropped
+        return LAYOUTS[self.layout].is_cropped(self.photos)
 
     def read_albums(
         self, wanted: Callable[[Conditions], bool], frame: Frame, graph: bool = False

@@ -1,109 +1,187 @@
 """From any photo file or image array to upright 8-bit pixels."""
 
 import bz2
-import warnings
+import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO, cast
 
 import cv2
 import numpy as np
-import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
 
-from facesieve.arrays import Array, Bytes
+from facesieve.arrays import Bytes
 from facesieve.errors import FacesieveError, PhotoError
+from facesieve.photos.metadata import split_metadata, upright
+from facesieve.photos.photo import File, Page, Source
+from facesieve.photos.pixels import from_array, from_pillow
 
 MAX_MEGAPIXELS = 150
-_FORMATS = ("PPM", "JPEG", "PNG", "BMP", "GIF", "AVIF", "HEIF", "TIFF", "WEBP")
+MAX_ANIMATION_FRAMES = 50  # each is decoded from the start of its file
+
+_FORMATS = ("PPM", "JPEG", "PNG", "BMP", "GIF", "AVIF", "TIFF", "WEBP")
 _TOO_LARGE = f"larger than the limit of {MAX_MEGAPIXELS} megapixels"
-
-pillow_heif.register_heif_opener()
-warnings.filterwarnings(
-    "ignore", category=Image.DecompressionBombWarning
-)  # it starts below our limit
-
-
-def read_image(source: Path | Array) -> Bytes:
-    """Grey (h, w) or RGB (h, w, 3) pixels. A file's content decides its format, never its extension."""
-    if not isinstance(source, Path):
-        return _from_array(source)
-    with _opened(source) as image:
-        if image.width * image.height > MAX_MEGAPIXELS * 1e6:
-            raise PhotoError(_TOO_LARGE)
-        ImageOps.exif_transpose(image, in_place=True)
-        return _from_array(pixels_of(image))
+_NO_IMAGE = "not a JPEG, PNG, PGM, PPM, TIFF, BMP, WebP, GIF, AVIF or HEIC image"
+_JPEG, _PNG = b"\xff\xd8\xff", b"\x89PNG"
+_PREVIEW_OR_MASK = 0b101  # bits of a TIFF page's NewSubfileType
+_DECODER_BYTES_A_PIXEL = 16  # more than any decoder's working memory
 
 
-def pixels_of(image: Image.Image) -> Array:
-    """Grey or RGB(A) values, whatever the image's mode."""
-    as_it_is = image.mode in ("L", "RGB", "F") or image.mode.startswith("I")
-    return np.asarray(image if as_it_is else image.convert("RGBA"))
+def read_image(source: Source) -> Bytes:
+    """Read a photo as a viewer would show it: upright, and white where it is transparent.
+
+    Parameters
+    ----------
+    source : Path, bytes, Page or array
+        A file, its content, one of its pages, or pixels. The content decides the format.
+
+    Returns
+    -------
+    (height, width) or (height, width, 3) array of uint8
+        Grey or RGB pixels.
+
+    Raises
+    ------
+    PhotoError
+        If the file is no image, or is damaged or too large.
+
+    Examples
+    --------
+    >>> read_image(b"P5 2 1 255 \\x00\\xff")
+    array([[  0, 255]], dtype=uint8)
+    """
+    if not isinstance(source, Path | bytes | Page):
+        return from_array(source)
+    file, page = (source.file, source.number) if isinstance(source, Page) else (source, None)
+    with _plain_errors(file), _stream(file) as stream:
+        try:
+            return _decode(stream, page)
+        except (MemoryError, PhotoError, Image.DecompressionBombError):
+            raise
+        except Exception:  # each decoder raises its own kinds
+            if page or not _starts_with(stream, (_JPEG, _PNG)):
+                raise
+        bare, exif = split_metadata(stream.read())  # the fault may lie only in the metadata
+        return _decode(io.BytesIO(bare), None, exif)
+
+
+def page_numbers(file: File) -> list[int]:
+    """The pictures that count in a file of several. A plain or unreadable file gives none."""
+    numbers = []
+    with suppress(PhotoError), _plain_errors(file):
+        if isinstance(file, Path) and (file.suffix == ".bz2" or not file.is_file()):
+            return []  # too slow to open twice, or a pipe, which can be read only once
+        with _stream(file) as stream:
+            if not _starts_with(stream, (_JPEG,)):  # whose further pictures are only previews
+                numbers = _pages_of(_open(stream))
+    return [] if numbers == [0] else numbers
 
 
 def has_image_header(path: Path) -> bool:
     """Whether the file starts as a photo does."""
     try:
-        with _opened(path):
-            return True
+        with _plain_errors(path), _stream(path) as stream:
+            return _starts_with(stream, (_JPEG, _PNG)) or bool(_open(stream))
     except PhotoError as error:
         return str(error) == _TOO_LARGE
 
 
 def to_grey(image: Bytes) -> Bytes:
+    """Grey pixels from grey or RGB ones."""
     return image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _decode(stream: IO[bytes], page: int | None, exif: bytes = b"") -> Bytes:
+    image = _open(stream)
+    if page is not None:
+        image.seek(page)
+    n_pixels = image.width * image.height
+    if n_pixels > MAX_MEGAPIXELS * 1e6:
+        raise PhotoError(_TOO_LARGE)
+    if exif:
+        image.info["exif"] = exif
     try:
-        with (
-            bz2.open(path)
-            if path.suffix == ".bz2"
-            else path.open("rb") as file,  # as colour FERET ships
-            Image.open(file, formats=_FORMATS) as image,
-        ):
-            yield image
+        image.load()
+    except Exception:
+        # Decoders call a want of memory "broken data". If that was the cause, this raises it.
+        np.empty(n_pixels * _DECODER_BYTES_A_PIXEL, np.uint8)
+        raise
+    return from_pillow(upright(image))
+
+
+def _open(stream: IO[bytes]) -> Image.Image:
+    """The image, with only its header read."""
+    try:
+        return Image.open(stream, formats=_FORMATS)
+    except UnidentifiedImageError:
+        import pi_heif  # used directly, since registering it would change Pillow for everyone
+
+        stream.seek(0)
+        if stream.read(8)[4:] != b"ftyp":
+            raise
+        stream.seek(0)
+        with suppress(SyntaxError):
+            heif: Image.Image = pi_heif.HeifImageFile(stream)
+            return heif
+        raise
+
+
+def _pages_of(image: Image.Image) -> list[int]:
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        return _tiff_pages(image)
+    n_frames = getattr(image, "n_frames", 1)
+    n_taken = n_frames if image.format == "HEIF" else min(n_frames, MAX_ANIMATION_FRAMES)
+    return [round(number) for number in np.linspace(0, n_frames - 1, n_taken)]
+
+
+def _tiff_pages(image: TiffImagePlugin.TiffImageFile) -> list[int]:
+    """The full pictures. A page that cannot be reached counts, so that it is reported."""
+    numbers, number = [], 0
+    try:
+        while True:
+            image.seek(number)
+            kind = image.tag_v2.get(ExifTags.Base.NewSubfileType)
+            if not (isinstance(kind, int) and kind & _PREVIEW_OR_MASK):
+                numbers.append(number)
+            number += 1
+    except EOFError:
+        return numbers
+    except (OSError, SyntaxError, TypeError, ValueError):
+        return [*numbers, number]
+
+
+def _stream(file: File) -> IO[bytes]:
+    if isinstance(file, bytes):
+        return io.BytesIO(file)
+    if file.suffix == ".bz2":  # as FERET ships
+        return cast(IO[bytes], bz2.open(file))
+    return file.open("rb") if file.is_file() else io.BytesIO(file.read_bytes())  # or a pipe
+
+
+def _starts_with(stream: IO[bytes], prefixes: tuple[bytes, ...]) -> bool:
+    """Whether the content has one of the prefixes. The stream is left at its start."""
+    stream.seek(0)
+    start = stream.read(8)
+    stream.seek(0)
+    return start.startswith(prefixes)
+
+
+@contextmanager
+def _plain_errors(file: File) -> Iterator[None]:
+    """Turn whatever a decoder raises into a PhotoError, unless the file is not at fault."""
+    try:
+        yield
+    except MemoryError as error:
+        raise MemoryError(f"reading {file if isinstance(file, Path) else 'an image'}") from error
     except Image.DecompressionBombError as error:
         raise PhotoError(_TOO_LARGE) from error
     except UnidentifiedImageError as error:
-        raise PhotoError(
-            "not a JPEG, PNG, PGM, PPM, TIFF, BMP, WebP, GIF, AVIF or HEIC image"
-        ) from error
+        raise PhotoError(_NO_IMAGE) from error
     except FacesieveError as error:
         raise PhotoError(str(error)) from error
-    except Exception as error:  # each decoder raises its own kinds on a damaged file
+    except cv2.error:
+        raise
+    except Exception as error:
         cause = getattr(error, "strerror", None) or f"damaged or truncated ({str(error).strip()})"
         raise PhotoError(cause) from error
-
-
-def _from_array(pixels: Array) -> Bytes:
-    channels = pixels.shape[2] if pixels.ndim == 3 else 1
-    if (
-        pixels.ndim not in (2, 3)
-        or channels > 4
-        or not pixels.size
-        or pixels.dtype.kind not in "uif"
-    ):
-        raise FacesieveError(
-            f"An image must hold numbers in the shape (height, width) or (height, width, 3), "
-            f"but this one holds {pixels.dtype} in the shape {pixels.shape}."
-        )
-    if pixels.ndim == 3:
-        pixels = pixels[..., :3] if channels >= 3 else pixels[..., 0]
-    if pixels.dtype != np.uint8:
-        pixels = np.clip(np.rint(pixels.astype(np.float32) * (255 / _full_scale(pixels))), 0, 255)
-    return np.ascontiguousarray(pixels, dtype=np.uint8)
-
-
-def _full_scale(pixels: Array) -> int:
-    """The value of white: the smallest usual one that holds the pixels, give or take a filter's overshoot."""
-    low, high = float(pixels.min()), float(pixels.max())
-    if not np.isfinite([low, high]).all():
-        raise FacesieveError("An image holds NaN or infinite pixels: replace them with numbers.")
-    for white in (1, 255, 4095, 65535):
-        if -high / 4 <= low and high <= 1.25 * white + 0.75:
-            return white
-    raise FacesieveError(
-        f"An image's pixels run from {low:g} to {high:g}: scale them to 0-1 or 0-255."
-    )

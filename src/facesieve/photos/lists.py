@@ -1,79 +1,43 @@
-"""Lists of photos: CSV with `path` and `person` columns, and OpenCV's headerless `path;label`."""
+"""Lists of photos: tables with `path` and `person` columns, and OpenCV's `path;label` lines."""
 
-import csv
-import io
-import json
 import math
+import os
 import re
 import unicodedata
 from pathlib import Path
 
 from facesieve.errors import FacesieveError
 from facesieve.features.graph import FIDUCIALS
-from facesieve.photos.photo import ROLES, Photo, person_name
-
-Rows = list[tuple[int, list[str]]]  # each with its line number
+from facesieve.names import name_key
+from facesieve.photos.photo import ROLES, Photo, Points, person_name
+from facesieve.photos.tables import read_table
 
 _COORDINATES = {f"{name}_{axis}" for name in FIDUCIALS for axis in "xy"}
+_COLUMNS = {"path", "person", "role"} | _COORDINATES
+_SWALLOWED_ROW = re.compile(r"[\r\n].*[;,\t|]|[;,\t|].*[\r\n]")
 
 
 def read_list(path: Path, needs_people: bool = True) -> list[Photo]:
-    """The photos of a list, whose paths are absolute or relative to it. A repeated row counts once."""
-    content, required = path.read_bytes(), ("path", "person") if needs_people else ("path",)
-    try:
-        header, rows = _table(content.decode(json.detect_encoding(content)), path, required)
-    except (UnicodeDecodeError, csv.Error) as error:
-        raise FacesieveError(
-            f"{path} is not UTF-8 text: give a folder of photos, or save the list as 'CSV UTF-8'."
-        ) from error
-    photos = {}
-    for line, cells in rows:
+    """The photos of a CSV file or workbook. A repeated row counts once."""
+    required = ("path", "person") if needs_people else ("path",)
+    table = read_table(path, required)
+    _check_columns(table.header, path)
+    photos: dict[object, Photo] = {}
+    for row in table.rows:
         try:
-            if any(cells[len(header) :]):
-                raise FacesieveError(
-                    "it has more cells than the header; quote any text that holds a comma"
-                )
-            photo = _photo(
-                dict(zip(header, cells, strict=False)), path.parent, required, "role" in header
-            )
+            photo = _photo(_by_column(row.cells, table.header, required), path.parent)
         except FacesieveError as error:
-            raise FacesieveError(f"{path}, line {line}: {error}.") from None
-        photos[photo.path, photo.person, photo.role, tuple(photo.points.values())] = photo
+            raise FacesieveError(f"{path}, line {row.line}: {error}.") from None
+        identity = photo.path, name_key(photo.person), photo.role, tuple(photo.points.values())
+        photos.setdefault(identity, photo)
     if not photos:
         raise FacesieveError(f"{path} lists no photos: add a row for each below the header.")
     return list(photos.values())
 
 
-def _table(text: str, path: Path, required: tuple[str, ...]) -> tuple[list[str], Rows]:
-    """The column names and the rows below them. The delimiter is the one that reveals the header."""
-    tables = [_rows(text, delimiter) for delimiter in ";,\t|"]
-    for rows in tables:
-        for start, (_, cells) in enumerate(rows):
-            header = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in cells]
-            if set(required) <= set(header):
-                _check_columns(header, path)
-                return header, [row for row in rows[start:] if row[1] != cells]
-    for rows in tables:
-        if (
-            rows
-            and all(len(cells) == 2 for _, cells in rows)
-            and re.search(r"[./\\]", rows[0][1][0])
-        ):
-            return ["path", "person"], rows
-    raise FacesieveError(
-        f"{path} needs a header with 'path' and 'person' columns, or only 'path;label' lines."
-    )
-
-
-def _rows(text: str, delimiter: str) -> Rows:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
-    return [(line, cells) for line, cells in rows if any(cells)]
-
-
 def _check_columns(header: list[str], path: Path) -> None:
     for column in header:
-        if column in {"path", "person", "role"} | _COORDINATES and header.count(column) > 1:
+        if column in _COLUMNS and header.count(column) > 1:
             raise FacesieveError(f"{path} has two '{column}' columns: keep one.")
         if re.search(r"eye.*[xy]\d?$", column) and column not in _COORDINATES:
             raise FacesieveError(
@@ -82,35 +46,47 @@ def _check_columns(header: list[str], path: Path) -> None:
             )
 
 
-def _photo(
-    cells: dict[str, str], folder: Path, required: tuple[str, ...], has_roles: bool
-) -> Photo:
+def _by_column(cells: list[str], header: list[str], required: tuple[str, ...]) -> dict[str, str]:
+    """A row's cells under their columns' names. A short row ends in empty cells."""
+    if any(cells[len(header) :]):
+        raise FacesieveError("it has more cells than the header; quote any text that holds a comma")
+    named = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
+    for column in _COLUMNS.intersection(header):
+        if _SWALLOWED_ROW.search(named[column]):  # closed, but by a stray quote further down
+            raise FacesieveError(f"a quote opens in its '{column}' and is not closed on that line")
     for column in required:
-        if not cells.get(column):
+        if not name_key(named[column]):
             raise FacesieveError(f"its '{column}' is empty; fill it in or remove the row")
-    role = cells.get("role", "").lower() if has_roles else None
+    return named
+
+
+def _photo(cells: dict[str, str], folder: Path) -> Photo:
+    role = cells["role"].lower() if "role" in cells else None
     if role is not None and role not in ROLES:
         raise FacesieveError(
             f"the role {role!r} is unknown; use {', '.join(ROLES[:-1])} or {ROLES[-1]}"
         )
-    pairs = {name: (cells.get(f"{name}_x", ""), cells.get(f"{name}_y", "")) for name in FIDUCIALS}
-    points = {name: (_coordinate(x), _coordinate(y)) for name, (x, y) in pairs.items() if x or y}
+    person = person_name(cells.get("person", ""))
+    return Photo(_locate(cells["path"], folder), person, role, _points(cells))
+
+
+def _points(cells: dict[str, str]) -> Points:
+    points = {}
+    for name in FIDUCIALS:
+        x, y = cells.get(f"{name}_x", ""), cells.get(f"{name}_y", "")
+        if x or y:
+            points[name] = _coordinate(x), _coordinate(y)
     if ("left_eye" in points) != ("right_eye" in points):
         raise FacesieveError("it gives one eye; give both or neither")
-    return Photo(_locate(cells["path"], folder), person_name(cells.get("person", "")), role, points)
+    return points
 
 
 def _locate(text: str, folder: Path) -> Path:
-    """The file meant by a path typed on any system: with either slash, and either form of an accent."""
+    """The file meant by a path typed on any system, with either slash and either form of accent."""
     portable = text.replace("\\", "/")
-    spellings = (
-        text,
-        portable,
-        unicodedata.normalize("NFC", portable),
-        unicodedata.normalize("NFD", portable),
-    )
-    paths = [folder / spelling for spelling in spellings]
-    return next((path for path in paths if path.exists()), paths[0])
+    composed, decomposed = (unicodedata.normalize(form, portable) for form in ("NFC", "NFD"))
+    paths = [folder / spelling for spelling in (text, portable, composed, decomposed)]
+    return next(filter(os.path.exists, paths), paths[0])
 
 
 def _coordinate(text: str) -> float:

@@ -5,26 +5,55 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
 from facesieve.arrays import Array
 from facesieve.errors import FacesieveError
+from facesieve.names import name_key
 
 ROLES = ("train", "gallery", "probe", "stranger")
 
 Points = Mapping[str, tuple[float, float]]
+File: TypeAlias = Path | bytes  # an image file, on disk or in memory
+
+
+@dataclass(frozen=True)
+class Page:
+    """One picture of a file that holds several, counted from 0."""
+
+    file: File
+    number: int
+
+
+Source: TypeAlias = File | Page | Array
 
 
 @dataclass(frozen=True, eq=False)
 class Photo:
-    """A file or an image in memory.
+    """One picture, and whose it is.
 
-    `points` are supplied landmarks by name, as (x, y) in the upright photo. `conditions` are what a
-    data set's layout says of the photo, such as its light and camera.
+    Attributes
+    ----------
+    source : Path, bytes, Page or array
+        Where the pixels are.
+    person : str
+        The name of the person shown, or "".
+    role : {"train", "gallery", "probe", "stranger"} or None
+        What a list says the photo is for.
+    points : mapping
+        Supplied landmarks by name, as (x, y) in the upright photo.
+    conditions : mapping
+        What a data set's layout says of the photo, such as its light and camera.
+
+    Examples
+    --------
+    >>> Photo(Path("door.jpg"), "s1", "probe").path
+    'door.jpg'
     """
 
-    source: Path | Array
+    source: Source
     person: str = ""
     role: str | None = None
     points: Points = field(default_factory=dict)
@@ -32,13 +61,21 @@ class Photo:
 
     @property
     def path(self) -> str | None:
-        return str(self.source) if isinstance(self.source, Path) else None
+        """The file's path, or None for a photo in memory."""
+        file = self.source.file if isinstance(self.source, Page) else self.source
+        return str(file) if isinstance(file, Path) else None
+
+    @property
+    def page(self) -> int | None:
+        """The page's number from 0, if the file holds several."""
+        return self.source.number if isinstance(self.source, Page) else None
 
 
 def person_name(label: object) -> str:
-    """One spelling for each person: accents composed and outer spaces dropped. A missing label gives "".
+    """A label as text, with accents composed and outer spaces dropped.
 
-    A label may come wrapped in an array, as bytes, or as a whole number in a float, as tables hold them.
+    A label may come wrapped in an array, as bytes, or as a whole number in a float, as tables hold
+    them. One that is missing or wholly invisible gives "".
     """
     if isinstance(label, np.ndarray | list):
         if np.size(label) != 1:
@@ -52,4 +89,5 @@ def person_name(label: object) -> str:
         label = os.fsdecode(label)
     elif isinstance(label, float | np.floating) and label.is_integer():
         label = int(label)
-    return unicodedata.normalize("NFC", str(label)).strip()
+    name = unicodedata.normalize("NFC", str(label)).strip()
+    return name if name_key(name) else ""

@@ -1,33 +1,101 @@
-"""Drawing results on a photo."""
+"""Copies of photos and frames, with the results drawn on."""
 
+import io
+import os
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from facesieve.arrays import Bytes
+from facesieve.files import write_file
 from facesieve.recognizer import Result
+from facesieve.report import fonts
+
+_NAMED, _UNKNOWN = "#0b7a53", "#b3401f"
+_MAX_LABEL = 100  # characters
+_MAX_STEM = 200  # bytes, which leaves a file name room for a number and a draft's ending
 
 
 def annotated(pixels: Bytes, results: Sequence[Result]) -> Image.Image:
-    """The image in RGB, with each face boxed and labelled."""
+    """Draw a box and a name for each face.
+
+    Parameters
+    ----------
+    pixels : (height, width) or (height, width, 3) array of uint8
+        The upright photo.
+    results : sequence of Result
+        What `Recognizer.identify` gave for it.
+
+    Returns
+    -------
+    PIL.Image.Image
+        A copy in RGB.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> face = Result(None, "match", "s1", box=(20, 30, 50, 50))
+    >>> annotated(np.zeros((100, 100), np.uint8), [face]).getpixel((20, 60))
+    (11, 122, 83)
+    """
     image = Image.fromarray(pixels).convert("RGB")
     draw = ImageDraw.Draw(image)
-    # Matplotlib's font covers many more scripts than Pillow's own, and is found without importing it.
-    package = Path(str(getattr(find_spec("matplotlib"), "origin", ""))).parent
     for result in results:
         if result.box is None:
             continue
         x, y, width, height = result.box
-        colour, size = "#0b7a53" if result.person else "#b3401f", max(11, width // 8)
-        font = ImageFont.truetype(package / "mpl-data/fonts/ttf/DejaVuSans.ttf", size)
-        draw.rectangle(
-            (x, y, x + width - 1, y + height - 1), outline=colour, width=max(2, width // 60)
-        )
-        label, corner = f" {result.person or 'unknown'} ", (max(0, x), max(0, y - 1.3 * size))
-        draw.rectangle(
-            (*corner, corner[0] + font.getlength(label), corner[1] + 1.3 * size), fill=colour
-        )
-        draw.text(corner, label, fill="white", font=font)
+        colour = _NAMED if result.person else _UNKNOWN
+        corners = x, y, x + width - 1, y + height - 1
+        draw.rectangle(corners, outline=colour, width=max(2, width // 60))
+        _draw_label(draw, result.person or "unknown", (x, y), max(11, width // 8), colour)
     return image
+
+
+class Copies:
+    """A folder of annotated copies, in which no file is ever replaced, least of all an original."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder = folder
+        self._n_tried = Counter[tuple[str, str]]()
+
+    def write_photo(self, original: str, pixels: Bytes, results: Sequence[Result]) -> None:
+        """Write a JPEG that is named after the original."""
+        jpeg = io.BytesIO()  # writing to a file, Pillow can miss a last write that falls short
+        annotated(pixels, results).save(jpeg, "JPEG", quality=90)
+        write_file(jpeg.getvalue(), self.unused(original, ".jpg"))
+
+    def unused(self, original: str, suffix: str) -> Path:
+        """The original's name with this suffix, and with -2, -3 and so on if that is taken."""
+        stem = Path(original).stem
+        while len(os.fsencode(stem)) > _MAX_STEM:
+            stem = stem[:-1]
+        while True:
+            self._n_tried[stem, suffix] += 1
+            number = self._n_tried[stem, suffix]
+            path = self._folder / (f"{stem}-{number}{suffix}" if number > 1 else stem + suffix)
+            if not os.path.lexists(path):
+                return path
+
+
+def _draw_label(
+    draw: ImageDraw.ImageDraw, name: str, corner: tuple[int, int], size: int, colour: str
+) -> None:
+    """Write the name on a strip above the corner, or as near as the image's edge allows."""
+    pieces = [(text, fonts.font(path, size)) for text, path in fonts.runs(_one_line(name))]
+    lengths = [font.getlength(text) for text, font in pieces]
+    margin, height = 0.3 * size, 1.3 * size
+    left, top = float(max(0, corner[0])), max(0, corner[1] - height)
+    draw.rectangle((left, top, left + sum(lengths) + 2 * margin, top + height), fill=colour)
+    for (text, font), length in zip(pieces, lengths, strict=True):
+        draw.text((left + margin, top + size), text, fill="white", font=font, anchor="ls")
+        left += length
+
+
+def _one_line(name: str) -> str:
+    """The name with a space for each control character or line break."""
+    spaced = (" " if unicodedata.category(char) in ("Cc", "Cs") else char for char in name)
+    return " ".join("".join(spaced).split())[:_MAX_LABEL]

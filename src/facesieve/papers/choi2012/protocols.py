@@ -149,7 +149,7 @@ PROTOCOLS = {
         "Yale B",
         "18 photos a person from subsets 1 and 2 train, the frontal light is enrolled, and the rest of "
         "subsets 1 to 4 are probes.",
-        lambda conditions: conditions["subset"] != 5,
+        lambda conditions: conditions["subset"] != 5 and conditions["pose"] == 0,
         _yale_albums,
         _yale_round,
         -28 / 38,
