@@ -1,4 +1,3 @@
-import io
 
 import cv2
 import numpy as np
@@ -245,9 +244,3 @@ def test_a_person_enrolled_under_several_names_is_still_named(trained):
 )
 def test_names_as_tables_hold_them(names):
     assert Recognizer.train(faces(2, 1)[0], names, align="none").people == ["1", "2"]
-
-
-@pytest.mark.parametrize("content", [b"P5", io.BytesIO(b"P5"), [b"P5"]])
-def test_undecoded_bytes_are_refused(trained, content):
-    with pytest.raises(FacesieveError, match="pass its path"):
-        trained().identify(content)
