@@ -2,6 +2,7 @@ from .errors import FacesieveError
 from .features.dense import dense_jets
 from .features.gabor import GaborBank, jets_at
 from .recognizer import Recognizer, Result, Verdict
+from .report.search_plot import plot_search
 from .selection.discriminant import DiscriminantPixelSelector
 from .selection.filters import (
     CommonVectorSelector,
@@ -54,4 +55,5 @@ __all__ = [
     "dense_jets",
     "evolve_jet_locations",
     "jets_at",
+    "plot_search",
 ]

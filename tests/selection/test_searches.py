@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from synthetic import blobs
 
 import facesieve as fs
-from facesieve.selection import neighbours, searches
+from facesieve.selection import queries, searches
 from facesieve.selection.genetic import genetic_search, spaced_sites
 
 KNN = KNeighborsClassifier(
@@ -66,7 +66,13 @@ def test_every_pick_is_a_best_one_by_brute_force(seed, offset, decades, groups, 
     direction, of = "forward" if forward else "backward", np.array(groups or range(8))
     size = 2 if forward else len(set(of)) - 2
     selector = fs.SequentialSelector(
-        size, direction=direction, groups=groups, criterion="accuracy", cv=cv, standardize=False
+        size,
+        direction=direction,
+        groups=groups,
+        criterion="accuracy",
+        cv=cv,
+        standardize=False,
+        class_weight=None,
     ).fit(X, y)
 
     def accuracy(subset):
@@ -90,7 +96,7 @@ def test_every_pick_is_a_best_one_by_brute_force(seed, offset, decades, groups, 
 def test_every_recorded_score_is_the_margin_of_its_subset(selector, groups):
     X, y = blobs(7, 2, 24)
     y[-1] = 99  # two people now have one photo, and serve only as impostors
-    selector.set_params(groups=groups, standardize=False).fit(X, y)
+    selector.set_params(groups=groups, standardize=False, class_weight=None).fit(X, y)
     assert len(set(selector.selected_)) == 4
     for size, subset in selector.subsets_.items():
         columns = np.isin(np.arange(24) if groups is None else groups, subset)
@@ -110,10 +116,19 @@ def test_tiles_and_groups_prune_to_the_same_scores(criterion):
     assert single.selected_.tolist() == padded.selected_.tolist()
 
 
-def test_ties_go_to_the_lowest_column_and_tied_neighbours_share_the_credit():
-    selector = fs.SequentialSelector(2, criterion="accuracy").fit(np.zeros((5, 3)), [0, 0, 0, 1, 1])
-    assert selector.selected_.tolist() == [0, 1]
-    assert selector.score_ == pytest.approx((3 * 2 / 4 + 2 * 1 / 4) / 5)
+def test_ties_go_to_the_lowest_column():
+    y = np.arange(12) % 2
+    X = 9 * y[:, None] + np.random.default_rng(0).normal(0, 2, (12, 3))
+    assert fs.SequentialSelector(2, criterion="accuracy").fit(X, y).selected_.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("class_weight", "expected"),
+    [(None, (3 * 2 / 4 + 2 * 1 / 4) / 5), ("balanced", (2 / 4 + 1 / 4) / 2)],
+)
+def test_tied_neighbours_share_the_credit(class_weight, expected):
+    selector = fs.SequentialSelector(2, criterion="accuracy", class_weight=class_weight)
+    assert selector.fit(np.zeros((5, 3)), [0, 0, 0, 1, 1]).score_ == pytest.approx(expected)
 
 
 def test_grouped_folds_and_an_estimator_agree_with_the_built_in_accuracy():
@@ -236,8 +251,8 @@ def test_threads_and_blocks_change_nothing(selector, monkeypatch):
     X, y = blobs(20, 5, 10)
     expected = selector.set_params(groups=None).fit(X, y).scores_
     monkeypatch.setattr("facesieve.features.threads.get_num_threads", lambda: 5)
-    monkeypatch.setattr(neighbours, "_BLOCK", 700)
-    monkeypatch.setattr(neighbours, "_MAX_KEPT", 3000)
+    monkeypatch.setattr(queries, "BLOCK_SIZE", 700)
+    monkeypatch.setattr(queries, "_MAX_KEPT", 3000)
     assert selector.fit(X, y).scores_ == expected
 
 

@@ -1,7 +1,7 @@
-"""Threads for compiled kernels that release the GIL.
+"""Threads for compiled loops that release the GIL.
 
-Numba's own `parallel=True` aborts the process when two threads call it on its fallback threading layer,
-as they do in a threaded grid search or a Dask worker.
+Numba's own `parallel=True` aborts the process when two threads call it on its fallback threading
+layer, as they do in a threaded grid search or a Dask worker.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,6 +20,7 @@ def n_threads() -> int:
 
 
 def in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Each item's result, in order."""
     if min(len(items), n_threads()) < 2:
         return [function(item) for item in items]
     with ThreadPoolExecutor(n_threads()) as pool:

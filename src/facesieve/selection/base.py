@@ -1,8 +1,10 @@
-"""What the selectors share: the mask, budgets, labels, image shapes and column groups."""
+"""What the selectors share: the mask, budgets, image shapes, column groups and docstring parts."""
 
+import inspect
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +17,7 @@ from facesieve.arrays import Array, Bools, Floats, Ints
 from facesieve.errors import FacesieveError
 
 Shape = tuple[int, int]
+T = TypeVar("T")
 
 
 class Selector(SelectorMixin, BaseEstimator):
@@ -36,7 +39,7 @@ class Selector(SelectorMixin, BaseEstimator):
 
 @dataclass(frozen=True)
 class ColumnGroups:
-    """Columns in groups. Searches count groups from 0; `names` are the caller's own group numbers."""
+    """Columns in groups. Searches count groups from 0; `names` are the caller's own labels."""
 
     names: Array
     of_column: Ints
@@ -46,7 +49,8 @@ class ColumnGroups:
         given = np.arange(n_columns) if groups is None else np.asarray(groups)
         if given.shape != (n_columns,):
             raise FacesieveError(
-                f"groups has shape {given.shape}, but X has {n_columns} columns: give each column's group number."
+                f"groups has shape {given.shape}, but X has {n_columns} columns: give each "
+                "column's group number."
             )
         return cls(*np.unique(given, return_inverse=True))
 
@@ -55,12 +59,29 @@ class ColumnGroups:
 
     def columns(self) -> list[Ints]:
         """Each group's columns."""
-        return np.split(
-            np.argsort(self.of_column, kind="stable"), np.cumsum(np.bincount(self.of_column))[:-1]
-        )
+        by_group = np.argsort(self.of_column, kind="stable")
+        ends = np.cumsum(np.bincount(self.of_column)).tolist()
+        return [by_group[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
     def mask(self, chosen: ArrayLike) -> Bools:
+        """True at the chosen groups' columns."""
         return np.isin(self.of_column, chosen)
+
+    def find(self, wanted: Sequence[Any] | None, column_names: Array | None) -> tuple[int, ...]:
+        """The groups meant by `fixed_features`: by their labels, or by a column's name."""
+        if wanted is None:
+            return ()
+        known = {name: group for group, name in enumerate(self.names.tolist())}
+        if column_names is not None:
+            known = dict(zip(column_names, self.of_column.tolist(), strict=True)) | known
+        items = np.atleast_1d(np.array(wanted, dtype=object))
+        for item in items:
+            if isinstance(item, bool) or item not in known:
+                raise FacesieveError(
+                    f"fixed_features holds {item!r}, which is not in X: pass column names, or "
+                    f"columns or groups from {self.names[0]} to {self.names[-1]}."
+                )
+        return tuple(dict.fromkeys(known[item] for item in items))
 
 
 def budget(wanted: Any, available: int, name: str) -> int:
@@ -70,8 +91,8 @@ def budget(wanted: Any, available: int, name: str) -> int:
     if isinstance(wanted, Real) and 0 < float(wanted) <= 1:
         return max(1, round(float(wanted) * available))
     raise FacesieveError(
-        f"{name}={wanted!r} does not fit {available} feature(s): the largest that fits is {available}. "
-        "Pass a count from 1 to that, or a fraction."
+        f"{name}={wanted!r} does not fit {available} feature(s): the largest that fits is "
+        f"{available}. Pass a count from 1 to that, or a fraction."
     )
 
 
@@ -81,14 +102,26 @@ def map_shape(image_shape: Shape | None, n_columns: int) -> tuple[int, ...]:
         return (n_columns,)
     if np.shape(image_shape) != (2,) or np.prod(image_shape) != n_columns:
         raise FacesieveError(
-            f"image_shape={image_shape} needs {np.prod(image_shape)} columns, but X has {n_columns}. "
-            "Pass the crop's (height, width)."
+            f"image_shape={image_shape} needs {np.prod(image_shape)} columns, but X has "
+            f"{n_columns}. Pass the crop's (height, width)."
         )
     return tuple(image_shape)
 
 
 def top_mask(scores: Floats, count: int) -> Bools:
     """True at the `count` largest scores along the last axis. A tie goes to the lower index."""
+    best = np.argsort(-scores, kind="stable")[..., :count]
     mask = np.zeros(scores.shape, dtype=bool)
-    np.put_along_axis(mask, np.argsort(-scores, kind="stable")[..., :count], True, axis=-1)
+    np.put_along_axis(mask, best, True, axis=-1)
     return mask
+
+
+def documented(**parts: str) -> Callable[[T], T]:
+    """A decorator that fills a docstring's `{placeholders}` with text that several share."""
+
+    def fill(target: T) -> T:
+        text = inspect.cleandoc(target.__doc__ or "")
+        target.__doc__ = text.format(**{name: part.strip() for name, part in parts.items()})
+        return target
+
+    return fill

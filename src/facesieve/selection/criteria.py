@@ -1,112 +1,82 @@
-"""Building a criterion: a nearest-neighbour one or any estimator, with or without a checkpoint file."""
+"""Choosing the criterion for a table: a built-in one, an estimator's exact path, or refitting."""
 
-import os
-import sqlite3
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import dataclass
-from pickle import PicklingError
 from typing import Any
 
-import joblib
 import numpy as np
-from sklearn.model_selection import LeaveOneOut, cross_val_score
+from sklearn.base import is_classifier
+from sklearn.utils.multiclass import type_of_target
 
 from facesieve.arrays import Array, Floats, Ints
 from facesieve.errors import FacesieveError
-from facesieve.selection.neighbours import Splits
-from facesieve.selection.searches import Criterion, Subset, without
+from facesieve.selection import fold_metrics, inputs
+from facesieve.selection.candidates import FoldCriterion
+from facesieve.selection.linear import ExactLinear
+from facesieve.selection.neighbours import NeighbourCriterion, uses_margin
+from facesieve.selection.queries import Queries, Splits
+from facesieve.selection.refit import RefitCriterion
+from facesieve.selection.votes import ExactNeighbours, RegressionCriterion
+from facesieve.subspace.base import class_labels
+
+_DEFAULT_FOLDS = 5
 
 
-@dataclass(frozen=True)
-class EstimatorCriterion:
-    """Any estimator's mean cross-validated score, refitted for every subset."""
-
-    estimator: Any
-    scoring: Any
-    X: Floats
-    y: Array
-    groups: list[Ints]
-    splits: Splits | None
-    n_jobs: int | None
-
-    @property
-    def batch(self) -> int:
-        return int(joblib.effective_n_jobs(self.n_jobs))
-
-    def added(self, subset: Subset, candidates: Ints) -> Floats:
-        return self.scores([(*subset, int(candidate)) for candidate in candidates])
-
-    def removed(self, subset: Subset) -> Floats:
-        return self.scores([without(subset, member) for member in subset])
-
-    def scores(self, subsets: Sequence[Subset]) -> Floats:
-        tables = (
-            self.X[:, np.sort(np.concatenate([self.groups[g] for g in subset]))]
-            for subset in subsets
+def built_in_criterion(
+    name: str,
+    X: Floats,
+    y: Array,
+    groups: list[Ints],
+    splits: Splits | None,
+    *,
+    regression: bool,
+    class_weight: str | None,
+) -> FoldCriterion:
+    """The nearest-neighbour criterion of this name. Both names mean R² in regression."""
+    margin = uses_margin(name)
+    if class_weight not in ("balanced", None):
+        raise FacesieveError(
+            f"class_weight={class_weight!r} is not known: pass 'balanced' or None."
         )
-        cv = LeaveOneOut() if self.splits is None else self.splits
-        score = joblib.delayed(cross_val_score)
-        folds = joblib.Parallel(self.n_jobs)(
-            score(self.estimator, table, self.y, cv=cv, scoring=self.scoring, error_score="raise")
-            for table in tables
-        )
-        if np.isnan(folds).any():
-            raise FacesieveError(
-                "The scorer gave NaN, as R² does on a single test row: pass a cv such as 5."
-            )
-        return np.asarray(np.mean(folds, axis=1))
+    if regression:
+        return RegressionCriterion(X, inputs.regression_target(y), groups, splits)
+    queries = Queries(class_labels(y), splits, balanced=class_weight == "balanced")
+    return NeighbourCriterion(X, groups, queries, margin)
 
 
-class Checkpoint:
-    """A criterion that writes each answer to an SQLite file.
+def default_folds(estimator: Any, y: Array) -> int:
+    """Five, or fewer if some fold would otherwise lack a class."""
+    if not is_classifier(estimator) or y.ndim > 1:
+        return _DEFAULT_FOLDS
+    smallest_class = np.unique(y, return_counts=True)[1].min()
+    return int(np.clip(smallest_class, 2, _DEFAULT_FOLDS))
 
-    Searches are deterministic, so one that is run again replays the answers up to where it stopped.
-    Answers are filed under a hash of the problem, and so are never served for other data.
-    """
 
-    def __init__(self, criterion: Criterion, path: str | os.PathLike[str], problem: object) -> None:
-        self._criterion, self._path, self.batch = criterion, path, criterion.batch
-        try:
-            self._problem = joblib.hash(problem)
-        except PicklingError as error:
-            raise FacesieveError(
-                "A checkpoint cannot recognise a lambda again: define it with `def`."
-            ) from error
+def fastest_criterion(refit: RefitCriterion) -> FoldCriterion:
+    """A criterion with the same scores as `refit` that does without refitting, if there is one."""
+    paths = [path for path in (ExactNeighbours, ExactLinear) if path.covers(refit)]
+    if not paths or refit.fit_params or not _are_plain(refit.splits, len(refit.y)):
+        return refit
+    table, metric = inputs.plain_numbers(refit.X), _metric(refit)
+    if table is None or metric is None:
+        return refit
+    return paths[0](refit, table, metric)
 
-    def added(self, subset: Subset, candidates: Ints) -> Floats:
-        parts = np.split(candidates, range(self.batch, len(candidates), self.batch))
-        return np.concatenate([self.recall(self._criterion.added, subset, part) for part in parts])
 
-    def removed(self, subset: Subset) -> Floats:
-        if isinstance(self._criterion, EstimatorCriterion):
-            return self.scores([without(subset, member) for member in subset])
-        return self.recall(self._criterion.removed, subset)
+def _metric(refit: RefitCriterion) -> fold_metrics.Metric | None:
+    """The scorer's fast form, if it has one and the target suits it."""
+    scoring, y = refit.scoring, refit.y
+    if y.ndim != 1 or not isinstance(scoring, str | None):
+        return None
+    if is_classifier(refit.estimator):
+        has_classes = type_of_target(np.unique(y).repeat(2)) in ("binary", "multiclass")
+        return fold_metrics.classification_metric(scoring, y, refit.splits) if has_classes else None
+    has_numbers = y.dtype.kind in "iuf" and np.isfinite(y).all()
+    return fold_metrics.regression_metric(scoring, y, refit.splits) if has_numbers else None
 
-    def scores(self, subsets: Sequence[Subset]) -> Floats:
-        parts = (
-            subsets[start : start + self.batch] for start in range(0, len(subsets), self.batch)
-        )
-        return np.concatenate([self.recall(self._criterion.scores, part) for part in parts])
 
-    def recall(self, function: Callable[..., Floats], *arguments: Any) -> Floats:
-        """The stored result of this call, made and stored now if there is none."""
-        key = joblib.hash(
-            (self._problem, function.__name__, [np.asarray(a, np.int64) for a in arguments])
-        )
-        try:
-            with closing(sqlite3.connect(self._path)) as file, file:
-                file.execute(
-                    "CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, scores BLOB)"
-                )
-                if row := file.execute(
-                    "SELECT scores FROM answers WHERE key = ?", [key]
-                ).fetchone():
-                    return np.frombuffer(row[0])
-                answer = function(*arguments)
-                file.execute("INSERT OR IGNORE INTO answers VALUES (?, ?)", [key, answer.tobytes()])
-                return answer
-        except sqlite3.Error as error:
-            raise FacesieveError(
-                f"Cannot use {self._path} as a checkpoint ({error}): name a new file."
-            ) from error
+def _are_plain(splits: Splits, n_rows: int) -> bool:
+    """Whether every fold has training and test rows, and uses no row twice."""
+    for train, test in splits:
+        uses = np.bincount(np.concatenate([train, test]), minlength=n_rows)
+        if not len(train) or not len(test) or uses.max() > 1:
+            return False
+    return True

@@ -6,17 +6,40 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facesieve.arrays import Floats, Ints
+from facesieve.arrays import Bools, Floats, Ints
 from facesieve.errors import FacesieveError
 from facesieve.selection.base import Shape
 from facesieve.selection.searches import Step, Subset, settled
 
+_SCATTERINGS = 3  # tries that each first gene gets, to leave the lattice for a random place
+
 
 @dataclass(frozen=True)
 class Evolution:
-    """The paper's settings, except `generations` and `reach`, which it does not give.
+    """The genetic search's settings. All but `generations` and `reach` default to the paper's.
 
-    A mutation moves a point by up to `reach` of the image's side at first, narrowing to one pixel.
+    Parameters
+    ----------
+    min_distance : float, default=9
+        The least distance between two chosen locations, in pixels.
+    population : int, default=200
+        The number of chromosomes. Each is a set of locations, its genes.
+    generations : int, default=100
+        How often the population is bred.
+    crossover : float, default=0.5
+        The chance that a child takes about half its genes from a second parent.
+    mutation : float, default=0.1
+        The chance that a gene moves.
+    elitism : float, default=0.05
+        The share of the fittest that survive unchanged.
+    reach : float, default=0.25
+        How far a gene may move at first, as a share of the image's side. It narrows to one pixel.
+
+    Examples
+    --------
+    >>> from facesieve import Evolution
+    >>> Evolution(population=50, generations=20).min_distance
+    9
     """
 
     min_distance: float = 9
@@ -29,7 +52,8 @@ class Evolution:
 
     def __post_init__(self) -> None:
         rates = (self.crossover, self.mutation, self.elitism, self.reach)
-        if self.population < 2 or self.generations < 0 or not all(0 <= rate <= 1 for rate in rates):
+        rates_fit = all(0 <= rate <= 1 for rate in rates)
+        if self.population < 2 or self.generations < 0 or not rates_fit:
             raise FacesieveError(f"{self} needs a population of 2 or more, and rates from 0 to 1.")
 
 
@@ -39,95 +63,118 @@ def genetic_search(
     n_select: int,
     plan: Evolution,
     seed: int,
+    allowed: Bools | None = None,
 ) -> Iterator[Step]:
-    """Yield each generation's fittest chromosome, as pixel numbers (row · width + col)."""
-    rng = np.random.default_rng(seed)
-    sites = spaced_sites(shape, n_select, plan.min_distance)
-    population = np.array([rng.permutation(sites)[:n_select] for _ in range(plan.population)])
-    for gene in 3 * list(
-        range(n_select)
-    ):  # from sites, which always fit, to anywhere that there is room
-        anywhere = rng.integers(shape, size=(plan.population, 2))
-        _place(population, np.arange(plan.population), gene, anywhere, plan.min_distance)
+    """Yield each generation's fittest chromosome, as pixel numbers (row · width + col).
+
+    Genes lie only where the mask `allowed`, of the image's shape, is true.
+    """
+    allowed = np.ones(shape, dtype=bool) if allowed is None else allowed
+    breeder = _Breeder(plan, allowed, np.random.default_rng(seed))
+    population = breeder.first_generation(n_select)
     known: dict[Subset, float] = {}
     for generation in range(plan.generations + 1):
-        subsets = [tuple(genes) for genes in np.sort(population @ (shape[1], 1)).tolist()]
+        pixels = np.sort(population @ (shape[1], 1))
+        subsets = [tuple(genes) for genes in pixels.tolist()]
         if new := sorted(set(subsets) - known.keys()):
             known.update(zip(new, settled(scores(new)).tolist(), strict=True))
         fitness = np.array([known[subset] for subset in subsets])
         yield Step(subsets[fitness.argmax()], float(fitness.max()))
-        reach = np.maximum(
-            1, np.multiply(shape, plan.reach) ** (1 - generation / max(plan.generations, 1))
-        )
-        population = _breed(population, fitness, shape, reach.round().astype(int), plan, rng)
+        time_left = 1 - generation / max(plan.generations, 1)
+        reach = np.maximum(1, np.multiply(shape, plan.reach) ** time_left)
+        population = breeder.next_generation(population, fitness, reach.round().astype(int))
+
+
+@dataclass(frozen=True)
+class _Breeder:
+    """Makes populations (chromosome, gene, 2) whose genes keep the spacing and stay allowed."""
+
+    plan: Evolution
+    allowed: Bools
+    rng: np.random.Generator
+
+    def first_generation(self, n_genes: int) -> Ints:
+        """Start on a lattice, where the spacing always holds, and scatter the genes from there."""
+        height, width = self.allowed.shape
+        sites = spaced_sites((height, width), n_genes, self.plan.min_distance)
+        sites = sites[self.allowed[sites[:, 0], sites[:, 1]]]
+        if len(sites) < n_genes:
+            raise FacesieveError(
+                f"Only {len(sites)} locations {self.plan.min_distance:g} px apart were found on "
+                f"pixels that vary, but {n_genes} are wanted: lower n_select or the spacing."
+            )
+        everyone = np.arange(self.plan.population)
+        population = np.array([self.rng.permutation(sites)[:n_genes] for _ in everyone])
+        for _ in range(_SCATTERINGS):
+            for gene in range(n_genes):
+                anywhere = self.rng.integers((height, width), size=(len(everyone), 2))
+                self._place(population, everyone, gene, anywhere)
+        return population
+
+    def next_generation(self, population: Ints, fitness: Floats, reach: Ints) -> Ints:
+        """The elite, and children of parents drawn by their fitness."""
+        n_elite = math.ceil(self.plan.elitism * len(population))
+        n_children = len(population) - n_elite
+        # Fitness counts from the least fit, or near-equal scores would exert no pressure.
+        lead = fitness - fitness.min() + 1e-12
+        parents = self.rng.choice(len(population), (2, n_children), p=lead / lead.sum())
+        children, mates = population[parents]
+        crossed = self.rng.random(n_children) < self.plan.crossover
+        last_pixel = np.subtract(self.allowed.shape, 1)
+        for gene in range(population.shape[1]):
+            heirs = np.flatnonzero(crossed & (self.rng.random(n_children) < 0.5))
+            self._place(children, heirs, gene, mates[heirs, gene])
+            mutants = np.flatnonzero(self.rng.random(n_children) < self.plan.mutation)
+            shifts = self.rng.integers(-reach, reach + 1, (len(mutants), 2))
+            moved = np.clip(children[mutants, gene] + shifts, 0, last_pixel)
+            self._place(children, mutants, gene, moved)
+        elite = np.argsort(-fitness, kind="stable")[:n_elite]
+        return np.concatenate([population[elite], children])
+
+    def _place(self, population: Ints, who: Ints, gene: int, points: Ints) -> None:
+        """Move one gene of the chromosomes `who` to `points`, where the rules allow it."""
+        squared_gaps = ((population[who] - points[:, None]) ** 2).sum(axis=2)
+        crowded = squared_gaps < max(self.plan.min_distance, 1) ** 2
+        crowded[:, gene] = False
+        free = ~crowded.any(axis=1) & self.allowed[points[:, 0], points[:, 1]]
+        population[who[free], gene] = points[free]
 
 
 def spaced_sites(shape: Shape, n_select: int, min_distance: float) -> Ints:
-    """The densest rectangular or staggered lattice that keeps the spacing. It must hold `n_select` points."""
-    sites = _densest(shape, min_distance)
-    if len(sites) < n_select:
-        fitting = [
-            gap
-            for gap in range(1, math.ceil(min_distance))
-            if len(_densest(shape, gap)) >= n_select
-        ]
-        raise FacesieveError(
-            f"{n_select} locations {min_distance:g} px apart do not fit in {shape[0]}×{shape[1]}: the largest "
-            f"budget that fits is {len(sites)}"
-            + (f", and the largest spacing {fitting[-1]}." if fitting else ".")
-        )
-    return sites
+    """The densest rectangular or staggered lattice that keeps the spacing, as (row, col) pairs.
+
+    It must hold `n_select` points.
+    """
+    sites = _densest_lattice(shape, min_distance)
+    if len(sites) >= n_select:
+        return sites
+    closer = range(1, math.ceil(min_distance))
+    fitting = [gap for gap in closer if len(_densest_lattice(shape, gap)) >= n_select]
+    other_remedy = f", and the largest spacing {fitting[-1]}" if fitting else ""
+    raise FacesieveError(
+        f"{n_select} locations {min_distance:g} px apart do not fit in {shape[0]}×{shape[1]}: the "
+        f"largest budget that fits is {len(sites)}{other_remedy}."
+    )
 
 
-def _densest(shape: Shape, min_distance: float) -> Ints:
+def _densest_lattice(shape: Shape, min_distance: float) -> Ints:
+    height, width = shape
     gap = max(1, math.ceil(min_distance))
-    lattices = [np.mgrid[: shape[0] : gap, : shape[1] : gap].reshape(2, -1).T]
-    for flip in (1, -1):
-        height, width = shape[::flip]
-        for step in (gap, gap + gap % 2):
-            pitch = math.ceil(max(gap / 2, math.sqrt(max(0, min_distance**2 - (step // 2) ** 2))))
-            rows = enumerate(range(0, height, pitch))
-            lattices.append(
-                np.array(
-                    [
-                        (r, c)[::flip]
-                        for i, r in rows
-                        for c in range(i % 2 * (step // 2), width, step)
-                    ]
-                )
-            )
-    return max(lattices, key=len)
+    steps = (gap, gap + gap % 2)  # an even step lets odd rows lie exactly halfway
+    rectangular = np.mgrid[:height:gap, :width:gap].reshape(2, -1).T
+    by_rows = [_staggered(height, width, step, min_distance) for step in steps]
+    by_columns = [_staggered(width, height, step, min_distance)[:, ::-1] for step in steps]
+    return max([rectangular, *by_rows, *by_columns], key=len)
 
 
-def _breed(
-    population: Ints,
-    fitness: Floats,
-    shape: Shape,
-    reach: Ints,
-    plan: Evolution,
-    rng: np.random.Generator,
-) -> Ints:
-    n_elite = math.ceil(plan.elitism * len(population))
-    n_children = len(population) - n_elite
-    weights = (
-        fitness - fitness.min() + 1e-12
-    )  # above the least fit, or near-equal scores would exert no pressure
-    children, mates = population[
-        rng.choice(len(population), (2, n_children), p=weights / weights.sum())
+def _staggered(height: int, width: int, step: int, min_distance: float) -> Ints:
+    """Rows of points `step` apart, with every other row shifted by half a step."""
+    shift = step // 2
+    diagonal_pitch = math.sqrt(max(0, min_distance**2 - shift**2))
+    pitch = max(1, math.ceil(min_distance / 2), math.ceil(diagonal_pitch))
+    points = [
+        (row, col)
+        for number, row in enumerate(range(0, height, pitch))
+        for col in range(shift if number % 2 else 0, width, step)
     ]
-    crossed = rng.random(n_children) < plan.crossover
-    for gene in range(population.shape[1]):
-        who = np.flatnonzero(crossed & (rng.random(n_children) < 0.5))
-        _place(children, who, gene, mates[who, gene], plan.min_distance)
-        who = np.flatnonzero(rng.random(n_children) < plan.mutation)
-        moved = children[who, gene] + rng.integers(-reach, reach + 1, (len(who), 2))
-        _place(children, who, gene, np.clip(moved, 0, np.subtract(shape, 1)), plan.min_distance)
-    return np.concatenate([population[np.argsort(-fitness, kind="stable")[:n_elite]], children])
-
-
-def _place(population: Ints, who: Ints, gene: int, points: Ints, min_distance: float) -> None:
-    """Move one gene of the chromosomes `who` to `points`, except where that would break the spacing."""
-    crowded = ((population[who] - points[:, None]) ** 2).sum(axis=2) < max(min_distance, 1) ** 2
-    crowded[:, gene] = False
-    free = ~crowded.any(axis=1)
-    population[who[free], gene] = points[free]
+    return np.array(points)

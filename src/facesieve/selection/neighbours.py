@@ -1,172 +1,114 @@
-"""Nearest-neighbour criteria that add up squared distances instead of refitting a classifier."""
+"""The built-in criteria for classes: the margin and the accuracy of the nearest neighbour."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from sklearn.model_selection import check_cv
 from threadpoolctl import threadpool_limits
 
-from facesieve.arrays import Array, Floats, Ints
+from facesieve.arrays import Floats, Ints
 from facesieve.errors import FacesieveError
-from facesieve.features.threads import in_threads, n_threads
-from facesieve.selection import kernels
+from facesieve.features.threads import in_threads
+from facesieve.selection import margin_loops
+from facesieve.selection.queries import BLOCK_SIZE, Block, Distances, Queries
 from facesieve.selection.searches import Subset
-from facesieve.subspace.base import class_labels
 
-Splits = Sequence[tuple[Ints, Ints]]
-
-_WHOLE = 2.0**52  # what the weights sum to: whole numbers up to it add exactly in float64
-_BLOCK = 2**19  # distances in one block
-_MAX_KEPT = (
-    105_000_000  # distances kept from step to step, 9 bytes each; further blocks are recomputed
-)
+_WHOLE = 2.0**52  # what the weights are scaled to: whole numbers up to it add exactly in float64
+_MAX_GRAM = 8 * BLOCK_SIZE  # entries of the largest matrix of inner products that is made whole
 
 
-def make_splits(
-    cv: Any, X: Array, y: Array, groups: Any = None, classifier: bool = True
-) -> Splits | None:
-    """Any scikit-learn `cv` as a list of (train, test) rows, or None for leave-one-out."""
-    if cv is None and groups is not None:
+def uses_margin(criterion: object) -> bool:
+    """Whether a built-in criterion's name is "margin". The only other is "accuracy"."""
+    if criterion not in ("margin", "accuracy"):
         raise FacesieveError(
-            "Leave-one-out would ignore fit's groups: also pass a cv such as GroupKFold()."
+            f"criterion={criterion!r} is not known: pass 'margin' or 'accuracy', or an estimator."
         )
-    return None if cv is None else list(check_cv(cv, y, classifier=classifier).split(X, y, groups))
-
-
-@dataclass
-class _Block:
-    """Some queries, and for as many blocks as memory allows, their distances over the last subset."""
-
-    rows: Ints
-    splits: Ints
-    weights: Floats
-    keep: bool
-    kinds: Ints | None = None
-    distances: Floats | None = None
-    subset: Subset = ()
-
-
-class Queries:
-    """Who is matched against whom: each test row against its split's training rows, or against all others.
-
-    A row whose class has no other row to match is no query, though others still have to beat it.
-    """
-
-    def __init__(self, y: Array, splits: Splits | None, criterion: str) -> None:
-        if criterion not in ("margin", "accuracy"):
-            raise FacesieveError(
-                f"criterion={criterion!r} is not known: pass 'margin' or 'accuracy'."
-            )
-        self.labels = labels = class_labels(y)
-        self.margin = criterion == "margin"
-        everyone = np.arange(len(labels))
-        splits = [(everyone, everyone)] if splits is None else splits
-        self._training = np.zeros((len(splits), len(labels)), dtype=bool)
-        found = []
-        for split, (train, test) in enumerate(splits):
-            self._training[split, train] = True
-            counts, test = np.bincount(labels[train], minlength=labels.max() + 1), everyone[test]
-            rows = test[counts[labels[test]] > self._training[split, test]]
-            found.append(
-                (rows, np.full(len(rows), split), np.full(len(rows), 1 / max(len(test), 1)))
-            )
-        rows, which, weights = map(np.concatenate, zip(*found, strict=True))
-        if not len(rows):
-            raise FacesieveError(
-                "No sample has another of its class to be matched with: some class needs at least two "
-                "samples, on both sides of a split if cv is given."
-            )
-        weights *= _WHOLE / weights.sum()
-        entries = len(rows) * len(labels)
-        n_blocks = max(-(-entries // _BLOCK), n_threads() if len(rows) > 64 else 1)
-        self.blocks = [
-            _Block(rows[part], which[part], weights[part], keep=part[-1] * len(labels) < _MAX_KEPT)
-            for part in np.array_split(np.arange(len(rows)), min(n_blocks, len(rows)))
-        ]
-
-    def kinds(self, block: _Block) -> Ints:
-        if block.kinds is not None:
-            return block.kinds
-        kinds: Ints = (self.labels[block.rows, None] != self.labels).astype(
-            np.int8
-        )  # SAME or OTHER
-        kinds[~self._training[block.splits]] = kernels.BARRED
-        kinds[np.arange(len(kinds)), block.rows] = kernels.BARRED
-        block.kinds = kinds if block.keep else None
-        return kinds
-
-    def score_all(self, table_of: Callable[[Subset], Floats], subsets: Sequence[Subset]) -> Floats:
-        """The score of each of many unrelated subsets, given a way to get its (N, width) table."""
-        with threadpool_limits(
-            1, "blas"
-        ):  # each sum is made by one thread, so always in the same order
-            return np.array(in_threads(lambda subset: self._score(table_of(subset)), subsets))
-
-    def _score(self, X: Floats) -> float:
-        X = X - X[0]  # takes off an offset and, unlike the mean, leaves whole numbers whole
-        lengths = np.einsum("ij,ij->i", X, X)
-        gram = X @ X.T if len(X) ** 2 <= 8 * _BLOCK else None  # symmetric, so half the work
-        total = 0.0
-        for block in self.blocks:
-            products = X[block.rows] @ X.T if gram is None else gram[block.rows]
-            total += kernels.score_products(
-                products, lengths, block.rows, block.weights, self.kinds(block), self.margin
-            )
-        return total / _WHOLE
+    return criterion == "margin"
 
 
 class NeighbourCriterion:
-    """The 1-NN accuracy or margin of groups of X's columns."""
+    """The 1-NN margin or accuracy of groups of X's columns. It adds up distances and fits nothing.
+
+    It is a `FoldCriterion` that pools the folds into one while it compares subsets.
+    """
 
     batch = 2**14
 
-    def __init__(self, X: Floats, groups: list[Ints], queries: Queries) -> None:
-        self._X, self._groups, self._queries = X, groups, queries
-        table = np.concatenate([X[:, columns].ravel() for columns in groups], dtype=np.float64)
-        self._table = table, np.cumsum([0, *map(len, groups)])
+    def __init__(self, X: Floats, groups: list[Ints], queries: Queries, margin: bool) -> None:
+        self._X, self._groups = X, groups
+        self._queries, self._margin = queries, margin
+        self._distances = Distances(X, groups, queries)
+        self._weights = queries.weights * _WHOLE
+        self._last_removal: tuple[Subset, Floats] = (), np.empty(0)  # and its queries' credits
 
     def added(self, subset: Subset, candidates: Ints) -> Floats:
-        single = len(self._groups) == self._X.shape[1]
-        kernel = kernels.score_added_columns if single else kernels.score_added_groups
+        single_columns = len(self._groups) == self._X.shape[1]
+        loop = (
+            margin_loops.score_added_columns if single_columns else margin_loops.score_added_groups
+        )
+        table, starts = self._distances.table, self._distances.starts
 
-        def score(block: _Block) -> Floats:
-            distances = self._distances(block, subset)
-            queues = kernels.queue_up(distances.argsort(), distances, self._queries.kinds(block))
-            return kernel(
-                *self._table, candidates, block.rows, block.weights, queues, self._queries.margin
-            )
+        def score(block: Block) -> Floats:
+            queues = self._distances.queues(block, subset)
+            weights = self._weights[block.part]
+            return loop(table, starts, candidates, block.rows, weights, queues, self._margin)
 
-        return self._total(score)
+        totals = np.sum(in_threads(score, self._queries.blocks), axis=0)
+        return np.asarray(totals[:, None] / _WHOLE)
 
     def removed(self, subset: Subset) -> Floats:
-        groups, kinds, margin = np.array(subset), self._queries.kinds, self._queries.margin
-        return self._total(
-            lambda b: kernels.score_removed(
-                *self._table, groups, b.rows, b.weights, kinds(b), margin
+        table, starts = self._distances.table, self._distances.starts
+        members = np.array(subset)
+
+        def credit(block: Block) -> Floats:
+            kinds = self._queries.kinds(block)
+            return margin_loops.credit_removed(
+                table, starts, members, block.rows, kinds, self._margin
             )
-        )
+
+        credits = np.hstack(in_threads(credit, self._queries.blocks))
+        self._last_removal = subset, credits
+        totals = np.rint(credits * self._weights).sum(axis=1, keepdims=True)
+        return np.asarray(totals / _WHOLE)
 
     def scores(self, subsets: Sequence[Subset]) -> Floats:
         def table_of(subset: Subset) -> Floats:
-            return self._X[:, np.concatenate([self._groups[group] for group in subset])].astype(
-                np.float64
+            columns = np.concatenate([self._groups[group] for group in subset])
+            return self._X[:, columns].astype(np.float64)
+
+        return score_tables(table_of, subsets, self._queries, self._margin)[:, None]
+
+    def fold_scores(self, subset: Subset) -> Floats:
+        larger, known = self._last_removal
+        left_out = set(larger) - set(subset)
+        if len(left_out) == 1 and len(larger) == len(subset) + 1:
+            return self._queries.by_fold(known[larger.index(left_out.pop())].copy())
+
+        def credit(block: Block) -> Floats:
+            distances = self._distances.over(block, subset)
+            return margin_loops.credits(distances, self._queries.kinds(block), self._margin)
+
+        credits = np.concatenate(in_threads(credit, self._queries.blocks))
+        return self._queries.by_fold(credits)
+
+
+def score_tables(
+    table_of: Callable[[Subset], Floats], subsets: Sequence[Subset], queries: Queries, margin: bool
+) -> Floats:
+    """The score of each of many unrelated subsets, given a way to get its (N, width) table."""
+    weights = queries.weights * _WHOLE
+
+    def score(subset: Subset) -> float:
+        table = table_of(subset)
+        table = table - table[0]  # takes off an offset and, unlike the mean, keeps numbers whole
+        lengths = np.einsum("ij,ij->i", table, table)
+        gram = table @ table.T if len(table) ** 2 <= _MAX_GRAM else None  # half the work
+        total = 0.0
+        for block in queries.blocks:
+            products = table[block.rows] @ table.T if gram is None else gram[block.rows]
+            total += margin_loops.score_products(
+                products, lengths, block.rows, weights[block.part], queries.kinds(block), margin
             )
+        return total / _WHOLE
 
-        return self._queries.score_all(table_of, subsets)
-
-    def _total(self, score: Callable[[_Block], Floats]) -> Floats:
-        return np.asarray(sum(in_threads(score, self._queries.blocks)) / _WHOLE)
-
-    def _distances(self, block: _Block, subset: Subset) -> Floats:
-        """The block's squared distances over the subset, always summed in the subset's order."""
-        distances, done = block.distances, len(block.subset)
-        if distances is None or subset[:done] != block.subset:
-            distances, done = np.zeros((len(block.rows), len(self._X))), 0
-        kernels.add_distances(
-            *self._table, np.array(subset[done:], dtype=np.intp), block.rows, distances
-        )
-        if block.keep:
-            block.distances, block.subset = distances, subset
-        return distances
+    with threadpool_limits(1, "blas"):  # each sum is made by one thread, so always in one order
+        return np.array(in_threads(score, subsets))

@@ -1,7 +1,7 @@
 """Subset searches, which know a criterion only by its scores.
 
-Each yields the subsets it passes through. Scores are compared to 12 decimals. Among equal candidates the
-lowest is added and the highest removed, and among equal subsets the first one found stands.
+Each yields the subsets it passes through. Scores are compared to 12 significant digits. Among equal
+candidates the lowest is added and the highest removed. Among equal subsets the first found stands.
 """
 
 import itertools
@@ -15,15 +15,12 @@ from facesieve.arrays import Floats, Ints
 
 Subset = tuple[int, ...]  # in the order picked
 
+_DIGITS = 12
 _OVERSHOOT = 2  # how far floating search runs past the wanted size
 
 
 class Criterion(Protocol):
     """Scores subsets of the candidates 0 to n − 1. Higher is better."""
-
-    @property
-    def batch(self) -> int:
-        """How many subsets to score between two writes to a checkpoint."""
 
     def added(self, subset: Subset, candidates: Ints) -> Floats:
         """The score of the subset with each candidate added."""
@@ -41,6 +38,7 @@ class Step(NamedTuple):
 
 
 def best_by_size(steps: Iterable[Step]) -> dict[int, Step]:
+    """The best step of each size."""
     records: dict[int, Step] = {}
     for step in steps:
         _record(records, step)
@@ -57,36 +55,44 @@ def individual_search(criterion: Criterion, alone: Floats, n_select: int) -> Ite
 def plus_minus_search(
     criterion: Criterion, n_candidates: int, n_select: int, plus: int, minus: int
 ) -> Iterator[Step]:
-    """Plus-L-minus-R, from the full set if `plus` < `minus`. (1, 0) is forward selection and (0, 1) backward."""
+    """Plus-L-minus-R, from the full set if `plus` < `minus`.
+
+    (1, 0) is forward selection, and (0, 1) is backward selection.
+    """
     forward = plus > minus
     ahead, back = (plus, minus) if forward else (minus, plus)
-    turn = (
-        min(n_candidates, n_select + back) if forward else max(1, n_select - back)
-    )  # the last turning point
-    step = _start(criterion, 0 if forward else n_candidates)
-    yield from [step] if step.subset else []
-    moves = itertools.cycle([forward] * ahead + [not forward] * back)
-    while len(step.subset) != turn:
-        yield (step := _move(criterion, step.subset, n_candidates, next(moves)))
+    last_turn = _beyond(n_select, back, n_candidates, forward)
+    step = _start(criterion, n_candidates, forward)
+    if step.subset:
+        yield step
+    directions = itertools.cycle([forward] * ahead + [not forward] * back)
+    while len(step.subset) != last_turn:
+        step = _move(criterion, step.subset, n_candidates, next(directions))
+        yield step
     while len(step.subset) != n_select:
-        yield (step := _move(criterion, step.subset, n_candidates, not forward))
+        step = _move(criterion, step.subset, n_candidates, not forward)
+        yield step
 
 
 def floating_search(
     criterion: Criterion, n_candidates: int, n_select: int, forward: bool = True
 ) -> Iterator[Step]:
-    """SFFS or SBFS: after each move, move back for as long as that beats the record of the size reached."""
-    last = min(n_candidates, n_select + _OVERSHOOT) if forward else max(1, n_select - _OVERSHOOT)
-    step = _start(criterion, 0 if forward else n_candidates)
-    yield from [step] if step.subset else []
+    """SFFS or SBFS: after each move, move back while that beats the record of the size reached."""
+    last_size = _beyond(n_select, _OVERSHOOT, n_candidates, forward)
+    one_back = -1 if forward else 1
+    step = _start(criterion, n_candidates, forward)
+    if step.subset:
+        yield step
     records: dict[int, Step] = {}
-    while len(step.subset) != last:
-        yield (step := _record(records, _move(criterion, step.subset, n_candidates, forward)))
-        while record := records.get(len(step.subset) + (-1 if forward else 1)):
+    while len(step.subset) != last_size:
+        step = _record(records, _move(criterion, step.subset, n_candidates, forward))
+        yield step
+        while record := records.get(len(step.subset) + one_back):
             back = _move(criterion, step.subset, n_candidates, not forward)
             if back.score <= record.score:
                 break
-            yield (step := _record(records, back))
+            step = _record(records, back)
+            yield step
 
 
 def tabu_search(
@@ -94,31 +100,32 @@ def tabu_search(
 ) -> Iterator[Step]:
     """From the forward selection, take the best swap even when it is worse.
 
-    A candidate swapped in the last `tenure` moves stays where it is, unless moving it sets a record.
+    A candidate swapped in the last `tenure` moves stays put, unless its move sets a record.
     """
-    path = list(plus_minus_search(criterion, n_candidates, n_select, 1, 0))
-    yield from path
-    subset, record = path[-1]
+    for step in plus_minus_search(criterion, n_candidates, n_select, 1, 0):
+        yield step
+    subset, record = step
     room = min(n_select, n_candidates - n_select)
-    recent: deque[tuple[int, int]] = deque(
-        maxlen=max(0, min(tenure, max(1, room - 1)))
-    )  # some swap stays free
-    for _ in range(n_iter if room else 0):
-        leaving, entering = sorted(subset, reverse=True), _outside(subset, n_candidates)
-        scores = settled(
-            np.array([criterion.added(without(subset, member), entering) for member in leaving])
-        )
-        listed = np.isin(leaving, recent)[:, None] | np.isin(entering, recent)
-        scores[listed & (scores <= record)] = -np.inf
-        if scores.max() == -np.inf:
+    if not room:
+        return
+    longest_memory = max(1, room - 1)  # so that some swap stays free
+    recent: deque[tuple[int, int]] = deque(maxlen=max(0, min(tenure, longest_memory)))
+    for _ in range(n_iter):
+        members = sorted(subset, reverse=True)
+        outsiders = _outside(subset, n_candidates)
+        swaps = [criterion.added(without(subset, member), outsiders) for member in members]
+        scores = settled(np.array(swaps))
+        is_tabu = np.isin(members, recent)[:, None] | np.isin(outsiders, recent)
+        scores[is_tabu & (scores <= record)] = -np.inf
+        best = float(scores.max())
+        if best == -np.inf:
             return
-        out, into = np.unravel_index(scores.argmax(), scores.shape)
-        recent.append((leaving[out], int(entering[into])))
-        subset, record = (
-            (*without(subset, leaving[out]), int(entering[into])),
-            max(record, scores.max()),
-        )
-        yield Step(subset, float(scores.max()))
+        row, column = np.unravel_index(scores.argmax(), scores.shape)
+        leaving, entering = members[row], int(outsiders[column])
+        recent.append((leaving, entering))
+        subset = (*without(subset, leaving), entering)
+        record = max(record, best)
+        yield Step(subset, best)
 
 
 def without(subset: Subset, member: int) -> Subset:
@@ -126,8 +133,14 @@ def without(subset: Subset, member: int) -> Subset:
 
 
 def settled(scores: Floats) -> Floats:
-    """Scores with the rounding noise of their sums taken off, so that equal ones compare equal."""
-    return np.round(scores, 12)
+    """Scores with the rounding noise of their sums taken off, so that equal ones compare equal.
+
+    The digits are significant ones, since an error in small units is a small number.
+    """
+    usable = np.isfinite(scores) & (scores != 0)
+    magnitudes = np.ceil(np.log10(np.abs(np.where(usable, scores, 1))))
+    scales = 10.0 ** (_DIGITS - magnitudes)
+    return np.asarray(np.round(scores * scales) / scales)
 
 
 def _record(records: dict[int, Step], step: Step) -> Step:
@@ -138,24 +151,32 @@ def _record(records: dict[int, Step], step: Step) -> Step:
     return records[size]
 
 
-def _start(criterion: Criterion, size: int) -> Step:
-    return (
-        _grow(criterion, tuple(range(size - 1)), np.array([size - 1]))
-        if size
-        else Step((), -np.inf)
-    )
+def _beyond(size: int, distance: int, n_candidates: int, forward: bool) -> int:
+    """The size that lies `distance` further along the search, as far as there is room."""
+    return min(n_candidates, size + distance) if forward else max(1, size - distance)
+
+
+def _start(criterion: Criterion, n_candidates: int, forward: bool) -> Step:
+    """The empty set, or the full set with its score."""
+    if forward:
+        return Step((), -np.inf)
+    last = n_candidates - 1
+    return _grow(criterion, tuple(range(last)), np.array([last]))
 
 
 def _move(criterion: Criterion, subset: Subset, n_candidates: int, forward: bool) -> Step:
+    """The best addition, or the best removal."""
     if forward:
         return _grow(criterion, subset, _outside(subset, n_candidates))
-    score, member = max(zip(settled(criterion.removed(subset)).tolist(), subset, strict=True))
+    scores = settled(criterion.removed(subset)).tolist()
+    score, member = max(zip(scores, subset, strict=True))
     return Step(without(subset, member), score)
 
 
 def _grow(criterion: Criterion, subset: Subset, candidates: Ints) -> Step:
     scores = settled(criterion.added(subset, candidates))
-    return Step((*subset, int(candidates[scores.argmax()])), float(scores.max()))
+    best = scores.argmax()
+    return Step((*subset, int(candidates[best])), float(scores[best]))
 
 
 def _outside(subset: Subset, n_candidates: int) -> Ints:

@@ -1,191 +1,210 @@
 """The subset searches as scikit-learn selectors, over single columns or groups of columns."""
 
-import os
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, Self
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.base import is_classifier
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import validate_data
 
-from facesieve.arrays import Array, Floats
+from facesieve.arrays import Array, Bools, Floats, Ints
 from facesieve.errors import FacesieveError
 from facesieve.features.gabor import GaborBank
-from facesieve.progress import track
 from facesieve.selection import searches
-from facesieve.selection.base import ColumnGroups, Selector, Shape, budget, map_shape
-from facesieve.selection.criteria import Checkpoint, EstimatorCriterion
+from facesieve.selection.base import ColumnGroups, Shape, map_shape
+from facesieve.selection.candidates import Candidates
+from facesieve.selection.checkpoint import Checkpoint
 from facesieve.selection.genetic import Evolution, genetic_search
-from facesieve.selection.neighbours import NeighbourCriterion, Queries, make_splits
-from facesieve.selection.searches import Criterion, Step
+from facesieve.selection.search_docs import search_docstring
+from facesieve.selection.search_selector import Search
+from facesieve.selection.search_selector import SearchSelector as SearchSelector
+from facesieve.selection.searches import Step, Subset
 
 
+@search_docstring
 @dataclass(repr=False, eq=False)
-class SearchSelector(Selector, ABC):
-    """What every search takes and keeps.
+class SequentialSelector(SearchSelector):
+    """Add the best group, or drop the least useful, one at a time.
+
+    This is SFS or SBS or, if `floating`, SFFS or SBFS.
 
     Parameters
     ----------
-    n_select : how many groups to keep, as a count or a fraction.
-    groups : each column's group number. By default each column stands alone.
-    criterion : "margin" or "accuracy" of the nearest neighbour, or any estimator.
-    cv : None for leave-one-out, or whatever scikit-learn takes. `fit`'s `groups` go to it.
-    scoring, n_jobs : the scorer and the number of processes, when the criterion is an estimator.
-    checkpoint : a file that keeps the work done. Fitting again with it resumes.
+    {any_size}
+    direction : {{"forward", "backward"}}, default="forward"
+        Whether to start from no group or from all. After a backward search, `selected_` is
+        ascending but for groups that were taken back.
+    floating : bool, default=False
+        Whether to undo earlier moves for as long as that sets a record.
+    {parameters}
 
     Attributes
     ----------
-    selected_ : the chosen groups, or columns, in the order picked.
-    score_ : their score.
-    subsets_, scores_ : the best subset met at each size, and its score, keyed by size.
-    """
+    {attributes}
 
-    n_select: float = 0.5
-    _: KW_ONLY
-    groups: ArrayLike | None = None
-    criterion: Any = "margin"
-    standardize: bool = True
-    cv: Any = None
-    scoring: Any = None
-    n_jobs: int | None = None
-    checkpoint: str | os.PathLike[str] | None = None
-
-    @abstractmethod
-    def _search(
-        self, criterion: Criterion, n_candidates: int, n_select: int
-    ) -> tuple[Iterator[Step], int | None]:
-        """The steps, and their number if it is known."""
-
-    def _column_groups(self, n_columns: int) -> ColumnGroups:
-        return ColumnGroups.of(self.groups, n_columns)
-
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """`groups` here gives each row's group, for a grouped `cv`."""
-        table, targets = validate_data(
-            self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2
-        )
-        if self.standardize and not hasattr(self.criterion, "fit"):
-            table = StandardScaler().fit_transform(table)
-        columns = self._column_groups(table.shape[1])
-        n_select = budget(self.n_select, len(columns), "n_select")
-        steps, total = self._search(
-            self._criterion(table, targets, columns, groups), len(columns), n_select
-        )
-        records = searches.best_by_size(track(steps, "Searching", total))
-        self.subsets_ = {size: columns.names[list(step.subset)] for size, step in records.items()}
-        self.scores_ = {size: step.score for size, step in records.items()}
-        self.selected_, self.score_ = self.subsets_[n_select], self.scores_[n_select]
-        self.support_ = columns.mask(records[n_select].subset)
-        return self
-
-    def _criterion(
-        self, X: Floats, y: Array, columns: ColumnGroups, row_groups: ArrayLike | None
-    ) -> Criterion:
-        built_in = not hasattr(self.criterion, "fit")
-        if built_in and self.scoring is not None:
-            raise FacesieveError(
-                f"scoring={self.scoring!r} would be ignored: also pass an estimator as criterion."
-            )
-        splits = make_splits(self.cv, X, y, row_groups, built_in or is_classifier(self.criterion))
-        criterion: Criterion
-        if built_in:
-            queries = Queries(y, splits, self.criterion)
-            criterion = NeighbourCriterion(X, columns.columns(), queries)
-        else:
-            criterion = EstimatorCriterion(
-                self.criterion, self.scoring, X, y, columns.columns(), splits, self.n_jobs
-            )
-        if self.checkpoint is None:
-            return criterion
-        return Checkpoint(
-            criterion,
-            self.checkpoint,
-            (X, y, columns.of_column, splits, self.criterion, self.scoring),
-        )
-
-
-@dataclass(repr=False, eq=False)
-class SequentialSelector(SearchSelector):
-    """Add the best group, or drop the least useful, one at a time: SFS and SBS, or SFFS and SBFS if `floating`.
-
-    After a backward search, `selected_` is ascending but for groups that were taken back.
-    See `SearchSelector` for the other parameters and the attributes.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from facesieve import SequentialSelector
+    >>> X, y = load_wine(return_X_y=True)
+    >>> SequentialSelector(3).fit(X, y).selected_
+    array([ 6,  9, 12])
     """
 
     direction: str = "forward"
     floating: bool = False
 
-    def _search(
-        self, criterion: Criterion, n_candidates: int, n_select: int
-    ) -> tuple[Iterator[Step], int | None]:
+    def _grows(self) -> bool:
         if self.direction not in ("forward", "backward"):
             raise FacesieveError(
                 f"direction={self.direction!r} is not known: pass 'forward' or 'backward'."
             )
-        forward = self.direction == "forward"
+        return self.direction == "forward"
+
+    def _search(self, candidates: Candidates, size: int) -> Search:
+        forward, n_candidates = self._grows(), len(candidates)
         if self.floating:
-            return searches.floating_search(criterion, n_candidates, n_select, forward), None
-        steps = searches.plus_minus_search(
-            criterion, n_candidates, n_select, int(forward), int(not forward)
-        )
-        return steps, n_select if forward else n_candidates - n_select + 1
+            return searches.floating_search(candidates, n_candidates, size, forward), None
+        plus, minus = (1, 0) if forward else (0, 1)
+        steps = searches.plus_minus_search(candidates, n_candidates, size, plus, minus)
+        return steps, size if forward else n_candidates - size + 1
 
 
+@search_docstring
 class BestIndividualSelector(SearchSelector):
-    """Keep the groups that score best alone (BIF). `individual_scores_` holds those scores."""
+    """Keep the groups that score best alone (BIF).
 
-    def _search(
-        self, criterion: Criterion, n_candidates: int, n_select: int
-    ) -> tuple[Iterator[Step], int | None]:
-        self.individual_scores_ = criterion.added((), np.arange(n_candidates))
-        return searches.individual_search(criterion, self.individual_scores_, n_select), n_select
+    Parameters
+    ----------
+    {any_size}
+    {parameters}
+
+    Attributes
+    ----------
+    individual_scores_ : ndarray of shape (n_groups,)
+        Each group's score alone.
+    {attributes}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from facesieve import BestIndividualSelector
+    >>> X, y = load_iris(return_X_y=True)
+    >>> BestIndividualSelector(2).fit(X, y).selected_
+    array([3, 2])
+    """
+
+    def _search(self, candidates: Candidates, size: int) -> Search:
+        alone = candidates.criterion.added((), np.arange(candidates.n_groups))
+        self.individual_scores_ = alone.mean(axis=1)
+        on_offer = self.individual_scores_[candidates.free]
+        return searches.individual_search(candidates, on_offer, size), size
 
 
+@search_docstring
 @dataclass(repr=False, eq=False)
 class PlusMinusSelector(SearchSelector):
-    """Plus-L-minus-R: `plus` additions, then `minus` removals, and again. From the full set if `plus` is less."""
+    """Plus-L-minus-R: add several groups, remove several, and repeat.
+
+    Parameters
+    ----------
+    {any_size}
+    plus, minus : int, default=2 and 1
+        The additions and removals in a round. With fewer additions, it starts from all groups.
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from facesieve import PlusMinusSelector
+    >>> X, y = load_wine(return_X_y=True)
+    >>> PlusMinusSelector(3, plus=3, minus=2).fit(X, y).transform(X).shape
+    (178, 3)
+    """
 
     plus: int = 2
     minus: int = 1
 
-    def _search(
-        self, criterion: Criterion, n_candidates: int, n_select: int
-    ) -> tuple[Iterator[Step], int | None]:
+    def _grows(self) -> bool:
         if self.plus == self.minus or min(self.plus, self.minus) < 0:
             raise FacesieveError(
                 f"plus={self.plus} and minus={self.minus} go nowhere: pass two different counts."
             )
-        return searches.plus_minus_search(
-            criterion, n_candidates, n_select, self.plus, self.minus
-        ), None
+        return self.plus > self.minus
+
+    def _search(self, candidates: Candidates, size: int) -> Search:
+        steps = searches.plus_minus_search(candidates, len(candidates), size, self.plus, self.minus)
+        return steps, None
 
 
+@search_docstring
 @dataclass(repr=False, eq=False)
 class TabuSelector(SearchSelector):
-    """Improve the forward selection by `n_iter` swaps, none undoing the last `tenure`, and keep the best met."""
+    """Improve the forward selection by swaps, even downhill ones, and keep the best subset met.
+
+    Parameters
+    ----------
+    {one_size}
+    n_iter : int, default=30
+        The number of swaps.
+    tenure : int, default=5
+        For how many swaps a moved group stays where it is.
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from facesieve import SequentialSelector, TabuSelector
+    >>> X, y = load_wine(return_X_y=True)
+    >>> TabuSelector(5).fit(X, y).score_ >= SequentialSelector(5).fit(X, y).score_
+    True
+    """
 
     n_iter: int = 30
     tenure: int = 5
 
-    def _search(
-        self, criterion: Criterion, n_candidates: int, n_select: int
-    ) -> tuple[Iterator[Step], int | None]:
-        return searches.tabu_search(
-            criterion, n_candidates, n_select, self.n_iter, self.tenure
-        ), n_select + self.n_iter
+    _compares_sizes = False
+
+    def _search(self, candidates: Candidates, size: int) -> Search:
+        steps = searches.tabu_search(candidates, len(candidates), size, self.n_iter, self.tenure)
+        return steps, size + self.n_iter
 
 
 @dataclass(repr=False, eq=False)
 class KernelSelector(SequentialSelector):
-    """Choose among a bank's frequencies, orientations or kernels, on a table of whole jets side by side.
+    """Choose a Gabor bank's frequencies, orientations or kernels, in a table of jets side by side.
 
-    `by` is "frequency", "orientation" or "kernel", and the choice holds for every location. To choose
-    at each location apart, run `SequentialSelector` over the single columns.
+    The choice holds for every location. To choose at each location apart, run
+    `SequentialSelector` over the single columns.
+
+    Parameters
+    ----------
+    by : {"kernel", "frequency", "orientation"}, default="kernel"
+        What to choose. It takes the place of `groups`.
+    bank : GaborBank, optional
+        The bank that made the jets. The default is `GaborBank()`.
+
+    See Also
+    --------
+    SequentialSelector : The other parameters, and the attributes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from facesieve import KernelSelector
+    >>> y = np.arange(30) % 3
+    >>> jets = np.random.default_rng(0).normal(size=(30, 2, 5, 8))  # at two locations
+    >>> jets[:, :, 3] += y[:, None, None]  # only frequency 3 tells the classes apart
+    >>> KernelSelector(1, by="frequency").fit(jets.reshape(30, -1), y).selected_
+    array([3])
     """
 
     by: str = "kernel"
@@ -198,11 +217,8 @@ class KernelSelector(SequentialSelector):
                 f"X has {n_columns} feature(s): pass whole jets of {len(bank)} each, and no groups."
             )
         kernel = np.arange(n_columns) % len(bank)
-        ways = {
-            "kernel": kernel,
-            "frequency": kernel // bank.n_orientations,
-            "orientation": kernel % bank.n_orientations,
-        }
+        frequency, orientation = np.divmod(kernel, bank.n_orientations)
+        ways = {"kernel": kernel, "frequency": frequency, "orientation": orientation}
         if self.by not in ways:
             raise FacesieveError(
                 f"by={self.by!r} is not known: pass 'frequency', 'orientation' or 'kernel'."
@@ -210,41 +226,92 @@ class KernelSelector(SequentialSelector):
         return ColumnGroups.of(ways[self.by], n_columns)
 
 
+@search_docstring
 @dataclass(repr=False, eq=False)
 class GeneticSelector(SearchSelector):
-    """Gökberk's genetic algorithm. With `image_shape`, the groups are an image's pixels in row order.
+    """Gökberk's genetic algorithm, over an image's pixels or a plain table's columns.
 
-    `evolution` holds the population, the rates and the spacing; the default is the paper's. A plain
-    table has no spacing rule, and its mutations jump anywhere at first. Fitting also sets `locations_`,
-    (n_select, 2) as (row, col), and `history_`, each generation's best score.
+    Parameters
+    ----------
+    {one_size}
+    image_shape : (int, int), optional
+        The height and width, if the groups are an image's pixels in row order. A plain table has
+        no spacing rule, and its mutations jump anywhere at first.
+    evolution : Evolution, optional
+        The population, the rates and the spacing. The default is the paper's.
+    random_state : int or RandomState, optional
+        The seed.
+    {parameters}
+
+    Attributes
+    ----------
+    locations_ : ndarray of shape (n_select, 2)
+        The chosen pixels, as (row, col).
+    history_ : ndarray
+        Each generation's best score.
+    {attributes}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from facesieve import Evolution, GeneticSelector
+    >>> X, y = load_iris(return_X_y=True)
+    >>> plan = Evolution(population=20, generations=5)
+    >>> GeneticSelector(2, evolution=plan, random_state=0).fit(X, y).selected_
+    array([2, 3])
     """
 
     image_shape: Shape | None = None
     evolution: Evolution | None = None
     random_state: int | np.random.RandomState | None = None
 
-    def _search(
-        self, criterion: Criterion, n_candidates: int, n_select: int
-    ) -> tuple[Iterator[Step], int | None]:
-        plan = self.evolution or Evolution()
-        map_shape(self.image_shape, n_candidates)
-        if self.image_shape is None:
-            plan = replace(plan, min_distance=1, reach=1)
-        return self._evolve(
-            criterion, self.image_shape or (1, n_candidates), n_select, plan
-        ), plan.generations + 1
+    _compares_sizes = False
 
-    def _evolve(
-        self, criterion: Criterion, shape: Shape, n_select: int, plan: Evolution
-    ) -> Iterator[Step]:
+    def _idle_groups(self, X: Any, y: Array, members: list[Ints], fixed: Subset) -> Bools:
+        if self.image_shape is None:
+            return super()._idle_groups(X, y, members, fixed)
+        if fixed:
+            raise FacesieveError(
+                "The spacing rule cannot keep fixed_features: leave out those or image_shape."
+            )
+        map_shape(self.image_shape, len(members))
+        varies = np.ptp(np.asarray(X), axis=0) != 0  # the spacing keeps near-copies apart
+        return np.array([not varies[columns].any() for columns in members])
+
+    def _search(self, candidates: Candidates, size: int) -> Search:
+        plan = self.evolution or Evolution()
+        return self._evolve(candidates, size, plan), plan.generations + 1
+
+    def _evolve(self, candidates: Candidates, size: int, plan: Evolution) -> Iterator[Step]:
+        if self.image_shape is None:
+            shape, pixels = (1, len(candidates)), np.arange(len(candidates))
+            plan = replace(plan, min_distance=1, reach=1)
+        else:
+            shape, pixels = self.image_shape, candidates.free
+        allowed = np.isin(np.arange(np.prod(shape)), pixels).reshape(shape)
+
+        def as_candidates(genes: Subset) -> Subset:
+            return tuple(np.searchsorted(pixels, genes).tolist())
+
+        def scores(population: Sequence[Subset]) -> Floats:
+            return candidates.scores([as_candidates(genes) for genes in population])
+
+        steps = []
+        seed = self._seed(candidates)
+        for genes, score in genetic_search(scores, shape, size, plan, seed, allowed):
+            steps.append(Step(as_candidates(genes), score))
+            yield steps[-1]
+        self.history_ = np.array([step.score for step in steps])
+        best = candidates.groups(steps[self.history_.argmax()].subset)
+        width = candidates.n_groups if self.image_shape is None else shape[1]
+        self.locations_ = np.column_stack(np.divmod(best, width))
+
+    def _seed(self, candidates: Candidates) -> int:
+        """A checkpoint remembers an unseeded search's seed, so that it resumes on the same path."""
+
         def seed() -> Floats:
             return np.array([check_random_state(self.random_state).randint(2**31)], dtype=float)
 
-        unseeded = self.random_state is None
-        drawn = criterion.recall(seed) if unseeded and isinstance(criterion, Checkpoint) else seed()
-        steps = []
-        for step in genetic_search(criterion.scores, shape, n_select, plan, int(drawn[0])):
-            steps.append(step)
-            yield step
-        self.history_ = np.array([step.score for step in steps])
-        self.locations_ = np.column_stack(np.divmod(steps[self.history_.argmax()].subset, shape[1]))
+        if self.random_state is None and isinstance(candidates.criterion, Checkpoint):
+            return int(candidates.criterion.recall(seed)[0])
+        return int(seed()[0])

@@ -16,9 +16,10 @@ from facesieve.errors import FacesieveError
 
 
 def class_labels(y: Array) -> Ints:
-    """Classes numbered from 0. Unlike scikit-learn's own check, it expects many classes of few samples."""
+    """Classes numbered from 0. Unlike scikit-learn, it expects many classes of few samples."""
     classes, labels = np.unique(y, return_inverse=True)
-    if (kind := type_of_target(classes.repeat(2))) in ("continuous", "unknown"):
+    kind = type_of_target(classes.repeat(2))
+    if kind in ("continuous", "unknown"):
         raise FacesieveError(f"Unknown label type: {kind}. Pass class labels as y.")
     if len(classes) < 2:
         raise FacesieveError("At least two classes are needed, but y holds one class.")
@@ -26,10 +27,7 @@ def class_labels(y: Array) -> Ints:
 
 
 class Subspace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
-    """A supervised linear projection onto at most `n_components` directions, by default c − 1.
-
-    Fitting sets `components_` (n_components, n_features), `eigenvalues_` (descending) and `mean_`.
-    """
+    """A supervised linear projection onto at most `n_components` directions."""
 
     def __init__(self, n_components: int | None = None) -> None:
         self.n_components = n_components
@@ -39,6 +37,7 @@ class Subspace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
         """Eigenvalues and directions (as rows), best first, for centred X."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the directions from X (n_samples, n_features) and class labels y. Return self."""
         wanted = self.n_components
         if wanted is not None and not (isinstance(wanted, Integral) and wanted >= 1):
             raise FacesieveError(
@@ -49,26 +48,34 @@ class Subspace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
         self.mean_ = table.mean(axis=0)
         centred = table - self.mean_
         centred[:, np.ptp(table, axis=0) == 0] = 0  # not the rounding error of their mean
-        values, directions = (
-            self._solve(centred, labels) if centred.any() else (np.empty(0), centred)
-        )
+        values: Floats = np.empty(0)
+        if centred.any():
+            values, directions = self._solve(centred, labels)
         if not len(values):
             raise FacesieveError(
                 "The classes all have the same mean, so no direction tells them apart."
             )
-        kept = slice(wanted or labels.max())
-        directions = directions[kept]
-        largest = np.take_along_axis(directions, np.abs(directions).argmax(axis=1)[:, None], axis=1)
-        self.eigenvalues_, self.components_ = values[kept], directions * np.sign(largest)
-        self._n_features_out = len(directions)
+        n_classes = labels.max() + 1
+        kept = slice(wanted or n_classes - 1)
+        self.eigenvalues_ = values[kept]
+        self.components_ = _with_fixed_signs(directions[kept])
+        self._n_features_out = len(self.components_)
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
+        """The rows' coordinates along the directions, (n_samples, n_components)."""
         check_is_fitted(self)
-        projected: Floats = (validate_data(self, X, reset=False) - self.mean_) @ self.components_.T
-        return projected
+        centred = validate_data(self, X, reset=False) - self.mean_
+        return np.asarray(centred @ self.components_.T)
 
     def __sklearn_tags__(self) -> Tags:
         tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         tags.target_tags.required = True
         return tags
+
+
+def _with_fixed_signs(directions: Floats) -> Floats:
+    """Each direction turned so that its largest entry is positive."""
+    places = np.abs(directions).argmax(axis=1, keepdims=True)
+    largest = np.take_along_axis(directions, places, axis=1)
+    return np.asarray(directions * np.sign(largest))

@@ -8,17 +8,46 @@ from facesieve.subspace.base import Subspace
 
 
 class ERE(Subspace):
-    """Whiten by a within-class spectrum whose unreliable tail is modelled, then keep the top total scatter."""
+    """Eigenfeature regularisation and extraction, which Choi calls "ERLDA".
+
+    It whitens by the within-class spectrum, with a model in place of that spectrum's unreliable
+    tail. It then keeps the directions of most total scatter.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The most directions to keep. The default is one fewer than the classes.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        The directions, best first.
+    eigenvalues_ : ndarray of shape (n_components,)
+        The whitened total scatter along each.
+    mean_ : ndarray of shape (n_features,)
+        The training mean.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from facesieve import ERE
+    >>> X, y = load_digits(return_X_y=True)
+    >>> ERE().fit_transform(X, y).shape
+    (1797, 9)
+    """
 
     def _solve(self, X: Floats, labels: Ints) -> tuple[Floats, Floats]:
         means = class_means(X, labels)
-        weights = (len(means) * np.bincount(labels)[labels, None]) ** -0.5
+        class_sizes = np.bincount(labels)
+        weights = (len(means) * class_sizes[labels, None]) ** -0.5  # each class counts equally
         total = (X - means.mean(axis=0)) * weights
-        within, axes = principal_axes((X - means[labels]) * weights, float(np.vdot(total, total)))
+        residuals = (X - means[labels]) * weights
+        within, axes = principal_axes(residuals, float(np.vdot(total, total)))
+
         scales = regularised_spectrum(within) ** -0.5
-        whiten = (axes, scales[:-1], float(scales[-1]))
-        values, directions = principal_axes(rescale(total, *whiten))
-        return values, rescale(directions, *whiten)
+        along_axes, in_null_space = scales[:-1], float(scales[-1])
+        values, directions = principal_axes(rescale(total, axes, along_axes, in_null_space))
+        return values, rescale(directions, axes, along_axes, in_null_space)
 
 
 def regularised_spectrum(values: Floats) -> Floats:
@@ -28,8 +57,9 @@ def regularised_spectrum(values: Floats) -> Floats:
     """
     if len(values) < 2:
         return np.full(len(values) + 1, values[0] if len(values) else 1.0)
-    m = max(2, int(np.sum(values >= 2 * np.median(values) - values[-1])))
+    least_reliable = 2 * np.median(values) - values[-1]
+    m = max(2, int(np.sum(values >= least_reliable)))
     slope = (1 / values[m - 1] - 1 / values[0]) / (m - 1)
-    return np.concatenate(
-        [values[: m - 1], 1 / (1 / values[0] + slope * np.arange(m - 1, len(values) + 1))]
-    )
+    tail_places = np.arange(m - 1, len(values) + 1)
+    tail = 1 / (1 / values[0] + slope * tail_places)
+    return np.concatenate([values[: m - 1], tail])
