@@ -83,13 +83,19 @@ def evaluate(
 
 
 @click.command()
-@click.argument("paper", type=click.Choice(["choi2012", "gokberk2003"]))
-@click.argument("data", type=options.PATH)
+@click.argument("paper", type=click.Choice(["choi2012", "choi2012-tables", "gokberk2003"]))
+@click.argument("data", type=options.PATH, required=False)
 @click.option(
     "--mask-from",
     type=options.PATH,
     metavar="DATA",
     help="For choi2012: learn the mask on this other set.",
+)
+@click.option(
+    "--rounds",
+    type=int,
+    metavar="N",
+    help="Splits into training and test photos.  [default: 10 for choi2012, 1 for gokberk2003]",
 )
 @options.seed
 @options.as_json
@@ -97,8 +103,9 @@ def evaluate(
 @options.scheduler
 def reproduce(
     paper: str,
-    data: Path,
+    data: Path | None,
     mask_from: Path | None,
+    rounds: int | None,
     seed: int,
     as_json: bool,
     report: Path | None,
@@ -106,7 +113,9 @@ def reproduce(
 ) -> None:
     """Run a paper's experiments on DATA, and print its figures beside ours.
 
-    DATA is the folder of Yale B, MUCT, FERET, CMU-PIE or AR for choi2012, and of MUCT or FERET for gokberk2003.
+    DATA is the folder of MUCT, FERET or ORL, and for choi2012 also of Yale B, CMU-PIE or AR.
+    Without it, ORL is downloaded. choi2012-tables tests that paper's selector on three of
+    scikit-learn's tables, and on the .mat files in DATA.
 
     \b
     Examples:
@@ -119,14 +128,18 @@ def reproduce(
 
     if mask_from and paper != "choi2012":
         raise FacesieveError("Only choi2012 has a mask: leave out --mask-from.")
+    if rounds is not None and paper == "choi2012-tables":
+        raise FacesieveError("choi2012-tables always has five folds: leave out --rounds.")
     if report:
         check_output(report, _HTML)
+    settings: dict[str, Any] = {} if rounds is None else {"rounds": rounds}
     with cluster(scheduler):
-        study = (
-            choi2012.reproduce(data, seed, mask_from)
-            if paper == "choi2012"
-            else gokberk2003.reproduce(data, seed)
-        )
+        if paper == "choi2012":
+            study = choi2012.reproduce(data, seed, mask_from, **settings)
+        elif paper == "choi2012-tables":
+            study = choi2012.reproduce_on_tables(data, seed)
+        else:
+            study = gokberk2003.reproduce(data, seed, **settings)
     if as_json:
         say_json(study.figures)
     else:

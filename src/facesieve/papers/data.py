@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from facesieve import datasets
 from facesieve.arrays import Array, Bytes, Ints
 from facesieve.crops import Cropper, usable
 from facesieve.errors import FacesieveError
@@ -16,8 +17,16 @@ from facesieve.faces.align import Frame
 from facesieve.photos.folders import photo_files
 from facesieve.photos.layouts import LAYOUTS, recognise_layout
 from facesieve.photos.photo import Photo
+from facesieve.photos.sources import PathLike
 
-NAMES = {"feret": "FERET", "muct": "MUCT", "yale_b": "Yale B", "pie": "CMU-PIE", "ar": "AR"}
+NAMES = {
+    "feret": "FERET",
+    "muct": "MUCT",
+    "yale_b": "Yale B",
+    "pie": "CMU-PIE",
+    "ar": "AR",
+    "orl": "ORL",
+}
 
 Conditions = Mapping[str, str | int]
 
@@ -51,15 +60,15 @@ class DataSet:
         return NAMES[self.layout]
 
     @property
-    def comes_cropped(self) -> bool:
-        """Whether its makers aligned it, so that its crops can only be resized."""
-        return LAYOUTS[self.layout].is_cropped(self.photos)
+    def comes_aligned(self) -> bool:
+        """Whether its makers fixed the eyes in tight crops. ORL's are loose, so we align them."""
+        return self.layout != "orl" and LAYOUTS[self.layout].is_cropped(self.photos)
 
     def read_albums(
         self, wanted: Callable[[Conditions], bool], frame: Frame, graph: bool = False
     ) -> list[Album]:
         """Each person's wanted photos, aligned by the set's eye files or else by the detector."""
-        cropper = Cropper(frame, "none" if self.comes_cropped else "detect", graph)
+        cropper = Cropper(frame, "none" if self.comes_aligned else "detect", graph)
         photos = [photo for photo in self.photos if wanted(photo.conditions)]
         albums: dict[str, Album] = {}
         for reading in usable(cropper.read_all(photos)):
@@ -69,8 +78,11 @@ class DataSet:
         return list(albums.values())
 
 
-def recognise(folder: Path, supported: Collection[str]) -> DataSet:
-    """The data set in `folder`, which must have one of the supported layouts."""
+def recognise(source: PathLike | None, supported: Collection[str]) -> DataSet:
+    """The data set in a folder, which must have a supported layout. With no folder, it is ORL."""
+    if source is None:
+        return _downloaded_orl()
+    folder = Path(source)
     found = recognise_layout(folder, photo_files(folder.absolute()))
     if not found or found[0] not in supported:
         names = ", ".join(NAMES[layout] for layout in supported)
@@ -79,6 +91,17 @@ def recognise(folder: Path, supported: Collection[str]) -> DataSet:
             f"give one of {names}."
         )
     return DataSet(*found)
+
+
+def _downloaded_orl() -> DataSet:
+    orl = datasets.fetch_orl()
+    people = orl.target_names[orl.target].tolist()
+    shots = orl.conditions["shot"].tolist()
+    photos = [
+        Photo(image, person, conditions={"shot": shot})
+        for image, person, shot in zip(orl.images, people, shots, strict=True)
+    ]
+    return DataSet("orl", photos)
 
 
 def having(samples: Iterable[Sample], **allowed: Collection[str | int]) -> list[Sample]:

@@ -15,6 +15,7 @@ from PIL import Image
 
 from facesieve.arrays import Floats
 from facesieve.evaluation import Evaluation
+from facesieve.files import replacing, write_file
 from facesieve.photos.sources import PathLike
 from facesieve.report import plots, tables
 from facesieve.report.tables import Picture, Study
@@ -112,7 +113,8 @@ def write_selection(evaluation: Evaluation, path: PathLike) -> None:
         plots.plot_locations(face, first_split.locations[budget], ax)
         ax.set_title(f"{budget} locations: {rate:.1f}%")
     plots.plot_sweep(evaluation, sweep_ax)
-    figure.savefig(Path(path), dpi=100, bbox_inches="tight")
+    with replacing(Path(path)) as draft:
+        figure.savefig(draft, format=Path(path).suffix[1:] or "png", dpi=100, bbox_inches="tight")
 
 
 def _curves(evaluation: Evaluation, summary: dict[str, Any]) -> list[Picture]:
@@ -169,7 +171,7 @@ def _data_url(save: Callable[[io.BytesIO], object]) -> str:
 
 def _write(path: PathLike, template: str, **values: Any) -> None:
     page = _TEMPLATES.get_template(template).render(values)
-    Path(path).write_text(page, encoding="utf-8", errors="backslashreplace")
+    write_file(page.encode(errors="backslashreplace"), Path(path))
 
 
 _TEMPLATES.globals["render"] = _render

@@ -1,121 +1,146 @@
-"""Running the paper's experiments: Tables 1 to 5, and the budget sweep of Fig. 12."""
+"""Running the paper's experiments on faces."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import pairwise_distances_argmin
 from sklearn.preprocessing import FunctionTransformer
 
 from facesieve import metrics
-from facesieve.arrays import Array, Floats
+from facesieve.arrays import Floats
 from facesieve.errors import FacesieveError
-from facesieve.features.lighting import equalize
+from facesieve.evaluation.methods import FittedMethod, MethodComparison, Methods, check_methods
+from facesieve.faces.align import Frame
 from facesieve.papers import data
-from facesieve.papers.choi2012 import figures, published
-from facesieve.papers.choi2012.protocols import PROTOCOLS, Protocol, Round
-from facesieve.papers.choi2012.toy import make_toy
+from facesieve.papers.choi2012 import figures, toy
+from facesieve.papers.choi2012.occlusion import COVERS, occluded_rounds
+from facesieve.papers.choi2012.protocols import PROTOCOLS, People, Round, read_people
+from facesieve.papers.choi2012.results import IMAGE_NAMES, Comparisons, Results
+from facesieve.papers.choi2012.scoring import (
+    EXTRACTORS,
+    Dimensions,
+    Scorer,
+    masked,
+    pixels,
+    score_random_halves,
+    score_rounds,
+)
 from facesieve.parallel import run_jobs
 from facesieve.photos.sources import PathLike
-from facesieve.progress import busy
-from facesieve.report.tables import Study, Table
+from facesieve.progress import track
+from facesieve.report.tables import Study
 from facesieve.selection import filters
 from facesieve.selection.discriminant import DiscriminantPixelSelector, grouped_mask
 from facesieve.selection.fixed import LocalImageSelector, UniformSampler
-from facesieve.subspace import DCV, ERE, Fisherface
 
-ROUNDS = 10
-_EXTRACTORS: dict[str, Any] = {"Fisherface": Fisherface, "DCV": DCV, "ERE": ERE}
-_ROW_NAMES = {
-    "full": "Full face",
-    "local": "Local image",
-    "sfs": '"SFS" (reconstructed)',
-    "us": "Uniform sampling",
-    "scs": '"SCS" (reconstructed)',
-    "fsdd": "FSDD",
-    "las": "Laplacian score",
-    "sefs": "Semi-Fisher score",
-    "proposed": "Proposed",
-    "random": "Random half",
-}
+_GROUPINGS = {"No grouping": None, "3×3 box": 3, "5×5 box": 5}
 
 
-def reproduce(folder: PathLike, seed: int = 0, mask_from: PathLike | None = None) -> Study:
-    """The experiments that the data set in `folder` allows. The mask never sees a tested person."""
-    layout, albums = _albums(Path(folder))
-    protocol = PROTOCOLS[layout]
-    teachers, tested = protocol.divide(albums)
-    source = f"{len(teachers)} other people"
-    if mask_from is not None:
-        other, teachers = _albums(Path(mask_from))
-        if other == layout:
-            raise FacesieveError(
-                f"{mask_from} is {data.NAMES[layout]} too: give another data set for the mask, or none."
-            )
-        teachers, tested = (
-            PROTOCOLS[other].divide(teachers)[0],
-            tested if layout == "yale_b" else albums,
-        )
-        source = f"{len(teachers)} people of {data.NAMES[other]}"
+def reproduce(
+    folder: PathLike | None = None,
+    seed: int = 0,
+    mask_from: PathLike | None = None,
+    *,
+    methods: Methods | None = None,
+    rounds: int = 10,
+) -> Study:
+    """Run the paper's experiments on a data set, with your own methods beside the paper's.
 
-    shape, rng = protocol.frame.shape, np.random.default_rng(seed)
-    X, y = _table([reading for album in teachers for reading in album])
-    with busy("Learning the masks"):
-        images = {kind: selector.fit(X, y) for kind, selector in _selectors(protocol).items()}
-    proposed = images["proposed"]
-    sweep = {
-        tenth: grouped_mask(proposed.score_map_, X.shape[1] * tenth // 10, 5).ravel()
-        for tenth in range(1, 11)
-    }
-    jobs = [
-        (protocol.draw(tested, rng), rng.permutation(X.shape[1]) < X.shape[1] // 2)
-        for _ in range(ROUNDS)
-    ]
-    rounds = list(
-        run_jobs(
-            partial(_run_round, protocol, images, sweep), jobs, "Running rounds", prefer="threads"
-        )
+    Every method learns from people who are never tested.
+
+    Parameters
+    ----------
+    folder : path, optional
+        Yale B, MUCT, FERET, CMU-PIE, AR or ORL, as its makers lay it out. The default is ORL,
+        which is downloaded on first use.
+    seed : int, default 0
+        Fixes the rounds, the toy's noise, and any method whose `random_state` is None.
+    mask_from : path, optional
+        Another of those data sets, on which to learn the masks.
+    methods : mapping of str to estimator, optional
+        scikit-learn selectors or transformers, each of which adds a row. A copy of each is fitted
+        to equalised crops of 120 × 100, flattened to 12,000 columns. Its output goes to the
+        extractors, as the paper's selected pixels do.
+    rounds : int, default 10
+        The number of random splits.
+
+    Returns
+    -------
+    Study
+        Its `comparisons` are "Fisherface", "DCV" and "ERE" for the main table, "sunglasses" and
+        "scarf", "budget" for Fig. 12, and "grouping, DCV" and so on. On AR, "DCV, AR test 2" and
+        so on take the place of the painted covers.
+
+    Examples
+    --------
+    >>> from sklearn.feature_selection import SelectKBest
+    >>> study = reproduce(methods={"ANOVA": SelectKBest(k=6000)}, rounds=1)
+    >>> study.comparisons["DCV"].gain("ANOVA", over="Proposed")
+    Interval(mean=..., low=..., high=...)
+    """
+    own_methods = check_methods(methods, taken=[*IMAGE_NAMES, *IMAGE_NAMES.values()])
+    if rounds < 1:
+        raise FacesieveError(f"{rounds} rounds are too few: ask for at least 1.")
+    dataset = data.recognise(folder, PROTOCOLS)
+    mask_set = None if mask_from is None else data.recognise(mask_from, PROTOCOLS)
+    protocol = PROTOCOLS[dataset.layout]
+    people = read_people(dataset, mask_set)
+
+    fitted = _learn_masks(people, own_methods, seed)
+    proposed = fitted[IMAGE_NAMES["proposed"]].estimator
+    scorers: dict[str, Scorer] = {name: partial(score_rounds, fitted[name]) for name in fitted}
+    scorers[IMAGE_NAMES["random"]] = partial(score_random_halves, seed)
+    scorers = {name: scorers[name] for name in (*IMAGE_NAMES.values(), *own_methods)}
+
+    rng = np.random.default_rng(seed)
+    splits = [protocol.draw(people.tested, rng) for _ in range(rounds)]
+    dimensions = dict(zip(EXTRACTORS, protocol.dimensions, strict=True))
+    dcv_only = {"DCV": dimensions["DCV"]}
+    first_test = next(iter(splits[0].probes))
+    main = _compare(scorers, splits, dimensions, "Comparing selectors")
+    grouping = _compare(_groupings(proposed.score_map_), splits, dimensions, "Grouping")
+    budgets = _compare(_budgets(proposed.score_map_), splits, dcv_only, "Sweeping the budget")
+    occlusion = {}
+    if dataset.layout != "ar":  # whose second test has real sunglasses and scarves
+        covered = _compare(scorers, occluded_rounds(splits, people.frame, rng), dcv_only, "Covers")
+        occlusion = {cover: covered[cover]["DCV"] for cover in COVERS}
+
+    results = Results(
+        data=dataset.name,
+        published_as=protocol.published,
+        selected_pixels=int(proposed.support_.sum()),
+        psnr=_mean_psnr(people.tested),
+        main=main,
+        grouping=grouping[first_test],
+        budgets=budgets[first_test]["DCV"],
+        occlusion=occlusion,
+        toy=toy.make_toy(seed),
+        toy_draws=toy.over_many_draws(seed),
     )
-
-    toy, tests = make_toy(seed), list(jobs[0][0].probes)
-    found: dict[str, Any] = {
-        "paper": "choi2012",
-        "data": data.NAMES[layout],
-        "selected_pixels": int(proposed.support_.sum()),
-        "toy": [_toy_row(n, *toy.table_row(n)) for n in published.TOY_PSNR],
-        "psnr": {"ours": round(_psnr(tested), 2), "published": published.PSNR[protocol.published]},
-        "rank1": {test: _summarise(test, rounds) for test in tests},
-        "sweep": {
-            10 * tenth: round(np.mean([r[tests[0], tenth, "DCV"] for r in rounds]), 2)
-            for tenth in sweep
-        },
-    }
-    own = DiscriminantPixelSelector(image_shape=shape)
-    pictures = figures.all_figures(
-        proposed, toy, found, lambda: own.fit(*_table([r for a in tested for r in a])).mask_
-    )
-    setup = f"{len(tested)} people in {ROUNDS} rounds, with masks from {source}. {protocol.setup}"
+    source = f"people of {mask_set.name}" if mask_set else "other people"
     return Study(
-        f"Choi 2012 on {data.NAMES[layout]}", setup, found, _tables(found, protocol), pictures
+        title=f"Choi 2012 on {dataset.name}",
+        setup=f"{len(people.tested)} people in {rounds} round(s), "
+        f"with masks from {len(people.mask)} {source}. {protocol.setup}",
+        figures=results.figures(),
+        tables=results.tables(),
+        pictures=figures.all_figures(results, proposed, people),
+        comparisons=results.comparisons(),
     )
 
 
-def _albums(folder: Path) -> tuple[str, list[data.Album]]:
-    found = data.recognise(folder, PROTOCOLS)
-    protocol = PROTOCOLS[found.layout]
-    return found.layout, protocol.arrange(found.read_albums(protocol.wanted, protocol.frame))
+def _learn_masks(people: People, own_methods: Methods, seed: int) -> dict[str, FittedMethod]:
+    """Every method, fitted to the mask's people. The caller's come first, to fail early."""
+    methods = {**own_methods, **_papers_methods(people.frame)}
+    train = pixels(data.joined(people.mask))
+    names = track(methods, "Learning the masks", len(methods))
+    return {name: FittedMethod.of(name, methods[name], train, seed) for name in names}
 
 
-def _table(album: data.Album) -> tuple[Floats, Array]:
-    crops = equalize(data.crops_of(album))
-    return crops.reshape(len(crops), -1).astype(float), data.people_of(album)
-
-
-def _selectors(protocol: Protocol) -> dict[str, Any]:
-    frame = protocol.frame
-    return {
+def _papers_methods(frame: Frame) -> dict[str, Any]:
+    methods = {
         "full": FunctionTransformer(),
         "local": LocalImageSelector(frame.shape, frame.eye_row, frame.eye_gap),
         "sfs": filters.FisherSubspaceSelector(),
@@ -126,106 +151,46 @@ def _selectors(protocol: Protocol) -> dict[str, Any]:
         "sefs": filters.SemiFisherSelector(),
         "proposed": DiscriminantPixelSelector(image_shape=frame.shape),
     }
+    return {IMAGE_NAMES[key]: method for key, method in methods.items()}
 
 
-def _run_round(
-    protocol: Protocol, images: dict[str, Any], sweep: dict[int, Array], job: tuple[Round, Array]
-) -> dict[tuple[str, str | int, str], float]:
-    """Rank-1 in percent by (test, image type or tenths of the pixels, extractor)."""
-    drawn, random_mask = job
-    tables, names = zip(
-        *map(_table, (drawn.train, drawn.gallery, *drawn.probes.values())), strict=True
-    )
-    reducers: dict[str | int, Any] = {kind: selector.transform for kind, selector in images.items()}
-    reducers["random"] = partial(np.compress, random_mask, axis=1)
-    reducers |= {tenth: partial(np.compress, mask, axis=1) for tenth, mask in sweep.items()}
-    rates = {}
-    for kind, reduce in reducers.items():
-        train, gallery, *probes = map(reduce, tables)
-        for (name, extractor), share in zip(_EXTRACTORS.items(), protocol.dimensions, strict=True):
-            if kind in sweep and name != "DCV":
-                continue
-            project = (
-                extractor(max(1, round(share * (len(set(names[0])) - 1))))
-                .fit(train, names[0])
-                .transform
-            )
-            for test, rows, truth in zip(drawn.probes, probes, names[2:], strict=True):
-                nearest = pairwise_distances_argmin(project(rows), project(gallery))
-                rates[test, kind, name] = 100 * float(np.mean(names[1][nearest] == truth))
-    return rates
+def _groupings(scores: Floats) -> dict[str, Scorer]:
+    """Section 2.3: the best half of the pixels, with each smoothing filter and with none."""
+    half = scores.size // 2
+    return {name: masked(grouped_mask(scores, half, side)) for name, side in _GROUPINGS.items()}
 
 
-def _summarise(
-    test: str, rounds: Sequence[dict[tuple[str, str | int, str], float]]
-) -> dict[str, Any]:
-    table: dict[str, Any] = {kind: {} for kind in _ROW_NAMES}
-    for kind, row in table.items():
-        for name, theirs in zip(
-            _EXTRACTORS, published.RANK1[test].get(kind, [None] * 3), strict=True
-        ):
-            rates = [rates[test, kind, name] for rates in rounds]
-            row[name] = {
-                "ours": round(np.mean(rates), 2),
-                "std": round(np.std(rates, ddof=1), 2),
-                "published": theirs,
-            }
-    return table
+def _budgets(scores: Floats) -> dict[str, Scorer]:
+    """Fig. 12: the proposed mask at each tenth of the pixels, from all of them down."""
+    counts = {f"{percent}%": scores.size * percent // 100 for percent in range(100, 0, -10)}
+    return {name: masked(grouped_mask(scores, count, 5)) for name, count in counts.items()}
 
 
-def _psnr(albums: list[data.Album]) -> float:
-    """Table 2: each person's other photos against their reference photo, leaving out exact copies."""
-    tables = [_table(album)[0] for album in albums]
-    return float(
-        np.concatenate([metrics.psnr(X[(X[0] != X).any(axis=1)], X[0]) for X in tables]).mean()
-    )
+def _compare(
+    scorers: Mapping[str, Scorer], rounds: Sequence[Round], dimensions: Dimensions, activity: str
+) -> dict[str, Comparisons]:
+    """A comparison for each test and extractor. The first scorer is the baseline."""
+    jobs = [partial(scorer, rounds, dimensions) for scorer in scorers.values()]
+    outcomes = run_jobs(operator.call, jobs, activity, prefer="threads")
+    scored = dict(zip(scorers, outcomes, strict=True))
 
+    def comparison(test: str, extractor: str) -> MethodComparison:
+        people = [data.people_of(drawn.probes[test]) for drawn in rounds]
+        hits = {name: [each[test, extractor] for each in scored[name]] for name in scored}
+        return MethodComparison(people, hits, baseline=next(iter(scorers)))
 
-def _toy_row(n_pixels: int, white: int, psnr: float) -> dict[str, Any]:
-    theirs = {
-        "published_white": published.TOY_WHITE_PIXELS[n_pixels],
-        "published_psnr": published.TOY_PSNR[n_pixels],
+    return {
+        test: {extractor: comparison(test, extractor) for extractor in dimensions}
+        for test in rounds[0].probes
     }
-    return {"pixels": n_pixels, "white": white, "psnr": round(psnr, 2)} | theirs
 
 
-def _tables(found: dict[str, Any], protocol: Protocol) -> list[Table]:
-    def cell(rate: dict[str, Any]) -> str:
-        return f"{rate['ours']:.1f} ±{rate['std']:.1f}" + (
-            f" [{rate['published']}]" if rate["published"] else ""
-        )
-
-    toy, psnr = found["toy"], found["psnr"]
-    return [
-        Table(
-            "Table 1: the toy example [published]",
-            ("Pixels kept", "White among them", "PSNR in dB"),
-            [
-                (
-                    str(r["pixels"]),
-                    f"{r['white']} [{r['published_white']}]",
-                    f"{r['psnr']:.1f} [{r['published_psnr']}]",
-                )
-                for r in toy
-            ],
-        ),
-        Table(
-            f"Table 2: degree of variation [published for {protocol.published}]",
-            ("Data", "Mean PSNR in dB"),
-            [(found["data"], f"{psnr['ours']:.1f} [{psnr['published']}]")],
-        ),
-        *(
-            Table(
-                f"Tables 3 to 5: rank-1 in percent [published for {test}]",
-                ("Image", *_EXTRACTORS),
-                [(_ROW_NAMES[kind], *map(cell, row.values())) for kind, row in table.items()],
-                f"The proposed mask has {found['selected_pixels']:,} pixels. ± is the spread over the rounds.",
-            )
-            for test, table in found["rank1"].items()
-        ),
-        Table(
-            "Fig. 12: rank-1 with DCV by the share of pixels kept",
-            [f"{share}%" for share in found["sweep"]],
-            [[f"{rate:.1f}" for rate in found["sweep"].values()]],
-        ),
-    ]
+def _mean_psnr(albums: list[data.Album]) -> float:
+    """Table 2: each person's other photos against their reference photo, without exact copies."""
+    ratios = []
+    for album in albums:
+        images = pixels(album).X
+        reference = images[0]
+        differs = (images != reference).any(axis=1)
+        ratios.append(metrics.psnr(images[differs], reference))
+    return float(np.concatenate(ratios).mean())

@@ -1,175 +1,253 @@
-"""Section 3's protocols, as data: who gives the mask, and each round's training, gallery and probe photos."""
+"""Section 3's protocols, as data: who gives the mask, and which photos play what part."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
-from facesieve.faces.align import Frame
-from facesieve.papers.data import Album, Conditions, having, require
+from facesieve.errors import FacesieveError
+from facesieve.faces.align import Frame, resize
+from facesieve.papers.data import Album, Conditions, DataSet, Sample, having, joined, require
 
-FRAME = Frame((120, 100))
+SHAPE = (120, 100)
+FRAME = Frame(SHAPE)
+# Yale B as its makers cropped it. The eyes were measured on the mean of its frontally lit photos.
+YALE_B_FRAME = Frame((192, 168), eye_row=0.24, eye_gap=0.58)
 
-Rng = np.random.Generator
-_PIE_MILD = ("08", "11", "07", "06", "20")  # the most frontal first
+_MASK_PEOPLE = 200  # of FERET's 992, in the paper
+_FERET_TRAINING_SHARE = 100 / 792
+_PIE_MILD_FLASHES = ("08", "11", "07", "06", "20")  # the most frontal first
 
 
 class Round(NamedTuple):
-    train: Album
-    gallery: Album
-    probes: dict[str, Album]  # by the published column that they answer to
+    """One random split. `probes` holds a list for each test, under the test's name."""
+
+    train: list[Sample]
+    gallery: list[Sample]
+    probes: dict[str, list[Sample]]
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """`arrange` keeps the complete albums, each with its reference photo first; `draw` makes one round.
+    """How the paper uses one data set.
 
-    The first `mask_share` of the people give the mask, or for a negative share the last, and are never tested.
-    `dimensions` are Fisherface's, DCV's and ERE's, as shares of c − 1.
+    Attributes
+    ----------
+    published : the data set whose published figures stand beside ours.
+    setup : the protocol in words.
+    wanted : whether a photo takes part, by its conditions.
+    arrange : keeps the complete albums, and puts each one's reference photo first.
+    draw : makes one round from the tested people's albums.
+    mask_share : the share of the people who give the mask, and are never tested.
+    tests_first_people : whether the tested people come before those, and not after.
+    dimensions : for each extractor, its number of features as a share of c − 1.
     """
 
     published: str
     setup: str
     wanted: Callable[[Conditions], bool]
     arrange: Callable[[list[Album]], list[Album]]
-    draw: Callable[[list[Album], Rng], Round]
+    draw: Callable[[list[Album], Generator], Round]
     mask_share: float
+    tests_first_people: bool = False
     dimensions: tuple[float, float, float] = (1, 1, 1)
-    frame: Frame = FRAME
 
     def divide(self, albums: list[Album]) -> tuple[list[Album], list[Album]]:
         """The people who give the mask, and those who are tested."""
-        count = max(2, round(abs(self.mask_share) * len(albums)))
-        return (
-            (albums[:count], albums[count:])
-            if self.mask_share > 0
-            else (albums[-count:], albums[:-count])
+        count = max(2, round(self.mask_share * len(albums)))
+        if self.tests_first_people:
+            return albums[-count:], albums[:-count]
+        return albums[:count], albums[count:]
+
+
+class People(NamedTuple):
+    """Who gives the mask and who is tested. All their crops lie in `frame`."""
+
+    mask: list[Album]
+    tested: list[Album]
+    frame: Frame
+
+
+def read_people(dataset: DataSet, mask_set: DataSet | None = None) -> People:
+    """Read a data set, and perhaps another to learn the mask on.
+
+    A mask names pixels, so it means nothing in another frame. A set that comes aligned cannot be
+    cropped again, and so the other set is cropped as it is.
+    """
+    if mask_set and mask_set.layout == dataset.layout:
+        raise FacesieveError(
+            f"The mask's data set is {dataset.name} too: give another one for the mask, or none."
         )
+    any_aligned = dataset.comes_aligned or (mask_set is not None and mask_set.comes_aligned)
+    frame = YALE_B_FRAME if any_aligned else FRAME
+
+    protocol = PROTOCOLS[dataset.layout]
+    albums = _read(dataset, frame)
+    mask_people, tested = protocol.divide(albums)
+    if mask_set:
+        mask_people = _read(mask_set, frame)[:_MASK_PEOPLE]
+        if not protocol.tests_first_people:
+            tested = albums
+    return People(mask_people, tested, replace(frame, shape=SHAPE))
 
 
-def _pick(album: Album, count: int, rng: Rng) -> tuple[Album, Album]:
-    chosen = set(rng.permutation(len(album))[:count].tolist())
-    return [r for i, r in enumerate(album) if i in chosen], [
-        r for i, r in enumerate(album) if i not in chosen
+def _read(dataset: DataSet, frame: Frame) -> list[Album]:
+    protocol = PROTOCOLS[dataset.layout]
+    albums = protocol.arrange(dataset.read_albums(protocol.wanted, frame))
+    return [
+        [replace(sample, crop=resize(sample.crop, SHAPE)) for sample in album] for album in albums
     ]
+
+
+def _pick(album: Album, count: int, rng: Generator) -> Album:
+    """`count` of the photos at random, in their own order."""
+    chosen = np.sort(rng.permutation(len(album))[:count])
+    return [album[index] for index in chosen]
+
+
+def _without(samples: list[Sample], taken: list[Sample]) -> list[Sample]:
+    excluded = set(taken)
+    return [sample for sample in samples if sample not in excluded]
 
 
 def _feret_pairs(albums: list[Album]) -> list[Album]:
     pairs = [having(album, pose=["fa"])[:1] + having(album, pose=["fb"])[:1] for album in albums]
-    return require([pair for pair in pairs if len(pair) == 2], 8, "an fa and an fb photo")
+    complete = [pair for pair in pairs if len(pair) == 2]
+    return require(complete, 8, "an fa and an fb photo")
 
 
 def _muct_pairs(albums: list[Album]) -> list[Album]:
-    return require(
-        [album[:2] for album in albums if len(album) >= 2], 8, "frontal photos in two lights"
-    )
+    pairs = [album[:2] for album in albums if len(album) >= 2]
+    return require(pairs, 8, "frontal photos in two lights")
 
 
-def _feret_round(pairs: list[Album], rng: Rng) -> Round:
-    order = [pairs[i] for i in rng.permutation(len(pairs))]
-    count = max(3, round(len(pairs) * 100 / 792))
-    train = [reading for pair in order[:count] for reading in pair]
-    return Round(
-        train, [pair[0] for pair in order[count:]], {"FERET": [pair[1] for pair in order[count:]]}
-    )
+def _feret_round(pairs: list[Album], rng: Generator) -> Round:
+    shuffled = [pairs[index] for index in rng.permutation(len(pairs))]
+    n_training = max(3, round(_FERET_TRAINING_SHARE * len(pairs)))
+    training, tested = shuffled[:n_training], shuffled[n_training:]
+    gallery = [fa for fa, _ in tested]
+    probes = [fb for _, fb in tested]
+    return Round(joined(training), gallery, {"FERET": probes})
+
+
+def _yale_wanted(conditions: Conditions) -> bool:
+    return conditions["pose"] == 0 and conditions["subset"] != 5
 
 
 def _yale_albums(albums: list[Album]) -> list[Album]:
-    frontal = [(having(album, azimuth=[0], elevation=[0]), album) for album in albums]
-    arranged = [first + [r for r in album if r not in first] for first, album in frontal if first]
-    return require(
-        [album for album in arranged if having(album, subset=[3, 4])], 8, "frontal and side light"
-    )
+    arranged = []
+    for album in albums:
+        frontal = having(album, azimuth=[0], elevation=[0])
+        if frontal and having(album, subset=[3, 4]):
+            arranged.append(frontal + _without(album, frontal))
+    return require(arranged, 8, "frontal and side light")
 
 
-def _yale_round(albums: list[Album], rng: Rng) -> Round:
-    train = [r for album in albums for r in _pick(having(album, subset=[1, 2]), 18, rng)[0]]
-    probes = [r for album in albums for r in album[1:] if r not in train]
-    return Round(train, [album[0] for album in albums], {"Yale B": probes})
+def _yale_round(albums: list[Album], rng: Generator) -> Round:
+    train = joined(_pick(having(album, subset=[1, 2]), 18, rng) for album in albums)
+    gallery = [album[0] for album in albums]
+    probes = _without(joined(albums), train + gallery)
+    return Round(train, gallery, {"Yale B": probes})
+
+
+def _pie_wanted(conditions: Conditions) -> bool:
+    return conditions["camera"] == "27" and 2 <= int(conditions["flash"]) <= 22
 
 
 def _pie_albums(albums: list[Album]) -> list[Album]:
-    lit = [[r for flash in _PIE_MILD for r in having(album, flash=[flash])[:1]] for album in albums]
-    pairs = zip(lit, albums, strict=True)
-    arranged = [
-        mild + [r for r in album if r not in mild]
-        for mild, album in pairs
-        if len(mild) == len(_PIE_MILD)
-    ]
-    return require(arranged, 4, f"camera 27's flashes {', '.join(sorted(_PIE_MILD))}")
-
-
-def _pie_round(albums: list[Album], rng: Rng) -> Round:
-    drawn = Round([], [], {"CMU-PIE": []})
+    arranged = []
     for album in albums:
-        train, (gallery, spare) = _pick(album[: len(_PIE_MILD)], 3, rng)
-        drawn.train.extend(train)
-        drawn.gallery.append(gallery)
-        drawn.probes["CMU-PIE"] += [spare, *album[len(_PIE_MILD) :]]
-    return drawn
+        mild = joined(having(album, flash=[flash])[:1] for flash in _PIE_MILD_FLASHES)
+        if len(mild) == len(_PIE_MILD_FLASHES):
+            arranged.append(mild + _without(album, mild))
+    return require(arranged, 4, f"camera 27's flashes {', '.join(sorted(_PIE_MILD_FLASHES))}")
+
+
+def _pie_round(albums: list[Album], rng: Generator) -> Round:
+    train = joined(_pick(album[: len(_PIE_MILD_FLASHES)], 3, rng) for album in albums)
+    gallery = [_without(album, train)[0] for album in albums]
+    probes = _without(joined(albums), train + gallery)
+    return Round(train, gallery, {"CMU-PIE": probes})
 
 
 def _ar_albums(albums: list[Album]) -> list[Album]:
-    return require([album for album in albums if len(album) == 26], 4, "all 26 photos")
+    complete = [album for album in albums if len(album) == 26]
+    return require(complete, 4, "all 26 photos")
 
 
-def _ar_round(albums: list[Album], rng: Rng) -> Round:
-    picks = [_pick(album, 5, rng) for album in albums]
-    train, rest = ([r for pick in picks for r in pick[side]] for side in (0, 1))
-    return Round(
-        train,
-        train,
-        {"AR test 1": rest, "AR test 2": having(rest, variation=["sunglasses", "scarf"])},
-    )
+def _ar_round(albums: list[Album], rng: Generator) -> Round:
+    train = joined(_pick(album, 5, rng) for album in albums)
+    probes = _without(joined(albums), train)
+    occluded = having(probes, variation=["sunglasses", "scarf"])
+    return Round(train, train, {"AR test 1": probes, "AR test 2": occluded})
 
 
-_FERET_DIMENSIONS = (45 / 99, 69 / 99, 69 / 99)
+def _orl_albums(albums: list[Album]) -> list[Album]:
+    return require([album for album in albums if len(album) > 2], 4, "three photos")
+
+
+def _orl_round(albums: list[Album], rng: Generator) -> Round:
+    train = joined(_pick(album, 2, rng) for album in albums)
+    return Round(train, train, {"ORL": _without(joined(albums), train)})
+
+
+_FERET = Protocol(
+    published="FERET",
+    setup="An eighth of the tested people train. "
+    "For the others, fa is enrolled and fb is the probe.",
+    wanted=lambda conditions: conditions["pose"] in ("fa", "fb"),
+    arrange=_feret_pairs,
+    draw=_feret_round,
+    mask_share=_MASK_PEOPLE / 992,
+    dimensions=(45 / 99, 69 / 99, 69 / 99),
+)
 
 PROTOCOLS = {
-    "feret": Protocol(
-        "FERET",
-        "An eighth of the tested people train. For the others, fa is enrolled and fb is the probe.",
-        lambda conditions: conditions["pose"] in ("fa", "fb"),
-        _feret_pairs,
-        _feret_round,
-        200 / 992,
-        _FERET_DIMENSIONS,
-    ),
-    "muct": Protocol(
-        "FERET",
-        "FERET's protocol, scaled to fit: the frontal camera's first two lights stand for fa and fb.",
-        lambda conditions: conditions["camera"] == "a",
-        _muct_pairs,
-        _feret_round,
-        200 / 992,
-        _FERET_DIMENSIONS,
+    "feret": _FERET,
+    "muct": replace(
+        _FERET,
+        setup="FERET's protocol, scaled to fit: "
+        "the frontal camera's first two lights stand for fa and fb.",
+        wanted=lambda conditions: conditions["camera"] == "a",
+        arrange=_muct_pairs,
     ),
     "yale_b": Protocol(
-        "Yale B",
-        "18 photos a person from subsets 1 and 2 train, the frontal light is enrolled, and the rest of "
-        "subsets 1 to 4 are probes.",
-        lambda conditions: conditions["subset"] != 5 and conditions["pose"] == 0,
-        _yale_albums,
-        _yale_round,
-        -28 / 38,
-        frame=Frame(FRAME.shape, eye_row=0.26, eye_gap=0.57),  # as the set comes cropped
+        published="Yale B",
+        setup="18 photos a person from subsets 1 and 2 train, the frontal light is enrolled, "
+        "and the rest of subsets 1 to 4 are probes.",
+        wanted=_yale_wanted,
+        arrange=_yale_albums,
+        draw=_yale_round,
+        mask_share=28 / 38,
+        tests_first_people=True,  # the ten of the original Yale B, which the paper tests
     ),
     "pie": Protocol(
-        "CMU-PIE",
-        "Three of the five mild flashes train, the most frontal one left is enrolled, and the rest are probes.",
-        lambda conditions: conditions["camera"] == "27" and 2 <= int(conditions["flash"]) <= 22,
-        _pie_albums,
-        _pie_round,
-        1 / 4,
+        published="CMU-PIE",
+        setup="Three of the five mild flashes train, the most frontal one left is enrolled, "
+        "and the rest are probes.",
+        wanted=_pie_wanted,
+        arrange=_pie_albums,
+        draw=_pie_round,
+        mask_share=1 / 4,
     ),
     "ar": Protocol(
-        "AR",
-        "Five photos a person train and are enrolled. Test 1 probes with the rest, and test 2 with the occluded.",
-        lambda conditions: True,
-        _ar_albums,
-        _ar_round,
-        1 / 4,
-        (64 / 117, 64 / 117, 64 / 117),
+        published="AR",
+        setup="Five photos a person train and are enrolled. "
+        "Test 1 probes with the rest, and test 2 with the occluded.",
+        wanted=lambda conditions: True,
+        arrange=_ar_albums,
+        draw=_ar_round,
+        mask_share=1 / 4,
+        dimensions=(64 / 117, 64 / 117, 64 / 117),
+    ),
+    "orl": Protocol(
+        published="ORL",
+        setup="Two photos a person train and are enrolled, and the rest are probes.",
+        wanted=lambda conditions: True,
+        arrange=_orl_albums,
+        draw=_orl_round,
+        mask_share=1 / 4,
     ),
 }

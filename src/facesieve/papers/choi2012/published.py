@@ -12,10 +12,17 @@ TOY_PSNR = {
     90: 12.2,
     100: 11.6,
 }
+# The white pixels that were left out, as (column, row) from 1. None are from 50 pixels on.
+TOY_MISSED = {
+    20: [(9, 3), (6, 8), (6, 9), (7, 9), (9, 8), (10, 8), (10, 9)],
+    30: [(9, 8), (10, 8), (10, 9)],
+    40: [(10, 8), (10, 9)],
+}
 PSNR = {"FERET": 16.9, "CMU-PIE": 12.6, "Yale B": 12.4, "AR": 12.1}
 
 _COLUMNS = ("FERET", "CMU-PIE", "Yale B", "AR test 1", "AR test 2")
-# Tables 3 to 5: rank-1 in percent with Fisherface, DCV and ERLDA.
+_EXTRACTORS = ("Fisherface", "DCV", "ERE")
+# Tables 3 to 5: rank-1 in percent, for each column and extractor.
 _ROWS = {
     "full": (
         (93.0, 96.2, 95.8),
@@ -81,4 +88,10 @@ _ROWS = {
         (73.4, 73.0, 77.7),
     ),
 }
-RANK1 = {test: {kind: row[i] for kind, row in _ROWS.items()} for i, test in enumerate(_COLUMNS)}
+
+
+def rank1(test: str, image: str, extractor: str) -> float | None:
+    """The published rate, or None for a data set or an image type that the paper lacks."""
+    if test not in _COLUMNS or image not in _ROWS:
+        return None
+    return _ROWS[image][_COLUMNS.index(test)][_EXTRACTORS.index(extractor)]
