@@ -13,6 +13,7 @@ from synthetic import face, save
 
 from facesieve.errors import FacesieveError, PhotoError
 from facesieve.photos.decode import read_image, to_grey
+from facesieve.photos.metadata import webp_pixels
 from facesieve.photos.sources import gather, labelled, one_photo
 
 GREY = face(0, 0)
@@ -141,10 +142,10 @@ def exif(*tags):
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
 @pytest.mark.parametrize(
     "bad_tag",
-    [(282, 2, 3, b"72"), (296, 7, 4, b"inch"), (34665, 2, 2, b"x"), (305, 2, 99, b"\xff\xff")],
+    [(282, 2, 3, b"72"), (296, 7, 4, b"inch"), (34665, 2, 2, b"x"), (271, 2, 99, b"\xff\xff")],
 )
 def test_a_bad_tag_loses_neither_the_photo_nor_its_orientation(format, bad_tag):
-    tags = exif((274, 3, 1, b"\x06"), bad_tag)
+    tags = exif(*sorted([(274, 3, 1, b"\x06"), bad_tag]))
     assert_reads_as_the_face(encoded(np.rot90(RGB).copy(), format, exif=tags), 4)
 
 
@@ -192,6 +193,24 @@ def test_every_page_counts(format, tmp_path):
         assert np.abs(np.subtract(pages, [GREY, second])).mean() < 4
     with pytest.raises(FacesieveError, match="several pictures"):
         one_photo(path)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("bad_tag", [(270, 2, 99, 2**30), (700, 3, 1, 1)])
+def test_a_bad_tiff_tag_loses_no_page(bad_tag):
+    pages = {"save_all": True, "append_images": [Image.fromarray(GREY)] * 2}
+    content = encoded(GREY, "TIFF", description="abc", **pages)
+    good_tag = struct.pack("<HHI4s", 270, 2, 4, b"abc")
+    assert content.count(good_tag) == 3
+    photos = gather(content.replace(good_tag, struct.pack("<HHII", *bad_tag)))
+    assert len(photos) == 3
+    for photo in photos:
+        assert_reads_as_the_face(photo.source)
+
+
+@pytest.mark.parametrize("options", [{}, {"lossless": True}, {"exif": exif((274, 3, 1, b"\x01"))}])
+def test_a_webp_header_gives_its_size(options):
+    assert webp_pixels(encoded(RGB, "WEBP", **options)) == GREY.size
 
 
 def test_previews_are_no_pages():

@@ -1,6 +1,7 @@
 """How a command ends when it cannot finish. Status 1 is never used: it is `verify`'s "no"."""
 
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Iterator
@@ -31,6 +32,7 @@ def exit_on_failure() -> Iterator[None]:
             error.show()
         _exit(FAILED)
     except (KeyboardInterrupt, click.Abort):
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second one ends the wait for workers
         _exit(INTERRUPTED)
     except BrokenPipeError:
         _exit(OUTPUT_CLOSED)

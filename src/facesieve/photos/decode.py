@@ -13,7 +13,7 @@ from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
 
 from facesieve.arrays import Bytes
 from facesieve.errors import FacesieveError, PhotoError
-from facesieve.photos.metadata import split_metadata, upright
+from facesieve.photos.metadata import JPEG, MENDABLE, split_metadata, upright, webp_pixels
 from facesieve.photos.photo import File, Page, Source
 from facesieve.photos.pixels import from_array, from_pillow
 
@@ -23,7 +23,6 @@ MAX_ANIMATION_FRAMES = 50  # each is decoded from the start of its file
 _FORMATS = ("PPM", "JPEG", "PNG", "BMP", "GIF", "AVIF", "TIFF", "WEBP")
 _TOO_LARGE = f"larger than the limit of {MAX_MEGAPIXELS} megapixels"
 _NO_IMAGE = "not a JPEG, PNG, PGM, PPM, TIFF, BMP, WebP, GIF, AVIF or HEIC image"
-_JPEG, _PNG = b"\xff\xd8\xff", b"\x89PNG"
 _PREVIEW_OR_MASK = 0b101  # bits of a TIFF page's NewSubfileType
 _DECODER_BYTES_A_PIXEL = 16  # more than any decoder's working memory
 
@@ -60,10 +59,10 @@ def read_image(source: Source) -> Bytes:
         except (MemoryError, PhotoError, Image.DecompressionBombError):
             raise
         except Exception:  # each decoder raises its own kinds
-            if page or not _starts_with(stream, (_JPEG, _PNG)):
+            if not _starts_with(stream, MENDABLE):
                 raise
         bare, exif = split_metadata(stream.read())  # the fault may lie only in the metadata
-        return _decode(io.BytesIO(bare), None, exif)
+        return _decode(io.BytesIO(bare), page, exif)
 
 
 def page_numbers(file: File) -> list[int]:
@@ -73,8 +72,8 @@ def page_numbers(file: File) -> list[int]:
         if isinstance(file, Path) and (file.suffix == ".bz2" or not file.is_file()):
             return []  # too slow to open twice, or a pipe, which can be read only once
         with _stream(file) as stream:
-            if not _starts_with(stream, (_JPEG,)):  # whose further pictures are only previews
-                numbers = _pages_of(_open(stream))
+            if not _starts_with(stream, (JPEG,)):  # whose further pictures are only previews
+                numbers = _pages_in(stream)
     return [] if numbers == [0] else numbers
 
 
@@ -82,7 +81,7 @@ def has_image_header(path: Path) -> bool:
     """Whether the file starts as a photo does."""
     try:
         with _plain_errors(path), _stream(path) as stream:
-            return _starts_with(stream, (_JPEG, _PNG)) or bool(_open(stream))
+            return _starts_with(stream, MENDABLE) or bool(_open(stream))
     except PhotoError as error:
         return str(error) == _TOO_LARGE
 
@@ -104,10 +103,14 @@ def _decode(stream: IO[bytes], page: int | None, exif: bytes = b"") -> Bytes:
     try:
         image.load()
     except Exception:
-        # Decoders call a want of memory "broken data". If that was the cause, this raises it.
-        np.empty(n_pixels * _DECODER_BYTES_A_PIXEL, np.uint8)
+        _check_memory(n_pixels)
         raise
     return from_pillow(upright(image))
+
+
+def _check_memory(n_pixels: int) -> None:
+    """Decoders call a want of memory "broken data". If that was the cause, raise MemoryError."""
+    np.empty(n_pixels * _DECODER_BYTES_A_PIXEL, np.uint8)
 
 
 def _open(stream: IO[bytes]) -> Image.Image:
@@ -125,20 +128,30 @@ def _open(stream: IO[bytes]) -> Image.Image:
             heif: Image.Image = pi_heif.HeifImageFile(stream)
             return heif
         raise
+    except OSError:  # WebP's decoder takes its memory on opening
+        stream.seek(0)
+        _check_memory(min(webp_pixels(stream.read(30)), MAX_MEGAPIXELS * 10**6))
+        raise
 
 
-def _pages_of(image: Image.Image) -> list[int]:
-    if isinstance(image, TiffImagePlugin.TiffImageFile):
-        return _tiff_pages(image)
+def _pages_in(stream: IO[bytes]) -> list[int]:
+    if _starts_with(stream, (b"II", b"MM")):
+        numbers, is_complete = _tiff_pages(stream)
+        if not is_complete and _starts_with(stream, MENDABLE):
+            bare, _ = split_metadata(stream.read())
+            numbers, _ = _tiff_pages(io.BytesIO(bare))
+        return numbers
+    image = _open(stream)
     n_frames = getattr(image, "n_frames", 1)
     n_taken = n_frames if image.format == "HEIF" else min(n_frames, MAX_ANIMATION_FRAMES)
     return [round(number) for number in np.linspace(0, n_frames - 1, n_taken)]
 
 
-def _tiff_pages(image: TiffImagePlugin.TiffImageFile) -> list[int]:
-    """The full pictures. A page that cannot be reached counts, so that it is reported."""
+def _tiff_pages(stream: IO[bytes]) -> tuple[list[int], bool]:
+    """The full pictures, and whether all were reached. One that was not counts, to be reported."""
     numbers, number = [], 0
     try:
+        image = TiffImagePlugin.TiffImageFile(stream)
         while True:
             image.seek(number)
             kind = image.tag_v2.get(ExifTags.Base.NewSubfileType)
@@ -146,9 +159,9 @@ def _tiff_pages(image: TiffImagePlugin.TiffImageFile) -> list[int]:
                 numbers.append(number)
             number += 1
     except EOFError:
-        return numbers
-    except (OSError, SyntaxError, TypeError, ValueError):
-        return [*numbers, number]
+        return numbers, True
+    except (KeyError, OSError, SyntaxError, TypeError, ValueError):
+        return [*numbers, number], False
 
 
 def _stream(file: File) -> IO[bytes]:

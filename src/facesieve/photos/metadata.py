@@ -15,28 +15,80 @@ _TURN_FOR_ORIENTATION = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_TIFF = (b"II*\0", b"MM\0*")
+_TAG_VALUE_SIZES = {3: 2, 4: 4, 5: 8, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4}  # bytes, by type
 _PNG = b"\x89PNG\r\n\x1a\n"
 _PNG_PICTURE_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
-_JPEG = b"\xff\xd8"
+JPEG = b"\xff\xd8"
 _JPEG_SEGMENT = re.compile(rb"\xff+([^\xda\xff])(..)", re.DOTALL)  # any but the start of the scan
 # Comments, and all application segments but JFIF's and Adobe's, which tell the colour space.
 _JPEG_METADATA = {*range(0xE1, 0xEE), 0xEF, 0xFE}
+
+MENDABLE = (JPEG, _PNG, *_TIFF)  # how the files that `split_metadata` takes start
 
 
 def upright(image: Image.Image) -> Image.Image:
     """A loaded image, turned as its orientation tag says. An unreadable tag says nothing."""
     turn = None
     with suppress(Exception):  # the tag parser raises many kinds
-        orientation = int(image.getexif()[ExifTags.Base.Orientation])
-        turn = _TURN_FOR_ORIENTATION.get(orientation)
+        turn = _TURN_FOR_ORIENTATION.get(int(_exif(image)[ExifTags.Base.Orientation]))
     return image if turn is None else image.transpose(turn)
 
 
 def split_metadata(content: bytes) -> tuple[bytes, bytes]:
-    """A PNG or JPEG file without its metadata, and its EXIF block. Others stay as they are."""
-    if content.startswith(_PNG):
-        return _split_png(content)
-    return _split_jpeg(content) if content.startswith(_JPEG) else (content, b"")
+    """A PNG, JPEG or TIFF file without the metadata that may be bad, and its EXIF block."""
+    if content.startswith(_TIFF):
+        return _sound_tags(content), b""
+    return _split_png(content) if content.startswith(_PNG) else _split_jpeg(content)
+
+
+def webp_pixels(header: bytes) -> int:
+    """The size that a WebP file's first 30 bytes give. Any other file gives 0."""
+    match header[8:16]:
+        case b"WEBPVP8 ":
+            sides, n_bits, step, least = header[26:30], 14, 16, 0
+        case b"WEBPVP8L":
+            sides, n_bits, step, least = header[21:25], 14, 14, 1
+        case b"WEBPVP8X":
+            sides, n_bits, step, least = header[24:30], 24, 24, 1
+        case _:
+            return 0
+    packed, mask = int.from_bytes(sides, "little"), (1 << n_bits) - 1
+    return ((packed & mask) + least) * ((packed >> step & mask) + least)
+
+
+def _exif(image: Image.Image) -> Image.Exif:
+    """The tags. Pillow stops at one that points nowhere, so those after it need a second try."""
+    exif = image.getexif()
+    if ExifTags.Base.Orientation not in exif and "exif" in image.info:
+        exif = Image.Exif()
+        exif.load(_sound_tags(image.info["exif"].removeprefix(b"Exif\0\0")))
+    return exif
+
+
+def _sound_tags(tiff: bytes) -> bytes:
+    """A TIFF file or EXIF block without XMP, and without tags whose values lie outside it."""
+    order = "<" if tiff.startswith(b"II") else ">"
+    mended, seen = bytearray(tiff), {0}
+    (start,) = struct.unpack_from(f"{order}I", tiff, 4)
+    while start not in seen and start + 2 <= len(tiff):  # each page has a directory of tags
+        seen.add(start)
+        (n_tags,) = struct.unpack_from(f"{order}H", tiff, start)
+        end = start + 2 + 12 * n_tags
+        tags = [tiff[place : place + 12] for place in range(start + 2, end, 12)]
+        kept = [tag for tag in tags if len(tag) == 12 and _is_sound(tag, order, len(tiff))]
+        link = tiff[end : end + 4].ljust(4, b"\0")
+        directory = struct.pack(f"{order}H", len(kept)) + b"".join(kept) + link
+        mended[start : start + len(directory)] = directory
+        (start,) = struct.unpack(f"{order}I", link)
+    return bytes(mended)
+
+
+def _is_sound(tag: bytes, order: str, file_size: int) -> bool:
+    number, kind, count, offset = struct.unpack(f"{order}HHII", tag)
+    n_bytes = count * _TAG_VALUE_SIZES.get(kind, 1)
+    is_inside = n_bytes <= 4 or offset + n_bytes <= file_size
+    return bool(is_inside and number != ExifTags.Base.XMLPacket)
 
 
 def _split_png(content: bytes) -> tuple[bytes, bytes]:
@@ -53,7 +105,7 @@ def _split_png(content: bytes) -> tuple[bytes, bytes]:
 
 
 def _split_jpeg(content: bytes) -> tuple[bytes, bytes]:
-    kept, exif, start = [_JPEG], b"", len(_JPEG)
+    kept, exif, start = [JPEG], b"", len(JPEG)
     while segment := _JPEG_SEGMENT.match(content, start):
         end = segment.start(2) + int.from_bytes(segment[2])
         if ord(segment[1]) not in _JPEG_METADATA:
