@@ -1,6 +1,25 @@
 PYTHON ?= python3
+OLDEST_PYTHON ?= 3.11
+JOBS ?= 2
+PRODUCT_TESTS = tests/model tests/photos tests/product/test_annotate.py \
+	tests/product/test_cli.py tests/product/test_failures.py tests/product/test_recognizer.py \
+	tests/test_parallel.py
+TEST_TOOLS = hypothesis openpyxl pandas pytest pytest-xdist
+UV = UV_PYTHON_DOWNLOADS=never .venv/test/bin/uv
+INSTALLED_PYTHONS = PATH="$$PATH:$$(printf '%s:' "$$(pyenv root 2>/dev/null)"/versions/3*/bin)" \
+	$(UV) python list --only-installed
+NEWEST_PYTHON ?= $(shell $(INSTALLED_PYTHONS) | awk '/^cpython/ {print $$2; exit}')
 
-.PHONY: demo test wheel-check clean
+# $(1) names the environment, $(2) is its Python, and $(3) says which versions to pick.
+define test-product
+$(UV) venv -q --clear --python $(2) .venv/$(1)
+$(UV) pip install -q --python .venv/$(1) --resolution $(3) -e .
+$(UV) pip freeze -q --python .venv/$(1) --exclude-editable > .venv/$(1)/pins.txt
+$(UV) pip install -q --python .venv/$(1) --constraints .venv/$(1)/pins.txt $(TEST_TOOLS)
+OPENBLAS_NUM_THREADS=1 .venv/$(1)/bin/pytest -q -n $(JOBS) --dist loadfile $(PRODUCT_TESTS)
+endef
+
+.PHONY: demo test test-lowest test-newest wheel-check clean
 
 demo: .venv/demo/ready
 	.venv/demo/bin/facesieve demo
@@ -10,7 +29,15 @@ test: .venv/test/ready
 	.venv/test/bin/ruff format --check .
 	.venv/test/bin/mypy --strict src
 	.venv/test/bin/lint-imports
-	OPENBLAS_NUM_THREADS=1 .venv/test/bin/pytest -q -n 2 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 .venv/test/bin/pytest -q -n $(JOBS) --dist loadfile
+
+# The product's tests, with each dependency at the lowest version that pyproject.toml allows.
+test-lowest: .venv/test/ready
+	$(call test-product,lowest,$(OLDEST_PYTHON),lowest-direct)
+
+# The same on the newest Python that is installed, with the newest dependencies.
+test-newest: .venv/test/ready
+	$(call test-product,newest,$(NEWEST_PYTHON),highest)
 
 # Installs the built wheel away from the checkout, and runs what needs its packaged templates.
 wheel-check:

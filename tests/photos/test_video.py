@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from synthetic import face
 
-from facesieve.errors import PhotoError
+from facesieve.errors import FacesieveError, PhotoError
 from facesieve.photos.video import VideoReader, VideoWriter
 
 
@@ -86,3 +86,8 @@ def test_an_unknown_frame_rate(clip, unknown, monkeypatch):
     monkeypatch.setattr(cv2, "VideoCapture", Vague)
     times = [time for time, _ in VideoReader(clip).timed()]
     assert times == pytest.approx(np.arange(40) / 25)
+
+
+def test_a_name_that_would_crash_opencv_is_refused(tmp_path):
+    with pytest.raises(FacesieveError, match="not UTF-8"):
+        VideoReader(tmp_path / "caf\udce9.mp4")

@@ -1,24 +1,23 @@
 """Frames from a video file, a stream or a camera, and frames to a video file. All are RGB."""
 
-import os
 import re
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from typing import cast
 
 import cv2
 import numpy as np
 
 from facesieve.arrays import Bytes
-from facesieve.errors import PhotoError
+from facesieve.errors import FacesieveError, PhotoError
 from facesieve.files import replacing
 from facesieve.photos.containers import is_cut_short
 
 _SUFFIX = re.compile(
     r"\.(3gp|avi|flv|m2ts|m4v|mkv|mov|mp4|mpe?g|mts|ogv|ts|webm|wmv)", re.IGNORECASE
 )
+_UNDECODED_BYTE = re.compile(r"[\ud800-\udfff]")
 _USUAL_FRAME_RATE = 25.0
 _MAX_FRAME_RATE = 600  # a higher figure is the container's clock, and not a rate
 _MAX_DAMAGED_FRAMES = 1000  # in a row, after which a file is taken to have ended
@@ -158,5 +157,8 @@ class VideoWriter(AbstractContextManager["VideoWriter"]):
 
 
 def _name(path: Path) -> str:
-    """The path for OpenCV, which crashes on text that is not UTF-8, but also takes bytes."""
-    return cast(str, os.fsencode(path.absolute()))
+    """The path for OpenCV, which crashes on text that is not UTF-8."""
+    name = str(path.absolute())
+    if _UNDECODED_BYTE.search(name):
+        raise FacesieveError(f"The path of the video {path} is not UTF-8 text: rename it.")
+    return name
