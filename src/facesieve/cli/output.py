@@ -28,7 +28,7 @@ def say(line: str = "") -> None:
 
 
 def warn(line: str) -> None:
-    print(printable(line), file=sys.stderr)
+    print(printable(line), file=sys.stderr, flush=True)
 
 
 def say_json(value: object) -> None:
