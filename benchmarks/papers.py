@@ -99,7 +99,7 @@ def gokberk(folder):
 
 def gokberk_future(folder):
     study = gokberk2003.reproduce(folder / "muct", rounds=3, genetic=False)
-    show_tables(study, "Gains", "Selecting frequencies", "The best locations")
+    show_tables(study, "Selecting frequencies", "The best locations")
     print(*study.figures["kernels_chosen"], sep="\n")
     panels = {
         name.capitalize(): np.array(locations)
