@@ -15,14 +15,16 @@ _RENAME_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2)  # seconds
 _ANY_WRITE_BIT = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
-def write_file(content: bytes, path: Path, *, private: bool = False) -> None:
+def write_file(content: bytes, path: Path, *, private: bool = False, durable: bool = True) -> None:
     """Make `content` the file's content, as `replacing` does."""
-    with replacing(path, private=private) as draft:
+    with replacing(path, private=private, durable=durable) as draft:
         draft.write_bytes(content)
 
 
 @contextmanager
-def replacing(path: Path, *, private: bool = False, suffix: str = "") -> Iterator[Path]:
+def replacing(
+    path: Path, *, private: bool = False, durable: bool = True, suffix: str = ""
+) -> Iterator[Path]:
     """Give a draft to fill, which takes the place of `path` if the block ends without an error.
 
     An existing file keeps its owner and permissions, and a symbolic link stays a link.
@@ -33,6 +35,8 @@ def replacing(path: Path, *, private: bool = False, suffix: str = "") -> Iterato
         The file to create or replace.
     private : bool
         Whether only its owner may read a new file.
+    durable : bool
+        Whether to wait until the file would outlast a power cut, which takes milliseconds.
     suffix : str
         How the draft's name must end, for a writer that picks its format by the name.
 
@@ -61,7 +65,8 @@ def replacing(path: Path, *, private: bool = False, suffix: str = "") -> Iterato
         with draft.open("rb+") as file:
             if target.exists():
                 _copy_access(target, draft)
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         _rename(draft, target)
     except OSError as error:
         raise FacesieveError(
@@ -70,7 +75,8 @@ def replacing(path: Path, *, private: bool = False, suffix: str = "") -> Iterato
     finally:
         with suppress(OSError):
             draft.unlink()
-    _sync_folder(target.parent)
+    if durable:
+        _sync_folder(target.parent)
 
 
 def check_replaceable(path: Path) -> None:

@@ -213,6 +213,17 @@ def test_a_webp_header_gives_its_size(options):
     assert webp_pixels(encoded(RGB, "WEBP", **options)) == GREY.size
 
 
+@pytest.mark.parametrize(
+    ("good", "bad"), [(b"\x01\x31\0\2", b"\x01\x1a\0\2"), (b"MM\0*", b"XX\0*")]
+)
+def test_bad_tags_in_an_avif(good, bad):
+    tags = Image.Exif()
+    tags.update({274: 6, 305: "abc"})
+    content = encoded(np.rot90(RGB).copy(), "AVIF", exif=tags.tobytes())
+    assert good in content
+    assert_reads_as_the_face(content.replace(good, bad), 4)
+
+
 def test_previews_are_no_pages():
     preview = Image.fromarray(RGB[::2, ::2].copy())
     assert len(gather(encoded(RGB, "MPO", save_all=True, append_images=[preview]))) == 1

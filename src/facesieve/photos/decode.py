@@ -13,7 +13,7 @@ from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
 
 from facesieve.arrays import Bytes
 from facesieve.errors import FacesieveError, PhotoError
-from facesieve.photos.metadata import JPEG, MENDABLE, split_metadata, upright, webp_pixels
+from facesieve.photos.metadata import JPEG, PNG, can_split, split_metadata, upright, webp_pixels
 from facesieve.photos.photo import File, Page, Source
 from facesieve.photos.pixels import from_array, from_pillow
 
@@ -59,7 +59,7 @@ def read_image(source: Source) -> Bytes:
         except (MemoryError, PhotoError, Image.DecompressionBombError):
             raise
         except Exception:  # each decoder raises its own kinds
-            if not _starts_with(stream, MENDABLE):
+            if not can_split(_header(stream)):
                 raise
         bare, exif = split_metadata(stream.read())  # the fault may lie only in the metadata
         return _decode(io.BytesIO(bare), page, exif)
@@ -72,7 +72,7 @@ def page_numbers(file: File) -> list[int]:
         if isinstance(file, Path) and (file.suffix == ".bz2" or not file.is_file()):
             return []  # too slow to open twice, or a pipe, which can be read only once
         with _stream(file) as stream:
-            if not _starts_with(stream, (JPEG,)):  # whose further pictures are only previews
+            if not _header(stream).startswith(JPEG):  # whose further pictures are only previews
                 numbers = _pages_in(stream)
     return [] if numbers == [0] else numbers
 
@@ -81,7 +81,7 @@ def has_image_header(path: Path) -> bool:
     """Whether the file starts as a photo does."""
     try:
         with _plain_errors(path), _stream(path) as stream:
-            return _starts_with(stream, MENDABLE) or bool(_open(stream))
+            return _header(stream).startswith((JPEG, PNG)) or bool(_open(stream))
     except PhotoError as error:
         return str(error) == _TOO_LARGE
 
@@ -120,24 +120,21 @@ def _open(stream: IO[bytes]) -> Image.Image:
     except UnidentifiedImageError:
         import pi_heif  # used directly, since registering it would change Pillow for everyone
 
-        stream.seek(0)
-        if stream.read(8)[4:] != b"ftyp":
+        if _header(stream)[4:8] != b"ftyp":
             raise
-        stream.seek(0)
         with suppress(SyntaxError):
             heif: Image.Image = pi_heif.HeifImageFile(stream)
             return heif
         raise
     except OSError:  # WebP's decoder takes its memory on opening
-        stream.seek(0)
-        _check_memory(min(webp_pixels(stream.read(30)), MAX_MEGAPIXELS * 10**6))
+        _check_memory(min(webp_pixels(_header(stream)), MAX_MEGAPIXELS * 10**6))
         raise
 
 
 def _pages_in(stream: IO[bytes]) -> list[int]:
-    if _starts_with(stream, (b"II", b"MM")):
+    if _header(stream).startswith((b"II", b"MM")):
         numbers, is_complete = _tiff_pages(stream)
-        if not is_complete and _starts_with(stream, MENDABLE):
+        if not is_complete and can_split(_header(stream)):
             bare, _ = split_metadata(stream.read())
             numbers, _ = _tiff_pages(io.BytesIO(bare))
         return numbers
@@ -172,12 +169,12 @@ def _stream(file: File) -> IO[bytes]:
     return file.open("rb") if file.is_file() else io.BytesIO(file.read_bytes())  # or a pipe
 
 
-def _starts_with(stream: IO[bytes], prefixes: tuple[bytes, ...]) -> bool:
-    """Whether the content has one of the prefixes. The stream is left at its start."""
+def _header(stream: IO[bytes]) -> bytes:
+    """The first bytes. The stream is left at its start."""
     stream.seek(0)
-    start = stream.read(8)
+    start = stream.read(32)
     stream.seek(0)
-    return start.startswith(prefixes)
+    return start
 
 
 @contextmanager

@@ -15,16 +15,17 @@ _TURN_FOR_ORIENTATION = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_AVIF_AND_HEIC = (b"ftypavif", b"ftypheic", b"ftypheix", b"ftypmif1")
 _TIFF = (b"II*\0", b"MM\0*")
 _TAG_VALUE_SIZES = {3: 2, 4: 4, 5: 8, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4}  # bytes, by type
-_PNG = b"\x89PNG\r\n\x1a\n"
+PNG = b"\x89PNG\r\n\x1a\n"
 _PNG_PICTURE_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 JPEG = b"\xff\xd8"
 _JPEG_SEGMENT = re.compile(rb"\xff+([^\xda\xff])(..)", re.DOTALL)  # any but the start of the scan
 # Comments, and all application segments but JFIF's and Adobe's, which tell the colour space.
 _JPEG_METADATA = {*range(0xE1, 0xEE), 0xEF, 0xFE}
-
-MENDABLE = (JPEG, _PNG, *_TIFF)  # how the files that `split_metadata` takes start
+# Where AVIF and HEIC declare an item as EXIF or XMP. They keep their orientation elsewhere.
+_METADATA_ITEM = re.compile(rb"(infe\x02.{7}|infe\x03.{9})(?:Exif|mime)", re.DOTALL)
 
 
 def upright(image: Image.Image) -> Image.Image:
@@ -35,11 +36,18 @@ def upright(image: Image.Image) -> Image.Image:
     return image if turn is None else image.transpose(turn)
 
 
+def can_split(header: bytes) -> bool:
+    """Whether `split_metadata` knows the file that starts with these bytes."""
+    return header.startswith((JPEG, PNG, *_TIFF)) or header[4:12] in _AVIF_AND_HEIC
+
+
 def split_metadata(content: bytes) -> tuple[bytes, bytes]:
-    """A PNG, JPEG or TIFF file without the metadata that may be bad, and its EXIF block."""
+    """The file without the metadata that may be bad, and any EXIF block that was taken out."""
+    if content[4:12] in _AVIF_AND_HEIC:
+        return _METADATA_ITEM.sub(rb"\1skip", content), b""
     if content.startswith(_TIFF):
         return _sound_tags(content), b""
-    return _split_png(content) if content.startswith(_PNG) else _split_jpeg(content)
+    return _split_png(content) if content.startswith(PNG) else _split_jpeg(content)
 
 
 def webp_pixels(header: bytes) -> int:
@@ -92,7 +100,7 @@ def _is_sound(tag: bytes, order: str, file_size: int) -> bool:
 
 
 def _split_png(content: bytes) -> tuple[bytes, bytes]:
-    kept, exif, start = [_PNG], b"", len(_PNG)
+    kept, exif, start = [PNG], b"", len(PNG)
     while start + 8 <= len(content):
         length, kind = struct.unpack_from(">I4s", content, start)
         end = start + 8 + length + 4  # a checksum follows the data

@@ -66,7 +66,7 @@ class Copies:
         """Write a JPEG that is named after the original."""
         jpeg = io.BytesIO()  # writing to a file, Pillow can miss a last write that falls short
         annotated(pixels, results).save(jpeg, "JPEG", quality=90)
-        write_file(jpeg.getvalue(), self.unused(original, ".jpg"))
+        write_file(jpeg.getvalue(), self.unused(original, ".jpg"), durable=False)
 
     def unused(self, original: str, suffix: str) -> Path:
         """The original's name with this suffix, and with -2, -3 and so on if that is taken."""
