@@ -2,6 +2,10 @@
 
 A vote is the mean of those rows' targets: of their values in regression, and of their class
 indicators in classification. Rows that tie for the last places share them equally.
+
+Candidates are handled a tile at a time, one to a SIMD lane. For one query, `nearest` (k, lanes)
+holds each lane's k smallest distances in ascending order. `listed` (N, lanes) holds the distances
+of the rows that may be among them in some lane, and `listed_rows` (N,) says which rows those are.
 """
 
 from typing import NamedTuple
@@ -10,13 +14,10 @@ import numpy as np
 from numba import njit
 
 from facesieve.arrays import Bools, Floats, Ints
-from facesieve.selection.distance_loops import (
-    SAME,
-    Queues,
-    distances_without_each,
-    group_values,
-    squared_distance,
-)
+from facesieve.selection.distance_loops import SAME, distances_without_each, group_values
+
+_PASS = 16  # lanes that the compiler takes in one unrolled SIMD pass
+_MAX_LANES = 64
 
 
 class Ballot(NamedTuple):
@@ -29,51 +30,57 @@ class Ballot(NamedTuple):
     n_entries: int
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz"})
 def vote_added(
     table: Floats,
     starts: Ints,
     candidates: Ints,
     rows: Ints,
-    queues: Queues,
+    kinds: Ints,
+    distances: Floats,
+    order: Ints,
     ballot: Ballot,
-    slacks: Floats,
+    slack: float,
 ) -> tuple[Floats, Bools]:
     """The votes (C, Q, n_entries) with each candidate added, and which hang on a tie (C, Q).
 
-    Two distances tie when they differ by no more than the candidate's slack.
+    `order` sorts each query's `distances` so far. Distances tie if they differ by `slack` or less.
     """
-    neighbours, queued, ends = queues
-    votes = np.zeros((len(candidates), len(rows), ballot.n_entries))
+    n_lanes = _n_lanes(len(candidates))
+    votes = np.empty((len(candidates), len(rows), ballot.n_entries))
     tied = np.empty((len(candidates), len(rows)), np.bool_)
-    nearest = np.empty(ballot.n_neighbours)
-    listed_rows = np.empty(neighbours.shape[1], np.uint32)
-    listed = np.empty(neighbours.shape[1])
-    for candidate, group in enumerate(candidates):
-        values, slack = group_values(table, starts, group), slacks[candidate]
-        single = values.shape[1] == 1
+    nearest = np.empty((ballot.n_neighbours, n_lanes))
+    listed = np.empty((kinds.shape[1], n_lanes))
+    carried = np.empty(n_lanes)
+    listed_rows = np.empty(kinds.shape[1], np.intp)
+    for first in range(0, len(candidates), n_lanes):
+        part = slice(first, first + n_lanes)
+        tile = _tile(table, starts, candidates[part], n_lanes)
         for query, row in enumerate(rows):
             nearest[:] = np.inf
-            limit, length = np.inf, 0
-            for place in range(ends[query, SAME]):
-                distance, other = queued[query, place], neighbours[query, place]
-                if distance > limit:  # a group can only add distance
+            length = np.uint64(0)
+            for place in range(order.shape[1]):
+                other = np.uint64(order[query, place])
+                if kinds[query, other] != SAME:
+                    continue
+                so_far = distances[query, other]
+                for lane in range(n_lanes):
+                    listed[length, lane] = so_far + (tile[0, row, lane] - tile[0, other, lane]) ** 2
+                for column in range(1, len(tile)):
+                    for lane in range(n_lanes):
+                        gap = tile[column, row, lane] - tile[column, other, lane]
+                        listed[length, lane] += gap**2
+                if _admit(listed, length, nearest, carried, slack):
+                    listed_rows[length] = other
+                    length += np.uint64(1)
+                elif _out_of_reach(so_far, nearest, slack):  # a group can only add distance
                     break
-                if single:
-                    distance += (values[row, 0] - values[other, 0]) ** 2
-                else:
-                    distance += squared_distance(values, row, other)
-                if distance <= limit:
-                    listed_rows[length], listed[length] = other, distance
-                    length += 1
-                    limit = _insert(nearest, distance) + slack
-            tied[candidate, query] = _count(
-                listed_rows, listed, length, nearest, slack, ballot, votes[candidate, query]
-            )
+            shortlist = listed_rows[:length]
+            _count(shortlist, listed, nearest, slack, ballot, votes[part, query], tied[part, query])
     return votes, tied
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz"})
 def vote_removed(
     table: Floats,
     starts: Ints,
@@ -84,79 +91,115 @@ def vote_removed(
     slack: float,
 ) -> tuple[Floats, Bools]:
     """The votes with each of the groups left out, and which hang on a tie."""
-    n_rows = kinds.shape[1]
-    votes = np.zeros((len(groups), len(rows), ballot.n_entries))
+    n_rows, n_lanes = kinds.shape[1], _n_lanes(len(groups))
+    votes = np.empty((len(groups), len(rows), ballot.n_entries))
     tied = np.empty((len(groups), len(rows)), np.bool_)
-    nearest = np.empty(ballot.n_neighbours)
-    listed_rows, listed = np.empty(n_rows, np.uint32), np.empty(n_rows)
+    nearest = np.empty((ballot.n_neighbours, n_lanes))
+    listed = np.empty((n_rows, n_lanes))
+    carried = np.empty(n_lanes)
+    listed_rows = np.empty(n_rows, np.intp)
     distances = np.empty((len(groups), n_rows))
     room = np.empty_like(distances)
     for query, row in enumerate(rows):
         distances_without_each(table, starts, groups, row, room, distances)
-        length = 0
-        for place in range(len(groups)):
-            # The previous group's neighbours are probably near again, and so bound the scan.
-            limit = np.inf if place == 0 else _bound(distances[place], listed_rows, length, nearest)
-            limit += slack
+        for first in range(0, len(groups), n_lanes):
+            part = slice(first, first + n_lanes)
             nearest[:] = np.inf
-            length = 0
+            length = np.uint64(0)
             for other in range(n_rows):
-                distance = distances[place, other]
-                if distance <= limit and kinds[query, other] == SAME:
-                    listed_rows[length], listed[length] = other, distance
-                    length += 1
-                    limit = min(limit, _insert(nearest, distance) + slack)
-            tied[place, query] = _count(
-                listed_rows, listed, length, nearest, slack, ballot, votes[place, query]
-            )
+                if kinds[query, other] != SAME:
+                    continue
+                for lane in range(n_lanes):
+                    group = np.uint64(min(first + lane, len(groups) - 1))
+                    listed[length, lane] = distances[group, other]
+                if _admit(listed, length, nearest, carried, slack):
+                    listed_rows[length] = other
+                    length += np.uint64(1)
+            shortlist = listed_rows[:length]
+            _count(shortlist, listed, nearest, slack, ballot, votes[part, query], tied[part, query])
     return votes, tied
 
 
-@njit(cache=True, inline="always")
-def _bound(distances: Floats, listed_rows: Ints, length: int, nearest: Floats) -> float:
-    """The k-th smallest distance among the listed rows."""
-    nearest[:] = np.inf
-    for place in range(length):
-        _insert(nearest, distances[listed_rows[place]])
-    return float(nearest[-1])
+@njit(cache=True)
+def _n_lanes(n_groups: int) -> int:
+    """Enough lanes for the groups or a full tile, in whole SIMD passes."""
+    n_passes = (n_groups + _PASS - 1) // _PASS
+    return min(_MAX_LANES, n_passes * _PASS)
+
+
+@njit(cache=True)
+def _tile(table: Floats, starts: Ints, groups: Ints, n_lanes: int) -> Floats:
+    """The groups' values as (column, row, lane). Spare lanes repeat the last group."""
+    widest = (starts[groups + 1] - starts[groups]).max()
+    tile = np.zeros((widest, len(table) // starts[-1], n_lanes))
+    for lane in range(n_lanes):
+        values = group_values(table, starts, groups[min(lane, len(groups) - 1)])
+        for row in range(values.shape[0]):
+            for column in range(values.shape[1]):
+                tile[column, row, lane] = values[row, column]
+    return tile
 
 
 @njit(cache=True, inline="always")
-def _insert(nearest: Floats, distance: float) -> float:
-    """Put a distance among the k smallest, which are ascending, and give the largest of them."""
-    for place in range(len(nearest) - 1, 0, -1):
-        nearest[place] = min(nearest[place], max(nearest[place - 1], distance))
-    nearest[0] = min(nearest[0], distance)
-    return float(nearest[-1])
+def _admit(listed: Floats, place: np.uint64, nearest: Floats, carried: Floats, slack: float) -> bool:
+    """Merge a listed row's distances into `nearest`. Tell whether it is near enough in any lane."""
+    last, n_lanes = np.uint64(len(nearest) - 1), nearest.shape[1]
+    n_near = 0
+    for lane in range(n_lanes):
+        n_near += listed[place, lane] <= nearest[last, lane] + slack
+        carried[lane] = listed[place, lane]
+    for rank in range(len(nearest) if n_near else 0):
+        for lane in range(n_lanes):
+            held, offered = nearest[rank, lane], carried[lane]
+            nearest[rank, lane] = held if held < offered else offered
+            carried[lane] = offered if held < offered else held
+    return n_near > 0
 
 
 @njit(cache=True, inline="always")
+def _out_of_reach(distance: float, nearest: Floats, slack: float) -> bool:
+    """Whether a distance is too far in every lane."""
+    last, n_lanes = np.uint64(len(nearest) - 1), nearest.shape[1]
+    n_near = 0
+    for lane in range(n_lanes):
+        n_near += distance <= nearest[last, lane] + slack
+    return n_near == 0
+
+
+@njit(cache=True, error_model="numpy")
 def _count(
     listed_rows: Ints,
     listed: Floats,
-    length: int,
     nearest: Floats,
     slack: float,
     ballot: Ballot,
-    vote: Floats,
-) -> bool:
-    """Fill `vote` from a list of rows that holds the k nearest. Tell whether it hangs on a tie."""
+    votes: Floats,
+    tied: Bools,
+) -> None:
+    """Fill in one query's `votes` (lanes, n_entries), and whether each is `tied`."""
+    k, n_lanes = nearest.shape
     inner, outer = nearest[-1] - slack, nearest[-1] + slack
-    n_inside, n_near = 0, 0
-    for place in range(length):
-        n_inside += listed[place] < inner
-        n_near += listed[place] <= outer
-    edge_share = (len(nearest) - n_inside) / (n_near - n_inside)
+    n_inside, n_near = np.zeros(n_lanes), np.zeros(n_lanes)
+    for place in range(len(listed_rows)):
+        for lane in range(n_lanes):
+            n_inside[lane] += 1.0 if listed[place, lane] < inner[lane] else 0.0
+            n_near[lane] += 1.0 if listed[place, lane] <= outer[lane] else 0.0
+    edge_share = (k - n_inside) / (n_near - n_inside)
 
-    total = 0.0
-    for place in range(length):
-        row, distance = listed_rows[place], listed[place]
-        weight = 1.0 if distance < inner else edge_share
-        weight = weight if distance <= outer else 0.0
-        if ballot.by_distance:
-            weight /= np.sqrt(distance)
-        vote[ballot.entries[row]] += weight * ballot.amounts[row]
-        total += weight
-    for entry in range(len(vote)):
-        vote[entry] /= total
-    return n_near > len(nearest) or (ballot.by_distance and nearest[0] <= slack)
+    sums, totals = np.zeros((ballot.n_entries, n_lanes)), np.zeros(n_lanes)
+    for place, row in enumerate(listed_rows):
+        entry, amount = np.uint64(ballot.entries[row]), ballot.amounts[row]
+        for lane in range(n_lanes):
+            distance, share = listed[place, lane], edge_share[lane]
+            weight = 1.0 if distance < inner[lane] else share
+            weight = weight if distance <= outer[lane] else 0.0
+            if ballot.by_distance:
+                weight /= np.sqrt(distance)
+            sums[entry, lane] += weight * amount
+            totals[lane] += weight
+
+    for lane in range(len(votes)):
+        for entry in range(ballot.n_entries):
+            votes[lane, entry] = sums[entry, lane] / totals[lane]
+        touching = ballot.by_distance and nearest[0, lane] <= slack
+        tied[lane] = n_near[lane] > k or touching

@@ -43,12 +43,14 @@ class Voters:
 
     def added(self, subset: Subset, candidates: Ints) -> Votes:
         table, starts = self._distances.table, self._distances.starts
-        slacks = self._slacks[list(subset)].sum() + self._slacks[candidates]
+        slack = self._slacks[list(subset)].sum() + self._slacks[candidates].max()
 
         def vote(block: Block) -> Votes:
-            queues = self._distances.queues(block, subset)
+            kinds = self._queries.kinds(block)
+            distances = self._distances.over(block, subset)
+            order = distances.argsort()
             return vote_loops.vote_added(
-                table, starts, candidates, block.rows, queues, self._ballot, slacks
+                table, starts, candidates, block.rows, kinds, distances, order, self._ballot, slack
             )
 
         return self._gather(vote)
