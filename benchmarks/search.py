@@ -1,14 +1,25 @@
-"""The subset searches beside mlxtend, scikit-learn and cv2.filter2D, and their memory at scale."""
+"""The searches' speed beside mlxtend, scikit-learn and cv2.filter2D, and their memory at scale.
 
+Ratios compare CPU time, with one thread on each side. With --all-cores they compare elapsed time,
+and each peer takes its faster n_jobs. Our loops are already compiled.
+"""
+
+import argparse
 import sys
 import time
+from functools import partial
+from pathlib import Path
 
 import cv2
+import numba
 import numpy as np
-from common import arguments, duration, measured, report_child, seconds, show
+from common import duration, measured, report_child, show
+from sklearn.datasets import make_classification, make_regression
 from sklearn.feature_selection import SequentialFeatureSelector
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import StratifiedKFold
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from threadpoolctl import threadpool_limits
 
 import facesieve as fs
 from facesieve import datasets
@@ -16,130 +27,163 @@ from facesieve.features.gabor import unit
 from facesieve.features.graph import lattice
 
 GROUPS = np.arange(49 * 40) // 40
+FACES = {"criterion": "accuracy", "standardize": False, "task": "classification"}
+HEADER = ("Peer's time", "Ours", "Ratio")
+
+
+class Race:
+    """Times a peer and us in the same way."""
+
+    def __init__(self, all_cores):
+        self.clock = time.perf_counter if all_cores else time.process_time
+        self.n_jobs = (1, -1) if all_cores else (1,)
+
+    def once(self, work):
+        start = self.clock()
+        work()
+        return self.clock() - start
+
+    def fastest(self, work, repeats=7):
+        return min(self.once(work) for _ in range(repeats))
+
+    def peer(self, selector, X, y):
+        fits = (partial(selector.set_params(n_jobs=n).fit, X, y) for n in self.n_jobs)
+        return min(self.once(fit) for fit in fits)
+
+
+def figures(theirs, ours):
+    return duration(theirs), duration(ours), f"{theirs / ours:,.0f}×"
+
+
+def estimators(race):
+    from mlxtend.feature_selection import SequentialFeatureSelector as Mlxtend
+
+    classes = make_classification(500, 60, n_informative=10, random_state=0)
+    quantity = make_regression(500, 60, noise=10, random_state=0)
+    rows = []
+    for estimator, (X, y) in [
+        (KNeighborsClassifier(1), classes),
+        (KNeighborsClassifier(), classes),
+        (KNeighborsClassifier(25), classes),
+        (KNeighborsRegressor(), quantity),
+        (LinearRegression(), quantity),
+        (Ridge(), quantity),
+    ]:
+        peer = Mlxtend(estimator, 10, cv=5)
+        search = fs.SequentialSelector(10, criterion=estimator, cv=5)
+        times = race.peer(peer, X, y), race.fastest(partial(search.fit, X, y))
+        same = set(peer.k_feature_idx_) == set(search.selected_)
+        gap = abs(peer.k_score_ - search.score_)
+        rows.append((estimator, *figures(*times), "Yes" if same else "No", f"{gap:.0e}"))
+    header = ("Estimator", *HEADER, "Same columns", "Score gap")
+    show("Forward, 10 of 60 columns on 500 rows, beside mlxtend", header, rows)
 
 
 def training_half(data, shape):
     orl = datasets.load_orl(data / "orl", shape)
-    return orl.images[orl.conditions["shot"] <= 5], orl.target[orl.conditions["shot"] <= 5]
+    training = orl.conditions["shot"] <= 5
+    return orl.images[training], orl.target[training]
 
 
 def lattice_jets(images):
-    return unit(fs.jets_at(images, lattice(images.shape[1:]))).reshape(len(images), -1)
+    jets = fs.jets_at(images, lattice(images.shape[1:]))
+    return unit(jets).reshape(len(images), -1)
 
 
-def timed(work):
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
-
-
-def against_peers(data):
+def jet_groups(race, data):
     from mlxtend.feature_selection import SequentialFeatureSelector as Mlxtend
 
     images, y = training_half(data, (150, 130))
-    X, folds, knn = (
-        lattice_jets(images),
-        list(StratifiedKFold(5).split(images, y)),
-        KNeighborsClassifier(1),
-    )
-    ours = fs.SequentialSelector(15, groups=GROUPS, criterion="accuracy", cv=folds)
+    X = lattice_jets(images)
+    folds = list(StratifiedKFold(5).split(X, y))
     columns = np.arange(X.shape[1]).reshape(49, 40).tolist()
-    runs = [
-        timed(lambda n=n: Mlxtend(knn, 15, cv=folds, feature_groups=columns, n_jobs=n).fit(X, y))
-        for n in (1, -1)
-    ]
-    rows = [
-        (
-            "Forward, 15 of 49 groups of 40",
-            "mlxtend",
-            min(t for _, t in runs),
-            seconds(lambda: ours.fit(X, y), 15),
-        )
-    ]
-    print(f"Accuracy reached: ours {ours.score_:.3f}, mlxtend {runs[0][0].k_score_:.3f}\n")
-
-    pixels = training_half(data, (112, 92))[0].reshape(len(y), -1).astype(float)
-    sample = pixels[:, ::172]  # the peer would take half an hour on all of them
-    runs = [
-        timed(
-            lambda n=n: SequentialFeatureSelector(
-                knn, n_features_to_select=10, cv=folds, n_jobs=n
-            ).fit(sample, y)
-        )
-        for n in (1, -1)
-    ]
-    each = seconds(
-        lambda: fs.SequentialSelector(10, criterion="accuracy", cv=folds).fit(pixels, y)
-    ) / (10 * 10304 - 45)
-    rows.append(
-        (
-            "Forward, 10 of 10,304 pixels, a candidate",
-            "scikit-learn",
-            min(t for _, t in runs) / (10 * sample.shape[1] - 45),
-            each,
-        )
-    )
-
-    bank, image = fs.GaborBank(), images[0].astype(np.float32)
-    kernels = [
-        part.astype(np.float32) for kernel in bank.kernels for part in (kernel.real, kernel.imag)
-    ]
-    theirs = seconds(lambda: [cv2.filter2D(image, -1, kernel) for kernel in kernels], 30)
-    rows.append(
-        (
-            "Dense jets of 150×130",
-            "80 filter2D calls",
-            theirs,
-            seconds(lambda: fs.dense_jets(image[None], bank), 30),
-        )
-    )
-    table = [
-        (work, name, duration(theirs), duration(mine), f"{theirs / mine:,.1f}×")
-        for work, name, theirs, mine in rows
-    ]
-    show(
-        "Beside the peers, each with its faster n_jobs",
-        ("Work", "Peer", "Its time", "Ours", "Ratio"),
-        table,
-    )
+    peer = Mlxtend(KNeighborsClassifier(1), 15, cv=folds, feature_groups=columns)
+    search = fs.SequentialSelector(15, groups=GROUPS, cv=folds, **FACES)
+    times = race.peer(peer, X, y), race.fastest(partial(search.fit, X, y))
+    print(f"Accuracy reached on jets: ours {search.score_:.3f}, mlxtend {peer.k_score_:.3f}\n")
+    return "Forward, 15 of 49 groups of 40", "mlxtend", *figures(*times)
 
 
-def child(data, work, n):
-    """One search on n photos: ORL's, then shifted copies of them under new names."""
-    orl, rng = datasets.load_orl(f"{data}/orl", (150, 130)), np.random.default_rng(0)
-    copy, row = np.divmod(np.arange(n), 400)
-    images = np.array(
-        [
-            np.roll(orl.images[r], rng.integers(-2, 3, 2) + 5 * c, (0, 1))
-            for c, r in zip(copy, row, strict=True)
-        ]
-    )
-    y = orl.target[row] + 40 * copy
-    fs.SequentialSelector(1, groups=[0, 0, 1, 1]).fit(
-        images[:20, 0, :4], y[:20]
-    )  # loads the compiled kernels
+def pixels(race, data):
+    images, y = training_half(data, (112, 92))
+    X = images.reshape(len(y), -1).astype(float)
+    sample = X[:, ::172]  # the peer would take half an hour on all of them
+    folds = list(StratifiedKFold(5).split(X, y))
+    peer = SequentialFeatureSelector(KNeighborsClassifier(1), n_features_to_select=10, cv=folds)
+    search = fs.SequentialSelector(10, cv=folds, **FACES)
+
+    def n_candidates(n_columns):
+        return sum(n_columns - step for step in range(10))
+
+    theirs = race.peer(peer, sample, y) / n_candidates(sample.shape[1])
+    ours = race.fastest(partial(search.fit, X, y))
+    ours /= n_candidates(X.shape[1] - len(search.idle_))
+    return "Forward, 10 of 10,304 pixels, a candidate", "scikit-learn", *figures(theirs, ours)
+
+
+def dense_jets(race, data):
+    image = training_half(data, (150, 130))[0][0].astype(np.float32)
+    bank = fs.GaborBank()
+    kernels = np.concatenate([bank.kernels.real, bank.kernels.imag]).astype(np.float32)
+    theirs = race.fastest(lambda: [cv2.filter2D(image, -1, kernel) for kernel in kernels], 30)
+    ours = race.fastest(lambda: fs.dense_jets(image[None], bank), 30)
+    return "Dense jets of 150×130", "80 filter2D calls", *figures(theirs, ours)
+
+
+def child(data, work, n_photos):
+    """One search on ORL's photos, followed by shifted copies of them under new names."""
+    orl = datasets.load_orl(f"{data}/orl", (150, 130))
+    copies, originals = np.divmod(np.arange(n_photos), 400)
+    shifts = np.random.default_rng(0).integers(-2, 3, (n_photos, 2)) + 5 * copies[:, None]
+    images = orl.images[originals]
+    for image, shift in zip(images, shifts, strict=True):
+        image[:] = np.roll(image, shift, (0, 1))
+    y = orl.target[originals] + 40 * copies
+    fs.SequentialSelector(1, groups=[0, 0, 1, 1]).fit(images[:20, 0, :4], y[:20])  # warms up
     if work == "genetic":
-        taken = timed(lambda: fs.evolve_jet_locations(images, y))[1]
+        search = partial(fs.evolve_jet_locations, images, y)
     else:
-        X = lattice_jets(images)
+        selector = fs.SequentialSelector(15, groups=GROUPS, cv=5, **FACES)
+        search = partial(selector.fit, lattice_jets(images), y)
         del images
-        taken = timed(
-            lambda: fs.SequentialSelector(15, groups=GROUPS, criterion="accuracy", cv=5).fit(X, y)
-        )[1]
-    report_child(time=duration(taken))
+    report_child(time=duration(Race(all_cores=False).once(search)))
+
+
+def scale(data):
+    works = {
+        "genetic": "Genetic, population 200, 100 generations",
+        "forward": "Forward, 15 of 49 groups of 40",
+    }
+    rows = []
+    for work, n_photos in [("genetic", 292), ("forward", 2000), ("forward", 10_000)]:
+        result = measured(__file__, data, work, n_photos)
+        rows.append((works[work], f"{n_photos:,}", result["time"], result["memory"]))
+    show("At scale", ("Work", "Photos", "CPU time", "Peak memory"), rows)
+
+
+def main():
+    parts = ["estimators", "faces", "scale"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds orl/")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--all-cores", action="store_true")
+    options = parser.parse_args()
+    race = Race(options.all_cores)
+    if not options.all_cores:
+        threadpool_limits(1)
+        numba.set_num_threads(1)
+        cv2.setNumThreads(1)
+    if "estimators" in options.parts:
+        estimators(race)
+    if "faces" in options.parts:
+        rows = [work(race, options.data) for work in (jet_groups, pixels, dense_jets)]
+        show("On ORL's 200 training photos", ("Work", "Peer", *HEADER), rows)
+    if "scale" in options.parts:
+        scale(options.data)
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--child"]:
         child(sys.argv[2], sys.argv[3], int(sys.argv[4]))
     else:
-        data = arguments(__doc__).data
-        against_peers(data)
-        works = {
-            "genetic": "GA, population 200, 100 generations",
-            "forward": "Forward, 15 of 49 groups of 40",
-        }
-        jobs = [("genetic", 292), ("forward", 2000), ("forward", 10_000)]
-        rows = [
-            (works[work], f"{n:,}", *measured(__file__, data, work, n).values()) for work, n in jobs
-        ]
-        show("Time and memory", ("Work", "Photos", "Time", "Peak memory"), rows)
+        main()

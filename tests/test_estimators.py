@@ -21,7 +21,13 @@ ESTIMATORS = [
 ]
 
 
-@parametrize_with_checks([*ESTIMATORS, fs.SequentialSelector(direction="backward", floating=True)])
+VARIANTS = [
+    fs.SequentialSelector(direction="backward", floating=True),
+    fs.SequentialSelector(1, criterion=KNeighborsClassifier(1), cv=2),
+]
+
+
+@parametrize_with_checks([*ESTIMATORS, *VARIANTS])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

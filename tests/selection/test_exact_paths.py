@@ -83,6 +83,16 @@ def test_scorers(estimator, scoring, n_classes):
     assert_same_scores(*both_ways(estimator, X, y, scoring), moves=[("added", (), [0, 1])])
 
 
+@pytest.mark.parametrize("width", [15, 16])
+@pytest.mark.parametrize("algorithm", ["auto", "ball_tree"])
+def test_ties_fall_as_in_each_of_scikit_learns_searches(width, algorithm):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(2, size=(200, width)), rng.normal(size=200)
+    fast, refit = both_ways(KNeighborsRegressor(algorithm=algorithm, leaf_size=5), X, y)
+    everything = tuple(range(width))
+    np.testing.assert_allclose(fast.fold_scores(everything), refit.fold_scores(everything))
+
+
 @pytest.mark.parametrize("estimator", [KNeighborsRegressor(2), Ridge()])
 @pytest.mark.parametrize("cv", [LeaveOneOut(), ShuffleSplit(2, train_size=9, test_size=5)])
 def test_other_folds(estimator, cv):

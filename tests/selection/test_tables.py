@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn import datasets
 from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -113,6 +114,12 @@ def test_the_regression_score_is_r2_of_five_neighbours(selector):
     assert search.fold_scores_[8].mean() == pytest.approx(search.score_)
 
 
+def test_unstandardised_regression_sees_a_small_column_beside_a_huge_one():
+    X, y = planted()
+    X[:, 0] *= 1e9
+    assert fs.SequentialSelector(3, standardize=False).fit(X, y).selected_.tolist() == [2, 5, 7]
+
+
 def test_tied_neighbours_share_a_regression_vote():
     X, y = (np.arange(30) % 2)[:, None], planted(30)[1]
     others = np.array([(y[X[:, 0] == X[i, 0]].sum() - y[i]) / 14 for i in range(30)])
@@ -180,8 +187,14 @@ def test_categories_reach_an_estimator():
     search = fs.SequentialSelector(
         1, criterion=make_pipeline(encoder, KNeighborsClassifier()), cv=2
     )
-    kept = search.set_output(transform="pandas").fit_transform(frame, y)
-    pd.testing.assert_frame_equal(kept, frame[["town"]])
+    pd.testing.assert_frame_equal(search.fit_transform(frame, y), frame[["town"]])
+
+
+def test_missing_values_reach_a_pipeline_that_imputes():
+    X, y = planted(40)
+    X[::9, 2] = np.nan
+    search = fs.SequentialSelector(1, criterion=make_pipeline(SimpleImputer(), Ridge()), cv=2)
+    np.testing.assert_array_equal(search.fit_transform(X[:, :3], y), X[:, 2:3])
 
 
 def test_sample_weights_reach_an_estimator():

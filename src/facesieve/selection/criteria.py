@@ -10,11 +10,12 @@ from facesieve.arrays import Array, Floats, Ints
 from facesieve.errors import FacesieveError
 from facesieve.selection import fold_metrics, inputs
 from facesieve.selection.candidates import FoldCriterion
-from facesieve.selection.linear import ExactLinear
+from facesieve.selection.exact_linear import ExactLinear
+from facesieve.selection.exact_neighbours import ExactNeighbours
 from facesieve.selection.neighbours import NeighbourCriterion, uses_margin
 from facesieve.selection.queries import Queries, Splits
 from facesieve.selection.refit import RefitCriterion
-from facesieve.selection.votes import ExactNeighbours, RegressionCriterion
+from facesieve.selection.votes import RegressionCriterion
 from facesieve.subspace.base import class_labels
 
 _DEFAULT_FOLDS = 5

@@ -20,7 +20,7 @@ def numeric_table(selector: Any, X: Any, y: Any) -> tuple[Floats, Array]:
         raise FacesieveError(
             f"X is sparse, and this method needs dense columns: pass X.toarray(), {_OTHER_WAY}"
         )
-    if categories := _columns_of_categories(X):
+    if categories := columns_of_categories(X):
         raise FacesieveError(
             f"X has categories or text in {_name_columns(X, categories)}, and this method needs "
             f"numbers: encode them, {_OTHER_WAY}"
@@ -38,6 +38,8 @@ def numeric_table(selector: Any, X: Any, y: Any) -> tuple[Floats, Array]:
             f"X has NaN or infinity in {_name_columns(X, incomplete)}, and this method needs "
             f"finite numbers: impute them, {_OTHER_WAY}"
         )
+    if targets.dtype == object:  # it may hold numbers all the same
+        targets = np.array(targets.tolist())
     return table, targets
 
 
@@ -55,9 +57,11 @@ def any_table(selector: Any, X: Any, y: Any) -> tuple[Any, Array]:
 
 def plain_numbers(X: Any) -> Floats | None:
     """X as an array of floats, or None if it is sparse or holds anything but finite numbers."""
-    if sparse.issparse(X) or _columns_of_categories(X):
+    if sparse.issparse(X) or columns_of_categories(X):
         return None
     table = np.asarray(X)
+    if table.dtype == object:  # as a frame of mixed types gives
+        table = check_array(X, ensure_all_finite=False)
     if table.dtype.kind not in "biuf" or not np.isfinite(table).all():
         return None
     return table if table.dtype in (np.float32, np.float64) else table.astype(np.float64)
@@ -116,7 +120,7 @@ def regression_target(y: Array) -> Floats:
     return targets
 
 
-def _columns_of_categories(X: Any) -> list[int]:
+def columns_of_categories(X: Any) -> list[int]:
     """The columns that hold categories, dates or text."""
     if hasattr(X, "iloc") and X.ndim == 2:
         kinds = [(dtype.name, dtype.kind) for dtype in X.dtypes]
@@ -125,7 +129,7 @@ def _columns_of_categories(X: Any) -> list[int]:
             for column, (name, kind) in enumerate(kinds)
             if name == "category" or kind in "mM" or (kind in "OU" and _has_text(X.iloc[:, column]))
         ]
-    table = np.asarray(X)
+    table = np.asarray(X, dtype=object if isinstance(X, list) else None)
     if table.ndim != 2 or table.dtype.kind not in "OSU":
         return []
     return [column for column, values in enumerate(table.T) if _has_text(values)]

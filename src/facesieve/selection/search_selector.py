@@ -9,7 +9,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
-from sklearn.utils import Tags
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from facesieve.arrays import Array, Bools, Floats, Ints
 from facesieve.errors import FacesieveError
@@ -67,10 +68,14 @@ class SearchSelector(Selector, ABC):
     checkpoint: str | os.PathLike[str] | None = None
 
     _compares_sizes: ClassVar[bool] = True
+    __metadata_request__fit: ClassVar = {"sample_weight": None}  # for metadata routing
 
     @abstractmethod
     def _search(self, candidates: Candidates, size: int) -> Search:
         """The search that ends at a subset of `size` candidates."""
+
+    def _prepare(self, candidates: Candidates) -> None:
+        """Work that is due even if there is nothing left to search."""
 
     def _grows(self) -> bool:
         """Whether the search starts from no group, rather than from all."""
@@ -125,10 +130,19 @@ class SearchSelector(Selector, ABC):
         self.support_ = columns.mask(records.subsets[size])
         return self
 
+    def transform(self, X: Any) -> Any:
+        """The chosen columns of X. A data frame with categories or text stays a data frame."""
+        if not (hasattr(X, "iloc") and inputs.columns_of_categories(X)):
+            return super().transform(X)  # type: ignore[no-untyped-call]
+        check_is_fitted(self)
+        validate_data(self, X, skip_check_array=True, reset=False)
+        return X.iloc[:, self.support_]
+
     def _run(self, candidates: Candidates, spare: Ints, sizes: Sizes) -> _Records:
         """Search among the candidates, and top up with spare groups only if they are too few."""
         records, n_fixed = _Records(candidates), len(candidates.fixed)
         grows = self._grows()
+        self._prepare(candidates)
         if n_fixed:
             records.add(candidates.fixed)
         largest = min(sizes.largest - n_fixed, len(candidates))
@@ -205,6 +219,10 @@ class SearchSelector(Selector, ABC):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        # The estimator is the judge of these, and a pipeline's own tags do not tell.
-        tags.input_tags.allow_nan = tags.input_tags.sparse = self._has_estimator
+        if self._has_estimator:
+            inner = get_tags(self.criterion).input_tags
+            # A pipeline's tags do not tell whether a step of it imputes.
+            composite = any("__" in name for name in self.criterion.get_params())
+            tags.input_tags.allow_nan = inner.allow_nan or composite
+            tags.input_tags.sparse = inner.sparse
         return tags

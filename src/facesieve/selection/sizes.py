@@ -30,6 +30,8 @@ class Sizes:
                     "'parsimonious', a count, a fraction or a range such as (2, 6)."
                 )
             return cls(max(1, n_fixed), n_groups, n_select)
+        if isinstance(n_select, range) and n_select.step == 1:
+            n_select = (n_select.start, n_select.stop - 1)
         limits = n_select if isinstance(n_select, tuple | list) else (n_select, n_select)
         counts = [budget(limit, n_groups, "n_select") for limit in limits]
         if len(counts) != 2 or counts[0] > counts[1]:

@@ -30,7 +30,7 @@ class Ballot(NamedTuple):
     n_entries: int
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz"})
+@njit(cache=True, nogil=True, error_model="numpy")
 def vote_added(
     table: Floats,
     starts: Ints,
@@ -40,11 +40,12 @@ def vote_added(
     distances: Floats,
     order: Ints,
     ballot: Ballot,
-    slack: float,
+    slacks: Floats,
 ) -> tuple[Floats, Bools]:
     """The votes (C, Q, n_entries) with each candidate added, and which hang on a tie (C, Q).
 
-    `order` sorts each query's `distances` so far. Distances tie if they differ by `slack` or less.
+    `order` sorts each query's `distances` so far. Two distances tie if they differ by no more than
+    the candidate's slack.
     """
     n_lanes = _n_lanes(len(candidates))
     votes = np.empty((len(candidates), len(rows), ballot.n_entries))
@@ -55,7 +56,8 @@ def vote_added(
     listed_rows = np.empty(kinds.shape[1], np.intp)
     for first in range(0, len(candidates), n_lanes):
         part = slice(first, first + n_lanes)
-        tile = _tile(table, starts, candidates[part], n_lanes)
+        in_lanes = _in_lanes(first, n_lanes, len(candidates))
+        tile, slack = _tile(table, starts, candidates[in_lanes]), slacks[in_lanes]
         for query, row in enumerate(rows):
             nearest[:] = np.inf
             length = np.uint64(0)
@@ -80,7 +82,7 @@ def vote_added(
     return votes, tied
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz"})
+@njit(cache=True, nogil=True, error_model="numpy")
 def vote_removed(
     table: Floats,
     starts: Ints,
@@ -88,7 +90,7 @@ def vote_removed(
     rows: Ints,
     kinds: Ints,
     ballot: Ballot,
-    slack: float,
+    slacks: Floats,
 ) -> tuple[Floats, Bools]:
     """The votes with each of the groups left out, and which hang on a tie."""
     n_rows, n_lanes = kinds.shape[1], _n_lanes(len(groups))
@@ -104,14 +106,15 @@ def vote_removed(
         distances_without_each(table, starts, groups, row, room, distances)
         for first in range(0, len(groups), n_lanes):
             part = slice(first, first + n_lanes)
+            in_lanes = _in_lanes(first, n_lanes, len(groups))
+            slack = slacks[in_lanes]
             nearest[:] = np.inf
             length = np.uint64(0)
             for other in range(n_rows):
                 if kinds[query, other] != SAME:
                     continue
                 for lane in range(n_lanes):
-                    group = np.uint64(min(first + lane, len(groups) - 1))
-                    listed[length, lane] = distances[group, other]
+                    listed[length, lane] = distances[np.uint64(in_lanes[lane]), other]
                 if _admit(listed, length, nearest, carried, slack):
                     listed_rows[length] = other
                     length += np.uint64(1)
@@ -128,12 +131,18 @@ def _n_lanes(n_groups: int) -> int:
 
 
 @njit(cache=True)
-def _tile(table: Floats, starts: Ints, groups: Ints, n_lanes: int) -> Floats:
-    """The groups' values as (column, row, lane). Spare lanes repeat the last group."""
+def _in_lanes(first: int, n_lanes: int, n_groups: int) -> Ints:
+    """Which of the groups each lane of a tile holds. Spare lanes repeat the last."""
+    return np.minimum(np.arange(first, first + n_lanes), n_groups - 1)
+
+
+@njit(cache=True)
+def _tile(table: Floats, starts: Ints, groups: Ints) -> Floats:
+    """The groups' values as (column, row, lane), with zeros to pad the narrower groups."""
     widest = (starts[groups + 1] - starts[groups]).max()
-    tile = np.zeros((widest, len(table) // starts[-1], n_lanes))
-    for lane in range(n_lanes):
-        values = group_values(table, starts, groups[min(lane, len(groups) - 1)])
+    tile = np.zeros((widest, len(table) // starts[-1], len(groups)))
+    for lane, group in enumerate(groups):
+        values = group_values(table, starts, group)
         for row in range(values.shape[0]):
             for column in range(values.shape[1]):
                 tile[column, row, lane] = values[row, column]
@@ -141,12 +150,17 @@ def _tile(table: Floats, starts: Ints, groups: Ints, n_lanes: int) -> Floats:
 
 
 @njit(cache=True, inline="always")
-def _admit(listed: Floats, place: np.uint64, nearest: Floats, carried: Floats, slack: float) -> bool:
-    """Merge a listed row's distances into `nearest`. Tell whether it is near enough in any lane."""
+def _admit(
+    listed: Floats, place: np.uint64, nearest: Floats, carried: Floats, slack: Floats
+) -> bool:
+    """Merge a listed row's distances into `nearest`. Tell whether it is near enough in any lane.
+
+    `carried` is room for the distances that are pushed down the ranks.
+    """
     last, n_lanes = np.uint64(len(nearest) - 1), nearest.shape[1]
     n_near = 0
     for lane in range(n_lanes):
-        n_near += listed[place, lane] <= nearest[last, lane] + slack
+        n_near += listed[place, lane] <= nearest[last, lane] + slack[lane]
         carried[lane] = listed[place, lane]
     for rank in range(len(nearest) if n_near else 0):
         for lane in range(n_lanes):
@@ -157,12 +171,12 @@ def _admit(listed: Floats, place: np.uint64, nearest: Floats, carried: Floats, s
 
 
 @njit(cache=True, inline="always")
-def _out_of_reach(distance: float, nearest: Floats, slack: float) -> bool:
+def _out_of_reach(distance: float, nearest: Floats, slack: Floats) -> bool:
     """Whether a distance is too far in every lane."""
     last, n_lanes = np.uint64(len(nearest) - 1), nearest.shape[1]
     n_near = 0
     for lane in range(n_lanes):
-        n_near += distance <= nearest[last, lane] + slack
+        n_near += distance <= nearest[last, lane] + slack[lane]
     return n_near == 0
 
 
@@ -171,7 +185,7 @@ def _count(
     listed_rows: Ints,
     listed: Floats,
     nearest: Floats,
-    slack: float,
+    slack: Floats,
     ballot: Ballot,
     votes: Floats,
     tied: Bools,
@@ -199,7 +213,7 @@ def _count(
             totals[lane] += weight
 
     for lane in range(len(votes)):
-        for entry in range(ballot.n_entries):
-            votes[lane, entry] = sums[entry, lane] / totals[lane]
-        touching = ballot.by_distance and nearest[0, lane] <= slack
+        for column in range(ballot.n_entries):
+            votes[lane, column] = sums[column, lane] / totals[lane]
+        touching = ballot.by_distance and nearest[0, lane] <= slack[lane]
         tied[lane] = n_near[lane] > k or touching

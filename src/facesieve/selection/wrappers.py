@@ -94,9 +94,11 @@ class BestIndividualSelector(SearchSelector):
     array([3, 2])
     """
 
-    def _search(self, candidates: Candidates, size: int) -> Search:
+    def _prepare(self, candidates: Candidates) -> None:
         alone = candidates.criterion.added((), np.arange(candidates.n_groups))
         self.individual_scores_ = alone.mean(axis=1)
+
+    def _search(self, candidates: Candidates, size: int) -> Search:
         on_offer = self.individual_scores_[candidates.free]
         return searches.individual_search(candidates, on_offer, size), size
 

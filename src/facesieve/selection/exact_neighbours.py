@@ -1,0 +1,126 @@
+"""The fold scores of scikit-learn's k-nearest-neighbour estimators, without refitting them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.neighbors import KDTree, KNeighborsClassifier, KNeighborsRegressor
+
+from facesieve.arrays import Bools, Floats, Ints
+from facesieve.selection import fold_metrics
+from facesieve.selection.queries import Queries
+from facesieve.selection.refit import RefitCriterion
+from facesieve.selection.searches import Subset, without
+from facesieve.selection.vote_loops import Ballot
+from facesieve.selection.votes import Voters
+
+_MAX_TREE_COLUMNS = 15  # where scikit-learn's algorithm="auto" turns to brute force
+_CLOSE_VOTE = 1e-6  # weighted votes this close might fall either way under other rounding
+
+
+class ExactNeighbours:
+    """A `FoldCriterion` for `KNeighborsClassifier` and `KNeighborsRegressor`.
+
+    Which of two equally near rows scikit-learn takes depends on the layout of its tree. So for a
+    query whose vote hangs on a tie, scikit-learn's own search is run.
+    """
+
+    batch = 2**14
+
+    @staticmethod
+    def covers(refit: RefitCriterion) -> bool:
+        """Whether the estimator's settings are ones that this class reproduces."""
+        model = refit.estimator
+        if type(model) not in (KNeighborsClassifier, KNeighborsRegressor):
+            return False
+        euclidean = model.metric in ("euclidean", "l2") or (model.metric, model.p) == (
+            "minkowski",
+            2,
+        )
+        # Weighted votes differ in their last digits, and that would reorder a ranking's ties.
+        weighted = model.weights == "distance" and refit.scoring != "roc_auc"
+        fewest_rows = min(len(train) for train, _ in refit.splits)
+        return bool(
+            euclidean
+            and not model.metric_params
+            and (model.weights == "uniform" or weighted)
+            and isinstance(model.n_neighbors, int | np.integer)
+            and 1 <= model.n_neighbors <= fewest_rows
+        )
+
+    def __init__(self, refit: RefitCriterion, X: Floats, metric: fold_metrics.Metric) -> None:
+        self._refit, self._X, self._metric = refit, X, metric
+        self._model = clone(refit.estimator)
+        self._by_distance = self._model.weights == "distance"
+        no_classes = np.zeros(len(X), dtype=np.intp)
+        self._queries = Queries(no_classes, refit.splits)
+        if is_classifier(self._model):
+            classes, entries = np.unique(refit.y, return_inverse=True)
+            amounts, n_entries = np.ones(len(X)), len(classes)
+        else:
+            entries, amounts, n_entries = no_classes, refit.y.astype(np.float64), 1
+        ballot = Ballot(
+            int(self._model.n_neighbors), self._by_distance, entries, amounts, n_entries
+        )
+        self._ballot = ballot
+        self._voters = Voters(X, refit.groups, self._queries, ballot)
+
+    def added(self, subset: Subset, candidates: Ints) -> Floats:
+        scores = []
+        for part in self._voters.batches(candidates):
+            subsets = [(*subset, candidate) for candidate in part.tolist()]
+            scores.append(self._score(subsets, *self._voters.added(subset, part)))
+        return np.concatenate(scores)
+
+    def removed(self, subset: Subset) -> Floats:
+        subsets = [without(subset, member) for member in subset]
+        return self._score(subsets, *self._voters.removed(subset))
+
+    def scores(self, subsets: Sequence[Subset]) -> Floats:
+        return np.concatenate(
+            [self.added(subset[:-1], np.array(subset[-1:])) for subset in subsets]
+        )
+
+    def fold_scores(self, subset: Subset) -> Floats:
+        return np.asarray(self.scores([subset])[0])
+
+    def _score(self, subsets: list[Subset], votes: Floats, tied: Bools) -> Floats:
+        classifies = is_classifier(self._model)
+        if classifies and self._by_distance:
+            ordered = np.sort(votes, axis=2)
+            tied |= ordered[..., -1] - ordered[..., -2] < _CLOSE_VOTE
+        for index in np.flatnonzero(tied.any(axis=1)):
+            self._break_ties(subsets[index], votes[index], tied[index])
+        scores = self._metric(votes if classifies else votes[..., 0])
+        return self._refit.fill_in(scores, subsets.__getitem__)
+
+    def _break_ties(self, subset: Subset, votes: Floats, tied: Bools) -> None:
+        """Replace the tied queries' votes (Q, n_entries) with those of the estimator's own choice."""
+        table = self._X[:, self._refit.columns(subset)]
+        for fold in np.unique(self._queries.folds[tied]):
+            train = self._refit.splits[fold][0]
+            asked = np.flatnonzero(tied & (self._queries.folds == fold))
+            distances, nearest = self._search(table[train], table[self._queries.rows[asked]])
+            weights = _inverse(distances) if self._by_distance else np.ones_like(distances)
+            voters = train[nearest]
+            votes[asked] = 0
+            cells = asked[:, None], self._ballot.entries[voters]
+            np.add.at(votes, cells, weights * self._ballot.amounts[voters])
+            votes[asked] /= weights.sum(axis=1, keepdims=True)
+
+    def _search(self, training: Floats, queries: Floats) -> tuple[Floats, Ints]:
+        """The estimator's neighbours. Its k-d tree is built directly, to spare its input checks."""
+        model, (n_rows, n_columns) = self._model, training.shape
+        suits_tree = n_columns <= _MAX_TREE_COLUMNS and model.n_neighbors < n_rows // 2
+        if model.algorithm == "kd_tree" or (model.algorithm == "auto" and suits_tree):
+            found = KDTree(training, model.leaf_size).query(queries, model.n_neighbors)
+        else:
+            found = model.fit(training, np.zeros(n_rows, dtype=int)).kneighbors(queries)
+        return found[0], found[1]
+
+
+def _inverse(distances: Floats) -> Floats:
+    """Weights by distance, as scikit-learn gives them: rows at no distance take all the weight."""
+    touching = distances == 0
+    inverses = 1 / np.where(touching, 1, distances)
+    return np.where(touching.any(axis=1, keepdims=True), touching, inverses)
