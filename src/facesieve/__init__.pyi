@@ -14,11 +14,11 @@ from .selection.filters import (
 )
 from .selection.fixed import LocalImageSelector, UniformSampler
 from .selection.genetic import Evolution
+from .selection.genetic_selector import GeneticSelector
 from .selection.jet_search import evolve_jet_locations
 from .selection.ridge import RidgeSelector
 from .selection.wrappers import (
     BestIndividualSelector,
-    GeneticSelector,
     KernelSelector,
     PlusMinusSelector,
     SequentialSelector,

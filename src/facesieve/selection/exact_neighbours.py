@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.neighbors import KDTree, KNeighborsClassifier, KNeighborsRegressor
+from sklearn.utils import check_array
 
 from facesieve.arrays import Bools, Floats, Ints
 from facesieve.selection import fold_metrics
+from facesieve.selection.inputs import take_columns
 from facesieve.selection.queries import Queries
 from facesieve.selection.refit import RefitCriterion
 from facesieve.selection.searches import Subset, without
@@ -95,28 +97,33 @@ class ExactNeighbours:
         return self._refit.fill_in(scores, subsets.__getitem__)
 
     def _break_ties(self, subset: Subset, votes: Floats, tied: Bools) -> None:
-        """Replace the tied queries' votes (Q, n_entries) with those of the estimator's own choice."""
-        table = self._X[:, self._refit.columns(subset)]
+        """Recount the tied queries' votes (Q, n_entries), from the estimator's own neighbours."""
+        columns = self._refit.columns(subset)
         for fold in np.unique(self._queries.folds[tied]):
-            train = self._refit.splits[fold][0]
-            asked = np.flatnonzero(tied & (self._queries.folds == fold))
-            distances, nearest = self._search(table[train], table[self._queries.rows[asked]])
+            in_fold = self._queries.folds == fold
+            train, test = self._refit.splits[fold]
+            distances, nearest = self._search(columns, train, test, tied[in_fold])
             weights = _inverse(distances) if self._by_distance else np.ones_like(distances)
             voters = train[nearest]
-            votes[asked] = 0
+            asked = np.flatnonzero(tied & in_fold)
             cells = asked[:, None], self._ballot.entries[voters]
+            votes[asked] = 0
             np.add.at(votes, cells, weights * self._ballot.amounts[voters])
             votes[asked] /= weights.sum(axis=1, keepdims=True)
 
-    def _search(self, training: Floats, queries: Floats) -> tuple[Floats, Ints]:
-        """The estimator's neighbours. Its k-d tree is built directly, to spare its input checks."""
-        model, (n_rows, n_columns) = self._model, training.shape
-        suits_tree = n_columns <= _MAX_TREE_COLUMNS and model.n_neighbors < n_rows // 2
+    def _search(self, columns: Ints, train: Ints, test: Ints, asked: Bools) -> tuple[Floats, Ints]:
+        """The distances and places in `train` of the asked test rows' neighbours."""
+        model = self._model
+        suits_tree = len(columns) <= _MAX_TREE_COLUMNS and model.n_neighbors < len(train) // 2
         if model.algorithm == "kd_tree" or (model.algorithm == "auto" and suits_tree):
-            found = KDTree(training, model.leaf_size).query(queries, model.n_neighbors)
-        else:
-            found = model.fit(training, np.zeros(n_rows, dtype=int)).kneighbors(queries)
-        return found[0], found[1]
+            table = self._X[:, columns]
+            tree = KDTree(table[train], model.leaf_size)  # spares the estimator's input checks
+            distances, nearest = tree.query(table[test[asked]], model.n_neighbors)
+            return distances, nearest
+        # Brute force breaks ties by the table's type and by rounding, so it gets the whole fold.
+        table = check_array(take_columns(self._refit.X, columns))
+        distances, nearest = model.fit(table[train], self._refit.y[train]).kneighbors(table[test])
+        return distances[asked], nearest[asked]
 
 
 def _inverse(distances: Floats) -> Floats:
