@@ -178,6 +178,13 @@ def test_own_methods_join_chois_tables_and_see_only_the_masks_people(tree):
     assert grouped.rank1("5×5 box") == budgets.rank1("50%")
 
 
+def test_a_method_that_keeps_nothing_is_named():
+    samples = noise_samples(3, 2, SHAPE)
+    blank = FittedMethod("blank", FunctionTransformer(np.zeros_like))
+    with pytest.raises(FacesieveError, match="'blank' gives every photo the same"):
+        scoring.score_rounds(blank, [Round(samples, samples, {"test": samples})], {"DCV": 1})
+
+
 def test_the_toy_holds_the_pixels_that_the_paper_missed():
     example = toy.make_toy()
     white = example.white.reshape(toy.SHAPE)

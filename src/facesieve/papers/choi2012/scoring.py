@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.preprocessing import FunctionTransformer
 
 from facesieve.arrays import Bools, Floats
+from facesieve.errors import FacesieveError
 from facesieve.evaluation.methods import FittedMethod, Rows, nearest_hits
 from facesieve.features.lighting import equalize
 from facesieve.features.scatter import eigen
@@ -61,6 +62,11 @@ def score_rounds(
     samples = list(dict.fromkeys(joined(parts)))
     features = method(pixels(samples)).X
     features = features - features[0]  # a large common offset would cost precision
+    if not features.any():
+        raise FacesieveError(
+            f"The method {method.name!r} gives every photo the same features: "
+            "it must keep something that varies."
+        )
     products = _InnerProducts(samples, features @ features.T)
     return [_score_round(products, drawn, dimensions) for drawn in rounds]
 
