@@ -1,8 +1,9 @@
 from .errors import FacesieveError
 from .features.dense import dense_jets
 from .features.gabor import GaborBank, jets_at
-from .recognizer import Recognizer, Result, Verdict
+from .recognizer import Recognizer
 from .report.search_plot import plot_search
+from .results import EnrolledPhoto, Result, Verdict
 from .selection.discriminant import DiscriminantPixelSelector
 from .selection.filters import (
     CommonVectorSelector,
@@ -32,6 +33,7 @@ __all__ = [
     "BestIndividualSelector",
     "CommonVectorSelector",
     "DiscriminantPixelSelector",
+    "EnrolledPhoto",
     "Evolution",
     "FSDDSelector",
     "FacesieveError",

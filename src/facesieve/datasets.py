@@ -16,9 +16,10 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from facesieve import assets
-from facesieve.crops import Cropper, common_proportion, usable
+from facesieve.crops import Cropper
 from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame
+from facesieve.faces.framing import Framing
 from facesieve.photos import sources
 from facesieve.photos.decode import read_image
 from facesieve.photos.folders import photo_files
@@ -26,6 +27,7 @@ from facesieve.photos.layouts import LAYOUTS
 from facesieve.photos.mat import read_mat
 from facesieve.photos.photo import Photo
 from facesieve.photos.sources import PathLike
+from facesieve.screening import common_proportion, usable
 
 Shape = tuple[int, int]
 
@@ -57,10 +59,10 @@ def load_faces(
     >>> load_faces(photos, shape=(40, 35), align="none").data.shape
     (1, 1400)
     """
-    readings = usable(Cropper(Frame(shape), align).read_all(sources.labelled(source)))
-    common_proportion(readings)
-    photos = [reading.photo for reading in readings]
-    images = np.array([reading.cuts[0].crop for reading in readings])
+    cropped = usable(Cropper(Framing(Frame(shape), align)).read_all(sources.labelled(source)))
+    common_proportion(cropped)
+    photos = [each.photo for each in cropped]
+    images = np.array([each.crops[0].pixels for each in cropped])
     names, target = np.unique([photo.person for photo in photos], return_inverse=True)
     conditions = {
         key: np.array([photo.conditions.get(key) for photo in photos])

@@ -1,66 +1,53 @@
 """The facade: photos in, names out."""
 
-import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
-from facesieve.crops import Cropper, Reading, common_proportion, stack, usable
-from facesieve.errors import FacesieveError, NoFaceError
+import numpy as np
+
+from facesieve import enrolment
+from facesieve.arrays import Bytes, Floats
+from facesieve.crops import CroppedPhoto, Cropper, pixels_of
+from facesieve.errors import FacesieveError, NoFaceError, PhotoError
+from facesieve.files import real_path
 from facesieve.model import storage
 from facesieve.model.format import VERSION
-from facesieve.model.gallery import Gallery
-from facesieve.model.matcher import NO_LIKENESS
+from facesieve.model.gallery import UNDATED, check_room
 from facesieve.model.model import Model, Settings
+from facesieve.model.scorer import check_rate
 from facesieve.parallel import run_jobs
 from facesieve.photos import sources
 from facesieve.photos.photo import person_name
 from facesieve.photos.sources import Image, Names, PathLike, Photos
-
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Result:
-    """One face, or one photo that has none.
-
-    `person` is None unless the status is "match"; `closest` is the nearest person even below the threshold.
-    `box` is (x, y, width, height) in the upright photo. `reason` says why a photo gave no face.
-    """
-
-    path: str | None
-    status: Literal["match", "unknown", "no_face", "unreadable"]
-    person: str | None = None
-    closest: str | None = None
-    score: float | None = None
-    box: tuple[int, int, int, int] | None = None
-    reason: str | None = None
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """Whether two photos show one person. It is true or false as `same` is."""
-
-    same: bool
-    score: float
-    threshold: float
-
-    def __bool__(self) -> bool:
-        return self.same
+from facesieve.results import EnrolledPhoto, Result, Verdict
+from facesieve.screening import common_proportion, under_one_name, usable
 
 
 class Recognizer:
     """A trained model and the people enrolled in it. Make one with `train` or `load`.
 
-    A photo is a path, or an array of uint8, uint16 or float: grey (h, w), or colour (h, w, 3) in RGB order.
-    Photos that cannot be used are named on the "facesieve" logger, and the rest go on.
+    A photo is a path, a file's bytes, a Pillow image, or an array of uint8, uint16 or float that
+    is grey (h, w) or colour (h, w, 3) in RGB order. Photos that cannot be used are named on the
+    "facesieve" logger, and the rest go on.
+
+    Parameters
+    ----------
+    model : Model
+        What `train` learned, or `load` read.
+
+    Examples
+    --------
+    >>> recognizer = Recognizer.train(orl.images[[0, 10]], ["s1", "s2"])
+    >>> recognizer.identify(orl.images[12])[0].person
+    's2'
     """
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._cropper = Cropper(model.frame, model.settings.align, model.settings.needs_graph)
         self._checksums: dict[Path, bytes] = {}  # of each file as this object last read or wrote it
 
     @classmethod
@@ -72,63 +59,136 @@ class Recognizer:
         recipe: str = "jets",
         budget: int | None = None,
         align: str = "detect",
+        prior: "PathLike | Recognizer | None" = "default",
         enroll: bool = True,
         seed: int = 0,
         false_match_rate: float = 0.01,
         sampling: str | None = None,
         search: str | None = None,
     ) -> Self:
-        """Learn from a folder with a subfolder a person, a CSV list, or photos with their `names`."""
-        from facesieve.training import (
-            recipe as recipes,
-        )  # scikit-learn, which recognition does without
-        from facesieve.training import train
+        """Learn a model from photos, and enrol their people.
 
-        settings = Settings(recipe, budget, align, seed, false_match_rate, sampling, search)
-        cropper = train.cropper_for(settings)
+        Parameters
+        ----------
+        photos : path, photo or sequence of photos
+            A folder with a subfolder a person, a list file, or photos that go with `names`.
+        names : str or sequence, optional
+            One name for all the photos, or one for each.
+        recipe : {"jets", "spots", "choi2012", "gokberk2003"}, default "jets"
+            The most accurate, the smallest, or one of the papers'.
+        budget : int, optional
+            How many locations to keep. Each recipe has its own default.
+        align : {"detect", "none"}, default "detect"
+            Whether to find each face, or to take the photos as already cropped.
+        prior : "default", "none", path or Recognizer, default "default"
+            What `jets` and `spots` start from: the package's prior, nothing, or your own model.
+        enroll : bool, default True
+            Whether to enrol the people, or only to learn from them.
+        seed : int, default 0
+            Fixes every random choice.
+        false_match_rate : float, default 0.01
+            The share of strangers who may get a name.
+        sampling : {"lattice", "graph", "dense"}, optional
+            For gokberk2003: the candidate locations.
+        search : {"bif", "sfs", "sffs", "sbs", "sbfs", "plus-minus", "tabu", "genetic"}, optional
+            For gokberk2003: how to search among them.
+
+        Returns
+        -------
+        Recognizer
+
+        Examples
+        --------
+        >>> Recognizer.train(orl.images[:20], orl.target[:20], recipe="spots").people
+        ['0', '1']
+        """
+        from facesieve.training import train
+        from facesieve.training.recipe import LabelledCrops
+
+        check_rate(false_match_rate)
+        settings = Settings.of(recipe, budget, seed, sampling=sampling, search=search)
+        start = prior.model if isinstance(prior, Recognizer) else prior
+        chosen = train.recipe_for(settings, align, start)
         everyone = sources.labelled(photos, names)
-        teaching, gallery = (
-            set(sources.to_learn_from(everyone)),
-            set(sources.to_enrol(everyone) if enroll else ()),
-        )
-        Gallery.empty(0).check_room(len(teaching | gallery))
-        train.recipe_for(settings, len({photo.person for photo in teaching}))
-        readings = usable(
-            cropper.read_all([photo for photo in everyone if photo in teaching or photo in gallery])
-        )
-        lessons = [reading for reading in readings if reading.photo in teaching]
+        teaching = set(sources.to_learn_from(everyone))
+        enrolling = set(sources.to_enrol(everyone) if enroll else ())
+        wanted = [photo for photo in everyone if photo in teaching or photo in enrolling]
+        check_room(len(wanted))
+        chosen.check_people(len({photo.person for photo in teaching}))
+
+        framing = chosen.framing(wanted)
+        cropped = usable(Cropper(framing).read_all(wanted))
+        framing = replace(framing, proportion=common_proportion(cropped))
+        lessons = under_one_name([each for each in cropped if each.photo in teaching])
         if not lessons:
             raise FacesieveError("None of the 'train' photos can be used: see the reasons above.")
-        recognizer = cls(
-            train.train(recipes.Faces.of(lessons), settings, common_proportion(readings))
-        )
-        if enrolled := [reading for reading in readings if reading.photo in gallery]:
-            recognizer._add(enrolled, {reading.photo.person for reading in lessons})
-            recognizer._warn_if_hopeless(enrolled)
-        return recognizer
+        model = train.train(chosen, LabelledCrops.of(lessons), framing).at_rate(false_match_rate)
+        if gallery := [each for each in cropped if each.photo in enrolling]:
+            model = enrolment.with_photos(model, gallery)
+        return cls(model)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
+        """Read a model file of this or any earlier release.
+
+        Parameters
+        ----------
+        path : path
+            The model file.
+
+        Returns
+        -------
+        Recognizer
+
+        Examples
+        --------
+        >>> Recognizer.load(model_path).people
+        ['s1', 's2']
+        """
         model, checksum = storage.load(Path(path))
         recognizer = cls(model)
-        recognizer._checksums[Path(path).resolve()] = checksum
+        recognizer._checksums[real_path(Path(path))] = checksum
         return recognizer
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the model file, whole or not at all.
 
-        Unless `overwrite` is set, a file with people in it is replaced only if this object was loaded from
-        it, or saved it, and nothing has changed it since.
+        Parameters
+        ----------
+        path : path
+            The model file.
+        overwrite : bool, default False
+            Without it, a file with people in it is replaced only if this object loaded or saved
+            it, and nothing has changed it since.
+
+        Examples
+        --------
+        >>> recognizer.save(model_path.with_name("copy.sieve"))
         """
-        real = Path(path).resolve()
         with storage.locked(Path(path)):
+            real = real_path(Path(path))
             storage.check_writable(Path(path), overwrite, self._checksums.get(real))
             self._checksums[real] = storage.save(self.model, Path(path))
 
     @classmethod
     @contextmanager
     def edit(cls, path: PathLike) -> Iterator[Self]:
-        """Load, let the block change the model, and save, while other writers wait their turn."""
+        """Load a model, let a block change it, and save it, while other writers wait their turn.
+
+        Parameters
+        ----------
+        path : path
+            The model file. It stays as it was if the block raises an error.
+
+        Yields
+        ------
+        Recognizer
+
+        Examples
+        --------
+        >>> with Recognizer.edit(model_path) as recognizer:
+        ...     recognizer.forget("s2")
+        """
         storage.load(Path(path))  # a wrong path is refused before a lock file is made beside it
         with storage.locked(Path(path)):
             recognizer = cls.load(path)
@@ -137,118 +197,270 @@ class Recognizer:
 
     @property
     def people(self) -> list[str]:
+        """The enrolled people, in the order of their first enrolment."""
         return list(self.model.gallery.people)
 
-    def enroll(self, photos: Photos, names: Names | None = None) -> int:
-        """Add people, or more photos of them, without retraining. Returns the number of new templates."""
-        wanted = (
-            sources.to_enrol(sources.labelled(photos, names))
-            if names is None
-            else sources.labelled(photos, names)
-        )
+    @property
+    def photos(self) -> dict[str, list[EnrolledPhoto]]:
+        """Each enrolled person's photos, by file name and date."""
+        gallery = self.model.gallery
+        photos: dict[str, list[EnrolledPhoto]] = {person: [] for person in gallery.people}
+        for owner, file, day in zip(gallery.owners, gallery.files, gallery.days, strict=True):
+            enrolled = None if day == UNDATED else date.fromordinal(day)
+            photos[gallery.people[owner]].append(EnrolledPhoto(file or None, enrolled))
+        return photos
+
+    @property
+    def false_match_rate(self) -> float:
+        """The share of strangers who may get a name. Setting it needs no retraining."""
+        return self.model.calibration.false_match_rate
+
+    @false_match_rate.setter
+    def false_match_rate(self, rate: float) -> None:
+        self.model = self.model.at_rate(rate)
+
+    def enroll(self, photos: Photos, names: Names | None = None, *, force: bool = False) -> int:
+        """Add people, or more photos of them, without retraining.
+
+        Parameters
+        ----------
+        photos : path, photo or sequence of photos
+            A folder with a subfolder a person, a list file, or photos that go with `names`.
+        names : str or sequence, optional
+            One name for all the photos, or one for each.
+        force : bool, default False
+            Whether to enrol even a photo that clearly shows another enrolled person.
+
+        Returns
+        -------
+        int
+            The number of new templates. A photo that is enrolled twice counts once.
+
+        Examples
+        --------
+        >>> recognizer.enroll(orl.images[20:23], "s3")
+        3
+        """
+        wanted = sources.labelled(photos, names)
+        if names is None:
+            wanted = sources.to_enrol(wanted)
         before = len(self.model.gallery)
-        self.model.gallery.check_room(len(wanted))
-        readings = usable(self._cropper.read_all(wanted))
-        common_proportion(readings, self.model.proportion)
-        self._add(readings)
-        self._warn_of_doubles(readings)
+        check_room(before + len(wanted))
+        cropped = self._cropper.read_all(wanted)
+        common_proportion(cropped, self.model.framing.proportion)
+        self.model = enrolment.with_photos(self.model, cropped, force)
         return len(self.model.gallery) - before
 
-    def forget(self, name: str) -> None:
-        """Remove a person's name and templates."""
-        self.model = replace(self.model, gallery=self.model.gallery.without(person_name(name)))
+    def forget(self, name: str, *, photo: PathLike | None = None) -> None:
+        """Remove a person, or one of their photos.
+
+        Parameters
+        ----------
+        name : str
+            The person, in any case and spacing.
+        photo : path, optional
+            The photo's file, or its name as `photos` lists it. A person goes with their last one.
+
+        Examples
+        --------
+        >>> recognizer.forget("s2")
+        >>> recognizer.people
+        ['s1']
+        """
+        rows = self.model.gallery.rows_named(person_name(name))
+        if photo is not None:
+            rows = enrolment.row_of(self.model, Path(photo), rows)
+        self.model = replace(self.model, gallery=self.model.gallery.without(rows))
+
+    def rename(self, old: str, new: str) -> None:
+        """Give a person another name. If someone already has it, the two become one person.
+
+        Parameters
+        ----------
+        old, new : str
+            The names.
+
+        Examples
+        --------
+        >>> recognizer.rename("s2", "s1")
+        >>> recognizer.people
+        ['s1']
+        """
+        if not person_name(new):
+            raise FacesieveError("The new name is empty: give each person a name.")
+        gallery = self.model.gallery.renamed(person_name(old), person_name(new))
+        self.model = replace(self.model, gallery=gallery)
 
     def identify(self, photos: Photos) -> list[Result]:
-        """A result for every face, a photo's most prominent first, and at least one for every photo."""
+        """Name every face in some photos.
+
+        Parameters
+        ----------
+        photos : path, photo or sequence of photos
+            Photos, folders or list files.
+
+        Returns
+        -------
+        list of Result
+            One for each face, a photo's most prominent first, and at least one for each photo.
+
+        Examples
+        --------
+        >>> [face.person for face in recognizer.identify(orl.images[[5, 35]])]
+        ['s1', None]
+        """
         return [result for results in self.identify_each(photos) for result in results]
 
     def identify_each(self, photos: Photos) -> Iterator[list[Result]]:
-        """Each photo's results in turn, as they come."""
-        return map(
-            self._results,
-            run_jobs(self._cropper.read, sources.gather(photos), "Identifying", "threads"),
-        )
+        """Name the faces in one photo after another, without waiting for the rest.
+
+        Parameters
+        ----------
+        photos : path, photo or sequence of photos
+            Photos, folders or list files.
+
+        Returns
+        -------
+        iterator of list of Result
+            Each photo's results, as `identify` gives them.
+
+        Examples
+        --------
+        >>> [faces[0].person for faces in recognizer.identify_each(orl.images[[5, 15]])]
+        ['s1', 's2']
+        """
+        return map(self._results, self._cropped(photos, "Identifying"))
 
     def verify(self, a: Image, b: Image) -> Verdict:
-        """Whether two photos show the same person, who need not be enrolled."""
-        readings = [self._cropper.read(sources.one_photo(image)) for image in (a, b)]
-        for reading, which in zip(readings, ("the first image", "the second image"), strict=True):
-            if reading.problem:
-                raise type(reading.problem)(
-                    f"Cannot compare {reading.photo.path or which}: {reading.problem}."
-                )
-        score, threshold = (
-            self.model.compare(*stack([r.cuts[0] for r in readings])),
-            self.model.verify_threshold,
-        )
+        """Say whether two photos show the same person, who need not be enrolled.
+
+        Parameters
+        ----------
+        a, b : path or photo
+            Each must show one clear face that can be judged, or `FacesieveError` is raised.
+
+        Returns
+        -------
+        Verdict
+
+        Examples
+        --------
+        >>> bool(recognizer.verify(orl.images[30], orl.images[32]))
+        True
+        """
+        first = self._only_vector(a, "the first image")
+        second = self._only_vector(b, "the second image")
+        score = self.model.calibration.pair_scores(first, second).item()
+        threshold = self.model.verify_threshold
         return Verdict(score > threshold, score, threshold)
 
+    def embed(self, photos: Photos) -> Floats:
+        """Describe every face by a vector, for your own search, clustering or classifier.
+
+        Parameters
+        ----------
+        photos : path, photo or sequence of photos
+            Photos, folders or list files.
+
+        Returns
+        -------
+        (faces, length) array of float32
+            Unit vectors, so a dot product is a cosine. The rows follow those results of
+            `identify` that have a box. A photo with no face gives none.
+
+        Examples
+        --------
+        >>> vectors = recognizer.embed(orl.images[[0, 1, 10]])
+        >>> bool(vectors[0] @ vectors[1] > vectors[0] @ vectors[2])
+        True
+        """
+        return self.model.embed(self.crops(photos))
+
+    def crops(self, photos: Photos) -> Bytes:
+        """Cut out every face as the model reads it, which is what its exports take.
+
+        Parameters
+        ----------
+        photos : path, photo or sequence of photos
+            Photos, folders or list files.
+
+        Returns
+        -------
+        (faces, height, width) array of uint8
+            In the order of `embed`.
+
+        Examples
+        --------
+        >>> recognizer.crops(orl.images[:2]).shape
+        (2, 80, 70)
+        """
+        found = [crop.pixels for each in self._cropped(photos, "Reading") for crop in each.crops]
+        return np.array(found, dtype=np.uint8).reshape(-1, *self.model.framing.shape)
+
     def info(self) -> dict[str, Any]:
-        """The model's settings and sizes, as plain values."""
-        model, sampler = self.model, self.model.encoder.sampler
-        return asdict(model.settings) | {
-            "locations": len(sampler.locations),
-            "crop": list(model.frame.shape),
-            "pixels_read": int(sampler.footprint(model.frame.shape).sum()),
-            "template_bytes": model.encoder.codec.n_bytes,
+        """Describe the model.
+
+        Returns
+        -------
+        dict
+            Its settings, sizes, thresholds and people, as plain values.
+
+        Examples
+        --------
+        >>> recognizer.info()["template_bytes"]
+        500
+        """
+        model = self.model
+        ranking = model.gallery.ranking
+        return {
+            "recipe": model.settings.recipe,
+            "budget": model.settings.budget,
+            "align": model.framing.align,
+            "seed": model.settings.seed,
+            **model.settings.options,
+            "false_match_rate": self.false_match_rate,
+            "locations": len(model.selection.sampler.locations),
+            "crop": list(model.framing.frame.shape),
+            "pixels_read": int(model.footprint.sum()),
+            "template_bytes": model.codec.n_bytes + ranking.shape[1] * ranking.itemsize,
             "threshold": model.threshold,
             "verify_threshold": model.verify_threshold,
-            "calibrated_on": model.calibration.held_out,
+            "calibrated_on": model.calibration.people,
+            "learned_from": model.experience.own_people,
             "templates": len(model.gallery),
             "people": self.people,
             "format": VERSION,
         }
 
-    def _add(self, readings: list[Reading], taught: Iterable[str] = ()) -> None:
-        names = [reading.photo.person for reading in readings]
-        self.model = self.model.enrolling(
-            names, *stack([reading.cuts[0] for reading in readings]), taught
-        )
+    @property
+    def _cropper(self) -> Cropper:
+        return Cropper(self.model.framing)
 
-    def _warn_if_hopeless(self, enrolled: list[Reading]) -> None:
-        scores = self.model.matcher(*stack([reading.cuts[0] for reading in enrolled[:100]]))
-        if (scores.max(axis=1) > self.model.threshold).mean() < 0.5:
-            log.warning(
-                "This model leaves most of its own photos unknown: raise the budget or the false-match rate, "
-                "or check the photos' names."
-            )
+    def _cropped(self, photos: Photos, description: str) -> Iterator[CroppedPhoto]:
+        return run_jobs(self._cropper.read, sources.gather(photos), description, "threads")
 
-    def _warn_of_doubles(self, readings: list[Reading]) -> None:
-        """Name newcomers, among the first hundred, whom the model would also take for someone else."""
-        firsts = list({reading.photo.person: reading for reading in readings}.values())[:100]
-        model, people = self.model, self.model.gallery.people
-        for reading, scores in zip(
-            firsts, model.matcher(*stack([r.cuts[0] for r in firsts])), strict=True
-        ):
-            scores[people.index(reading.photo.person)] = NO_LIKENESS
-            if scores.max() > model.threshold:
-                log.warning(
-                    "%s also matches %s. If they are one person, forget one name; if two, train on photos like theirs.",
-                    reading.photo.person,
-                    people[scores.argmax()],
-                )
-
-    def _results(self, reading: Reading) -> list[Result]:
-        path, model = reading.photo.path, self.model
-        if not reading.cuts:
-            faceless = isinstance(reading.problem, NoFaceError)
-            return [
-                Result(path, "no_face" if faceless else "unreadable", reason=str(reading.problem))
-            ]
-        if not model.gallery.people:
-            return [Result(path, "unknown", box=cut.box) for cut in reading.cuts]
+    def _results(self, cropped: CroppedPhoto) -> list[Result]:
+        path, crops = cropped.photo.path, cropped.crops
+        if not crops:
+            is_faceless = isinstance(cropped.problem, NoFaceError)
+            reason = str(cropped.problem)
+            return [Result(path, "no_face" if is_faceless else "unreadable", reason=reason)]
+        judgements = self.model.judge(pixels_of(crops), [crop.is_small for crop in crops])
         results = []
-        for cut, scores in zip(reading.cuts, model.matcher(*stack(reading.cuts)), strict=True):
-            closest, score = model.gallery.people[scores.argmax()], float(scores.max())
-            known = score > model.threshold
+        for crop, (closest, score, is_match, flaw) in zip(crops, judgements, strict=True):
+            unknown = Result(path, "unknown", None, closest, score, crop.box, flaw and flaw.value)
             results.append(
-                Result(
-                    path,
-                    "match" if known else "unknown",
-                    closest if known else None,
-                    closest,
-                    score,
-                    cut.box,
-                )
+                replace(unknown, status="match", person=closest) if is_match else unknown
             )
         return results
+
+    def _only_vector(self, image: Image, label: str) -> Floats:
+        """(1, length), for the one clear face in a photo."""
+        cropped = self._cropper.read(sources.one_photo(image))
+        label = cropped.photo.path or label
+        if cropped.problem:
+            raise type(cropped.problem)(f"Cannot compare {label}: {cropped.problem}.")
+        crop = cropped.crops[0]
+        if flaw := self.model.flaw(crop.pixels, crop.is_small):
+            raise PhotoError(f"Cannot compare {label}: {flaw.value}.")
+        return self.model.embed(crop.pixels[None])

@@ -43,6 +43,8 @@ class _Commands(click.Group):
         models.train,
         models.enroll,
         models.forget,
+        models.rename,
+        models.set_rate,
         models.info,
         models.export,
         recognition.identify,

@@ -40,16 +40,16 @@ def train(photos: Path, output: Path, no_enroll: bool, force: bool, **settings: 
     recognizer = Recognizer.train(photos, enroll=not no_enroll, **settings)
     recognizer.save(output, overwrite=force)
     facts = recognizer.info()
-    say(
-        f"Wrote {output}: {facts['recipe']} at {count(facts['locations'], 'location')}, with {_enrolled(facts)}."
-    )
+    locations = count(facts["locations"], "location")
+    say(f"Wrote {output}: {facts['recipe']} at {locations}, with {_enrolled(facts)}.")
 
 
 @click.command()
 @options.model
 @click.argument("photos", type=options.PATH, nargs=-1, required=True)
 @click.option("--name", help="Enrol all the photos under this name.")
-def enroll(model: Path, photos: tuple[Path, ...], name: str | None) -> None:
+@click.option("--force", is_flag=True, help="Enrol even a photo that clearly shows someone else.")
+def enroll(model: Path, photos: tuple[Path, ...], name: str | None, force: bool) -> None:
     """Add people to MODEL, or more photos of them, without retraining.
 
     \b
@@ -66,7 +66,7 @@ def enroll(model: Path, photos: tuple[Path, ...], name: str | None) -> None:
     options.must_exist(photos)
     with Recognizer.edit(model) as recognizer:
         before = len(recognizer.people)
-        added = recognizer.enroll(photos[0]) if name is None else recognizer.enroll(photos, name)
+        added = recognizer.enroll(photos[0] if name is None else photos, name, force=force)
     say(f"Added {count(added, 'new photo')}. {model} now has {_enrolled(recognizer.info())}.")
     for person in recognizer.people[before:]:
         say(f"  new: {person}")
@@ -75,25 +75,72 @@ def enroll(model: Path, photos: tuple[Path, ...], name: str | None) -> None:
 @click.command()
 @options.model
 @click.argument("name")
-def forget(model: Path, name: str) -> None:
-    """Remove a person's name and templates from MODEL.
+@click.option("--photo", type=options.PATH, metavar="PATH", help="Remove only this photo.")
+def forget(model: Path, name: str, photo: Path | None) -> None:
+    """Remove a person's name and templates from MODEL, or one of their photos.
 
     \b
-    Example:
+    Examples:
       facesieve forget people.sieve NAME
+      facesieve forget people.sieve NAME --photo wrong.jpg
     """
     from facesieve.recognizer import Recognizer
 
     with Recognizer.edit(model) as recognizer:
-        recognizer.forget(name)
-    say(f"Forgot {name}. {model} now has {_enrolled(recognizer.info())}.")
+        recognizer.forget(name, photo=photo)
+    forgotten = f"{photo.name} of {name}" if photo else name
+    say(f"Forgot {forgotten}. {model} now has {_enrolled(recognizer.info())}.")
+
+
+@click.command()
+@options.model
+@click.argument("old")
+@click.argument("new")
+def rename(model: Path, old: str, new: str) -> None:
+    """Give a person in MODEL a new name. If someone already has it, the two are merged.
+
+    \b
+    Example:
+      facesieve rename people.sieve OLD NEW
+    """
+    from facesieve.recognizer import Recognizer
+
+    with Recognizer.edit(model) as recognizer:
+        before = len(recognizer.people)
+        recognizer.rename(old, new)
+    done = f"Merged {old} into" if len(recognizer.people) < before else f"Renamed {old} to"
+    say(f"{done} {new}. {model} now has {_enrolled(recognizer.info())}.")
+
+
+@click.command("set")
+@options.model
+@click.option(
+    "--false-match-rate",
+    type=float,
+    required=True,
+    metavar="RATE",
+    help="The share of strangers who may get a name.",
+)
+def set_rate(model: Path, false_match_rate: float) -> None:
+    """Change MODEL's false-match rate, without retraining.
+
+    \b
+    Example:
+      facesieve set people.sieve --false-match-rate 0.001
+    """
+    from facesieve.recognizer import Recognizer
+
+    with Recognizer.edit(model) as recognizer:
+        recognizer.false_match_rate = false_match_rate
+    threshold = recognizer.info()["threshold"]
+    say(f"{model} now allows {100 * false_match_rate:g}% false matches, at {threshold:.3f}.")
 
 
 @click.command()
 @options.model
 @options.as_json
 def info(model: Path, as_json: bool) -> None:
-    """Describe MODEL and list its people.
+    """Describe MODEL, and list its people and their photos.
 
     \b
     Example:
@@ -101,27 +148,41 @@ def info(model: Path, as_json: bool) -> None:
     """
     from facesieve.recognizer import Recognizer
 
-    facts = Recognizer.load(model).info()
+    recognizer = Recognizer.load(model)
+    facts = recognizer.info()
+    albums = {
+        person: [
+            {"file": photo.file, "enrolled": photo.enrolled and photo.enrolled.isoformat()}
+            for photo in photos
+        ]
+        for person, photos in recognizer.photos.items()
+    }
     if as_json:
-        say_json(facts)
+        say_json(facts | {"photos": albums})
         return
-    height, width = facts["crop"]
-    origin = (
-        f"calibrated on {facts['calibrated_on']} people" if facts["calibrated_on"] else "built in"
-    )
-    say(f"Recipe      {facts['recipe']}, --align {facts['align']}")
-    say(f"Locations   {facts['locations']:,}" + ("" if facts["calibrated_on"] else ", fixed"))
-    say(
-        f"Crop        {width} wide and {height} high, of which {facts['pixels_read']:,} pixels are read"
-    )
-    say(f"Template    {facts['template_bytes']:,} bytes")
-    say(
-        f"Threshold   {facts['threshold']:.3f} to identify, {facts['verify_threshold']:.3f} to verify"
-    )
-    say(f"            for {100 * facts['false_match_rate']:g}% false matches, {origin}")
-    say(f"Gallery     {_enrolled(facts)}")
-    for person in facts["people"]:
+    _say_facts(facts)
+    for person, album in albums.items():
         say(f"  {person}")
+        for photo in album:
+            say(f"    {photo['enrolled'] or 'undated':10}  {photo['file'] or '(no file name)'}")
+
+
+def _say_facts(facts: dict[str, Any]) -> None:
+    height, width = facts["crop"]
+    pixels = f"{facts['pixels_read']:,} pixels are read"
+    thresholds = f"{facts['threshold']:.3f} to identify, {facts['verify_threshold']:.3f} to verify"
+    if facts["learned_from"]:
+        people = count(facts["learned_from"], "person", "people")
+        learned = f"from {people} of yours, whose traces `forget` leaves"
+    else:
+        learned = "nothing from your photos, so `forget` is complete"
+    say(f"Recipe      {facts['recipe']}, --align {facts['align']}")
+    say(f"Learned     {learned}")
+    say(f"Locations   {facts['locations']:,}")
+    say(f"Crop        {width} wide and {height} high, of which {pixels}")
+    say(f"Template    {facts['template_bytes']:,} bytes")
+    say(f"Threshold   {thresholds}, for {100 * facts['false_match_rate']:g}% false matches")
+    say(f"Gallery     {_enrolled(facts)}")
 
 
 @click.command()
@@ -156,4 +217,5 @@ def export(model: Path, target: str, output: Path) -> None:
 
 
 def _enrolled(facts: dict[str, Any]) -> str:
-    return f"{count(len(facts['people']), 'person', 'people')} enrolled from {count(facts['templates'], 'photo')}"
+    people = count(len(facts["people"]), "person", "people")
+    return f"{people} enrolled from {count(facts['templates'], 'photo')}"

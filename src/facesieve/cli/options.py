@@ -63,6 +63,12 @@ _TRAINING = [
         help="Find each face, or take the photos as already cropped.",
     ),
     click.option(
+        "--prior",
+        default="default",
+        metavar="MODEL",
+        help="Start from this model, from the package's (default), or from nothing (none).",
+    ),
+    click.option(
         "--false-match-rate",
         default=0.01,
         metavar="RATE",

@@ -17,8 +17,9 @@ from facesieve.errors import FacesieveError, PhotoError
 
 if TYPE_CHECKING:
     from facesieve.photos.photo import Photo
-    from facesieve.recognizer import Recognizer, Result
+    from facesieve.recognizer import Recognizer
     from facesieve.report.annotate import Copies
+    from facesieve.results import Result
 
     # Each result with its place in the file: {"frame": 3}, {"page": 0} or nothing.
     Found = Generator[tuple[Result, dict[str, int]], None, None]
@@ -126,8 +127,8 @@ def _in_video(recognizer: "Recognizer", source: Path | int, copies: "Copies | No
 
     from facesieve.photos.video import VideoReader, VideoWriter
     from facesieve.progress import track
-    from facesieve.recognizer import Result
     from facesieve.report.annotate import annotated
+    from facesieve.results import Result
 
     name = str(source) if isinstance(source, Path) else f"camera {source}"
     reader = VideoReader(source)
@@ -159,6 +160,8 @@ def _print(result: "Result", place: dict[str, int], as_json: bool) -> None:
 def _describe(result: "Result") -> str:
     if result.status == "match":
         return f"{result.person} ({result.score:.3f})"
+    if result.status == "unknown" and result.reason:
+        return f"unknown: {result.reason}"
     if result.status == "unknown" and result.closest is not None:
         return f"unknown (closest: {result.closest}, {result.score:.3f})"
     if result.status == "unreadable":
@@ -167,7 +170,7 @@ def _describe(result: "Result") -> str:
 
 
 def _sum_up(statuses: Counter[str], reasons: list[str | None]) -> None:
-    from facesieve.crops import crop_hint
+    from facesieve.screening import crop_hint
 
     if statuses.total() > 1 or statuses["no_face"] or statuses["unreadable"]:
         counts = (

@@ -45,7 +45,8 @@ def evaluate(
 ) -> None:
     """Measure how well a recipe works on PHOTOS, and whether selection helped.
 
-    A list's role column fixes the split. Otherwise half of each person's photos are tested, several times over.
+    A list's role column fixes the split. Otherwise half of each person's photos are tested,
+    several times over.
 
     \b
     Examples:

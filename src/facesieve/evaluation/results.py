@@ -8,112 +8,139 @@ import numpy as np
 
 from facesieve import metrics
 from facesieve.arrays import Array, Floats
-from facesieve.crops import Reading
+from facesieve.crops import CroppedPhoto
+from facesieve.evaluation.methods import MethodComparison
 from facesieve.evaluation.trials import METHODS, Assessment, Comparison
 from facesieve.model.model import Settings
 
 _CURVE_POINTS = 200
+_MAX_RANK = 20
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """One assessment and one comparison a split. `budget` is the one that the assessments used."""
+    """What `evaluate` measured. `summary` gives its figures, and the plots take it whole.
+
+    Attributes
+    ----------
+    settings : Settings
+        The recipe and its options.
+    budget : int
+        The budget of the recipe's own model.
+    assessments, comparisons : list
+        The scores of each split.
+    photos : list
+        Every photo's crops, or why it has none.
+
+    Examples
+    --------
+    >>> from facesieve.evaluation import evaluate
+    >>> evaluate(orl.images[:40], orl.target[:40], splits=1).ranks.shape
+    (20,)
+    """
 
     settings: Settings
     budget: int
     assessments: list[Assessment]
     comparisons: list[Comparison]
-    readings: list[Reading]
+    photos: list[CroppedPhoto]
 
     @property
     def names(self) -> Array:
         """Whose each probe is."""
-        return np.concatenate([assessment.names for assessment in self.assessments])
+        return np.concatenate([split.names for split in self.assessments])
 
     @property
     def ranks(self) -> Floats:
-        return np.concatenate([assessment.ranks for assessment in self.assessments])
+        """The place of each probe's own person, from 1."""
+        return np.concatenate([split.ranks for split in self.assessments])
+
+    @property
+    def methods(self) -> MethodComparison:
+        """The recipe ("learned"), its baselines and your own methods, split by split."""
+        splits = [split.hits[self.budget] | split.method_hits for split in self.comparisons]
+        hits = {name: [split[name] for split in splits] for name in splits[0]}
+        return MethodComparison([split.names for split in self.assessments], hits, "learned")
 
     def hits(self, budget: int, method: str) -> Floats:
         """Each probe's success at rank 1 with "learned", "all", "grid" or "random" locations."""
-        return np.concatenate([comparison.hits[budget][method] for comparison in self.comparisons])
+        return np.concatenate([split.hits[budget][method] for split in self.comparisons])
 
     def pair_scores(self) -> tuple[Floats, Floats]:
-        """Genuine and impostor scores of a face against a person. A probe with no face is a failed genuine."""
+        """Genuine and impostor scores of a face against a person.
+
+        A probe with no face is a failed genuine comparison, and no impostor.
+        """
         genuine, impostor = [], []
         for split in self.assessments:
-            own = np.arange(len(split.people)) == split.truth[:, None]
-            genuine.append(np.where(own, split.probes, -np.inf).max(axis=1))
-            impostor += [split.probes[~own], split.strangers.ravel()]
+            is_own = np.arange(len(split.people)) == split.truth[:, None]
+            genuine.append(np.where(is_own, split.probes, -np.inf).max(axis=1))
+            impostor += [split.probes[~is_own], split.strangers.ravel()]
         pooled = np.concatenate(impostor)
-        return np.concatenate(genuine), pooled[np.isfinite(pooled)] if np.isfinite(
-            pooled
-        ).any() else pooled
+        has_face = np.isfinite(pooled)
+        return np.concatenate(genuine), pooled[has_face] if has_face.any() else pooled
 
     def open_set_margins(self) -> tuple[Floats, Floats]:
-        """How far above its split's threshold each probe is rightly named, and each stranger wrongly."""
-        right = [
-            np.where(s.ranks == 1, s.probes.max(axis=1), -np.inf) - s.threshold
-            for s in self.assessments
-        ]
-        return np.concatenate(right), np.concatenate(
-            [s.strangers.max(axis=1) - s.threshold for s in self.assessments]
-        )
+        """How far above the threshold each probe is rightly named, and each stranger wrongly."""
+        probes = np.concatenate([split.probe_margins for split in self.assessments])
+        strangers = np.concatenate([split.stranger_margins for split in self.assessments])
+        return np.where(self.ranks == 1, probes, -np.inf), strangers
 
     def confusions(self, count: int = 10) -> list[tuple[str, str, int]]:
         """The commonest (person, taken for, times)."""
-        pairs = Counter(
-            (name, split.people[scores.argmax()])
-            for split in self.assessments
-            for name, scores in zip(split.names, split.probes, strict=True)
-            if np.isfinite(scores[0]) and np.ptp(scores) and name != split.people[scores.argmax()]
-        )
+        pairs = Counter[tuple[str, str]]()
+        for split in self.assessments:
+            for name, scores in zip(split.names, split.probes, strict=True):
+                closest = split.people[scores.argmax()]
+                if np.isfinite(scores[0]) and name != closest:
+                    pairs[name, closest] += 1
         return [(person, other, times) for (person, other), times in pairs.most_common(count)]
 
     def summary(self) -> dict[str, Any]:
-        """All figures as plain values. Rates are in percent."""
-        splits, ranks, (right, wrong) = self.assessments, self.ranks, self.open_set_margins()
-        each = [np.mean(split.ranks == 1) for split in splits]
-        misnamed = np.concatenate(
-            [(s.ranks > 1) & (s.probes.max(axis=1) > s.threshold) for s in splits]
-        )
-        sweep = [self._baselines(budget) for budget in self.comparisons[0].hits]
+        """All figures as plain values, as `evaluate --json` prints them. Rates are in percent."""
+        splits, is_first = self.assessments, self.ranks == 1
+        n_people = len(splits[0].people)
+        each_split = [np.mean(split.ranks == 1) for split in splits]
+        _, *interval = metrics.rate_interval(is_first.astype(float), self.names)
         genuine, impostor = self.pair_scores()
-        false_match, false_non_match = metrics.det_curve(genuine, impostor)
-        shown = np.unique(np.linspace(0, len(false_match) - 1, _CURVE_POINTS).astype(int))
+        own_methods = self.comparisons[0].method_hits
         return {
             "recipe": self.settings.recipe,
             "budget": self.budget,
             "splits": len(splits),
-            "people": len(splits[0].people),
-            "probes": len(ranks),
-            "strangers": len(wrong),
-            "calibrated": all(split.held_out for split in splits),
-            "rank1": _percent(np.mean(ranks == 1)),
-            "rank1_std": _percent(np.std(each, ddof=1)) if len(each) > 1 else None,
-            "rank1_interval": _percent(
-                metrics.rate_interval((ranks == 1).astype(float), self.names)[1:]
-            ),
-            "cmc": _percent(metrics.cmc(ranks, min(20, len(splits[0].people)))),
+            "people": n_people,
+            "probes": len(is_first),
+            "strangers": sum(len(split.strangers) for split in splits),
+            "rank1": _percent(is_first.mean()),
+            "rank1_std": _percent(np.std(each_split, ddof=1)) if len(splits) > 1 else None,
+            "rank1_interval": _percent(interval),
+            "cmc": _percent(metrics.cmc(self.ranks, min(_MAX_RANK, n_people))),
             "eer": _percent(metrics.equal_error_rate(genuine, impostor)),
-            "det": {
-                "false_match": _percent(false_match[shown]),
-                "false_non_match": _percent(false_non_match[shown]),
-            },
-            "open_set": {
-                "rightly_named": _percent(np.mean(right > 0)),
-                "wrongly_named": _percent(np.mean(misnamed)),
-                "strangers_named": _percent(np.mean(wrong > 0)) if len(wrong) else None,
-                "threshold": round(float(np.mean([split.threshold for split in splits])), 4),
-            },
-            "baselines": next(row for row in sweep if row["budget"] == self.budget),
-            "sweep": sweep,
+            "det": _det(genuine, impostor),
+            "open_set": self._open_set(),
+            "baselines": self._baselines(self.budget),
+            "sweep": [self._baselines(budget) for budget in self.comparisons[0].hits],
+            **({"methods": self.methods.summary()} if own_methods else {}),
             "confusions": [
-                {"person": a, "taken_for": b, "times": n} for a, b, n in self.confusions()
+                {"person": person, "taken_for": other, "times": times}
+                for person, other, times in self.confusions()
             ],
             "skipped": [
-                {"path": r.photo.path, "reason": str(r.problem)} for r in self.readings if r.problem
+                {"path": each.photo.path, "reason": str(each.problem)}
+                for each in self.photos
+                if each.problem
             ],
+        }
+
+    def _open_set(self) -> dict[str, Any]:
+        probes, strangers = self.open_set_margins()
+        misnamed = np.concatenate([split.is_misnamed for split in self.assessments])
+        thresholds = [split.threshold for split in self.assessments]
+        return {
+            "rightly_named": _percent(np.mean(probes > 0)),
+            "wrongly_named": _percent(np.mean(misnamed)),
+            "strangers_named": _percent(np.mean(strangers > 0)) if len(strangers) else None,
+            "threshold": round(float(np.mean(thresholds)), 4),
         }
 
     def _baselines(self, budget: int) -> dict[str, Any]:
@@ -130,5 +157,16 @@ class Evaluation:
         return row
 
 
+def _det(genuine: Floats, impostor: Floats) -> dict[str, Any]:
+    """The curve of both errors, thinned to a size that is fit to print."""
+    false_match, false_non_match = metrics.det_curve(genuine, impostor)
+    shown = np.unique(np.linspace(0, len(false_match) - 1, _CURVE_POINTS).astype(int))
+    return {
+        "false_match": _percent(false_match[shown]),
+        "false_non_match": _percent(false_non_match[shown]),
+    }
+
+
 def _percent(shares: Any) -> Any:
-    return (np.round(100 * np.asarray(shares, dtype=float), 3) + 0.0).tolist()
+    rounded = np.round(100 * np.asarray(shares, dtype=float), 3)
+    return (rounded + 0.0).tolist()  # which turns -0.0 into 0.0

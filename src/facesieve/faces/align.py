@@ -11,7 +11,7 @@ from facesieve.arrays import Bytes, Floats
 
 @dataclass(frozen=True)
 class Frame:
-    """A crop's (height, width), and where its eyes lie, as fractions of the height and the width."""
+    """A crop's (height, width), and where its eyes lie, as shares of the height and the width."""
 
     shape: tuple[int, int]
     eye_row: float = 0.35
@@ -43,19 +43,21 @@ def warp(
 ) -> Bytes:
     """The window of `shape` that `to_image` lays on the image.
 
-    Against aliasing, each pixel is the mean of s × s bilinear samples, s being the shrinkage rounded up.
+    Against aliasing, each pixel is the mean of s × s bilinear samples, s being the shrinkage
+    rounded up.
     """
-    s = max(1, math.ceil(math.hypot(*to_image[0, :2]) - 0.25))
-    fine = np.column_stack([to_image[:, :2] / s, transform(np.full(2, (1 / s - 1) / 2), to_image)])
+    shrinkage = math.hypot(*to_image[0, :2])
+    samples = max(1, math.ceil(shrinkage - 0.25))
+    first_sample = transform(np.full(2, (1 / samples - 1) / 2), to_image)
+    fine_to_image = np.column_stack([to_image[:, :2] / samples, first_sample])
+    fine_size = (shape[1] * samples, shape[0] * samples)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    window = cv2.warpAffine(
-        image, fine, (shape[1] * s, shape[0] * s), flags=flags, borderMode=border
-    )
-    return np.asarray(cv2.resize(window, shape[::-1], interpolation=cv2.INTER_AREA))
+    fine = cv2.warpAffine(image, fine_to_image, fine_size, flags=flags, borderMode=border)
+    return np.asarray(cv2.resize(fine, shape[::-1], interpolation=cv2.INTER_AREA))
 
 
 def align(image: Bytes, eyes: Floats, frame: Frame) -> Bytes:
-    """The crop that puts `eyes`, (2, 2) as (x, y) with the image's left one first, at the frame's."""
+    """The crop that puts `eyes`, (2, 2) as (x, y) with the left one first, at the frame's."""
     return warp(image, similarity(frame.eyes, eyes), frame.shape)
 
 

@@ -11,7 +11,7 @@ from facesieve.arrays import Bytes, Floats
 from facesieve.faces.align import similarity, transform, warp
 from facesieve.faces.networks import MESH_SIDE, face_mesh
 from facesieve.faces.scan import propose, tile_sides
-from facesieve.features.graph import FIDUCIALS
+from facesieve.features.graph import FIDUCIALS_FROM_MESH
 
 NO_FACE = "no face found"
 
@@ -32,10 +32,6 @@ _MAX_PASSES = 5
 # Of the smaller outline. In LFW and MUCT, neighbours share up to 0.2, and double boxes over 0.25.
 _MAX_OVERLAP = 0.22
 _INSIDE = 0.4  # a proposal this near a face's centre, as a share of its size, is that face
-
-_FIDUCIALS_FROM_MESH = np.array(
-    [np.bincount(point.mesh, minlength=468) / len(point.mesh) for point in FIDUCIALS.values()]
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +135,7 @@ def measure(image: Bytes, guess: Detection) -> tuple[Detection, float]:
     size = float((high - low).max()) * scale
     centre = transform((low + high) / 2, to_image)
     mesh = np.column_stack([transform(flat, to_image), in_window[:, 2] * scale])
-    return Detection(_FIDUCIALS_FROM_MESH @ mesh[:, :2], centre, size, mesh), logit
+    return Detection(FIDUCIALS_FROM_MESH @ mesh[:, :2], centre, size, mesh), logit
 
 
 def _confirmed(image: Bytes, proposals: Iterable[Floats]) -> list[Detection]:

@@ -1,103 +1,162 @@
-"""Synthetic mishaps, so that what is learned survives conditions that the training photos lack."""
+"""Drawing poor conditions on crops, so that training meets what its own photos lack."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 
 from facesieve.arrays import Bytes, Floats
 
 
 @dataclass(frozen=True)
-class Mishaps:
-    """The chance of each mishap for a photo. `jitter` is the spread of its shift, as a share of the width."""
+class Augmentation:
+    """The chance of each way to spoil a crop.
+
+    `jitter` is the spread of the error in alignment, as a share of the width.
+    """
 
     jitter: float
-    side_light: float
-    shadow: float = 0.0
-    mottle: float = 0.0
+    reframe: float = 0.0
+    cut_off: float = 0.0
+    cover: float = 0.0
     blur: float = 0.0
-    occlusion: float = 0.0
+    sharpen: float = 0.0
+    mottle: float = 0.0
+    side_light: float = 0.0
+    shadow: float = 0.0
 
-    def apply(self, crops: Bytes, rng: np.random.Generator) -> Bytes:
-        """One disturbed copy of each crop in (n, h, w)."""
+    def each(self, crops: Bytes, rng: Generator) -> Bytes:
+        """A copy of the crops (n, h, w) in which each is spoilt in its own way."""
+        return np.array([self._spoilt(crop, rng, rng) for crop in crops])
+
+    def alike(self, crops: Bytes, rng: Generator) -> Bytes:
+        """A copy of the crops in which all are spoilt in one way, as by one camera."""
+        seed = rng.integers(2**32)
+        return np.array([self._spoilt(crop, np.random.default_rng(seed), rng) for crop in crops])
+
+    def _spoilt(self, crop: Bytes, condition: Generator, accident: Generator) -> Bytes:
         chances = {
-            _blur: self.blur,
-            _occlude: self.occlusion,
+            _cover: self.cover,
             _mottle: self.mottle,
             _light_from_side: self.side_light,
             _cast_shadow: self.shadow,
+            _blur: self.blur,
+            _sharpen: self.sharpen,
+            _cut_off: self.cut_off,
+            reframe: self.reframe,
         }
-        out = np.empty_like(crops)
-        for crop, result in zip(crops, out, strict=True):
-            image = _misalign(crop.astype(np.float32), self.jitter, rng)
-            for mishap, chance in chances.items():
-                if rng.random() < chance:
-                    image = mishap(image, rng)
-            result[:] = np.clip(np.rint(image), 0, 255)
-        return out
+        image: Floats = crop.astype(np.float32)
+        for spoil, chance in chances.items():
+            if condition.random() < chance:
+                image = spoil(image, condition).astype(np.float32)
+        image = _misalign(image, self.jitter, accident)
+        grain = condition.choice([0, 0.3, 1]) * accident.standard_normal(image.shape, np.float32)
+        return np.asarray(np.clip(np.rint(image + grain), 0, 255), dtype=np.uint8)
 
 
-def misplace(crop: Bytes, rng: np.random.Generator) -> Bytes:
-    """The crop with every feature out of its place."""
-    return np.roll(crop, rng.integers(crop.shape), axis=(0, 1))
+def reframe(image: Floats, rng: Generator) -> Floats:
+    """The face as someone else might have cropped it: nearer or further, and off centre."""
+    zoom = np.exp(rng.normal(0, 0.12) + rng.normal(0, 0.03, 2))
+    shift = rng.normal(0, (0.01, 0.05)) * image.shape[::-1]
+    return _warped(image, np.diag(zoom), shift)
 
 
-def crop_tightly(crop: Bytes, rng: np.random.Generator) -> Bytes:
-    """The crop as aligned from a photo that ends at the brows and cheeks, and whose edges are drawn out."""
-    down, across = (round(side * rng.uniform(0.08, 0.22)) for side in crop.shape)
-    return np.pad(crop[down:-down, across:-across], ((down, down), (across, across)), mode="edge")
+def _cut_off(image: Floats, rng: Generator) -> Floats:
+    """As if the photo ended inside the face, so that its edges are drawn out."""
+    height, width = image.shape
+    top, bottom, side = np.rint(rng.uniform(0, (0.22, 0.12, 0.1)) * (height, height, width))
+    rows = np.clip(np.arange(height), top, height - 1 - bottom).astype(int)
+    columns = np.clip(np.arange(width), side, width - 1 - side).astype(int)
+    return np.asarray(image[np.ix_(rows, columns)])
 
 
-def _misalign(image: Floats, jitter: float, rng: np.random.Generator) -> Floats:
+def _misalign(image: Floats, jitter: float, rng: Generator) -> Floats:
+    linear = np.eye(2) + rng.normal(0, 1.5 * jitter, (2, 2))
+    return _warped(image, linear, rng.normal(0, jitter * image.shape[1], 2))
+
+
+def _warped(image: Floats, linear: Floats, shift: Floats) -> Floats:
+    """The image transformed about its middle, and then shifted."""
     size = image.shape[::-1]
-    linear, middle = np.eye(2) + rng.normal(0, 1.5 * jitter, (2, 2)), np.divide(size, 2)
-    matrix = np.column_stack(
-        [linear, middle - linear @ middle + rng.normal(0, jitter * size[0], 2)]
-    )
+    middle = np.divide(size, 2)
+    matrix = np.column_stack([linear, middle - linear @ middle + shift])
     moved = cv2.warpAffine(
         image, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
     )
-    return np.asarray(np.maximum(moved, 0))
+    return np.asarray(moved)
 
 
-def _blur(image: Floats, rng: np.random.Generator) -> Floats:
-    return np.asarray(cv2.GaussianBlur(image, (0, 0), rng.uniform(0.5, 1.3)))
+def _blur(image: Floats, rng: Generator) -> Floats:
+    """Out of focus, or shaken along a line."""
+    if rng.random() < 0.6:
+        return np.asarray(cv2.GaussianBlur(image, (0, 0), rng.uniform(0.5, 2)))
+    angle = rng.uniform(0, np.pi)
+    reach = rng.uniform(1.5, 5) * np.array([np.cos(angle), np.sin(angle)])
+    start, end = np.rint([5 - reach, 5 + reach]).astype(int).tolist()
+    streak = cv2.line(np.zeros((11, 11), np.float32), start, end, [1])
+    return np.asarray(cv2.filter2D(image, -1, streak / streak.sum()))
 
 
-def _occlude(image: Floats, rng: np.random.Generator) -> Floats:
-    down, across = (np.abs(np.arange(side) - rng.integers(side)) < side / 7 for side in image.shape)
-    return np.where(np.outer(down, across), np.float32(rng.uniform(0, 255)), image)
+def _sharpen(image: Floats, rng: Generator) -> Floats:
+    detail = image - cv2.GaussianBlur(image, (0, 0), 1.2)
+    return np.asarray(image + rng.uniform(0.3, 1.5) * detail)
 
 
-def _mottle(image: Floats, rng: np.random.Generator) -> Floats:
+def _cover(image: Floats, rng: Generator) -> Floats:
+    """Hide the mouth, the eyes, the forehead or any box, behind something plain or patterned."""
+    down, across = np.indices(image.shape) / np.reshape(image.shape, (2, 1, 1))
+    sideways = np.abs(2 * across - 1)
+    mouth = down > rng.uniform(0.38, 0.68) + rng.uniform(0, 0.18) * sideways ** rng.uniform(0.7, 2)
+    eye_line = down - rng.uniform(0.33, 0.38)
+    squareness = rng.uniform(2, 5)
+    lenses = np.abs((sideways - 0.48) / rng.uniform(0.3, 0.5)) ** squareness
+    lenses += np.abs(eye_line / rng.uniform(0.08, 0.17)) ** squareness
+    eyes = (lenses < 1) | (np.abs(eye_line + 0.02) < rng.uniform(0, 0.03))
+    forehead = down < rng.uniform(0.1, 0.3) + rng.uniform(-0.08, 0.08) * sideways**2
+    box = np.abs(down - rng.random()) < rng.uniform(0.1, 0.28)
+    box &= np.abs(across - rng.random()) < rng.uniform(0.1, 0.55)
+    shapes = [mouth, eyes, forehead, box]
+    hidden = shapes[rng.choice(4, p=[0.4, 0.35, 0.1, 0.15])]
+
+    tone = rng.uniform(0, 60) if rng.random() < 0.5 else rng.uniform(60, 255)
+    mottled = _smooth_noise(image.shape, rng.uniform(0.5, 4), rng)
+    folded = np.sin(rng.uniform(40, 150) * (down + rng.normal(0, 0.1) * sideways + rng.random()))
+    pattern = rng.choice([0, 0.03, 0.12]) * (mottled if rng.random() < 0.6 else folded)
+    opacity = cv2.GaussianBlur(hidden.astype(np.float32), (0, 0), 0.5)
+    return np.asarray(image + opacity * (tone * (1 + pattern) - image))
+
+
+def _mottle(image: Floats, rng: Generator) -> Floats:
     """Uneven shading at the scale of a face's folds."""
-    field = cv2.GaussianBlur(
-        rng.standard_normal(image.shape, np.float32), (0, 0), image.shape[1] / 47
-    )
-    return np.asarray(image * np.exp(0.25 * (field / field.std() - 1)))
+    return np.asarray(image * np.exp(0.25 * (_smooth_noise(image.shape, 1.5, rng) - 1)))
 
 
-def _light_from_side(image: Floats, rng: np.random.Generator) -> Floats:
+def _light_from_side(image: Floats, rng: Generator) -> Floats:
     """Shade the image as a relief in which dark means deep, bent away from a low light."""
-    slope_down, slope_across = np.gradient(
-        cv2.GaussianBlur(np.log(image + 20), (0, 0), image.shape[1] / 47)
-    )
+    heights = cv2.GaussianBlur(np.log(np.maximum(image, 0) + 20), (0, 0), 1.5)
+    slope_down, slope_across = np.gradient(heights)
     angle = rng.uniform(0, 2 * np.pi)
     relief = np.cos(angle) * slope_across + np.sin(angle) * slope_down
     down, across = (np.linspace(-1, 1, side) for side in image.shape)
     bend = np.cos(angle) * across + np.sin(angle) * down[:, None] / 2
-    return _lit(image, 0.35 * relief / (relief.std() + 1e-6) + bend + rng.uniform(-0.2, 0.6), rng)
+    light = 0.35 * relief / (relief.std() + 1e-6) + bend + rng.uniform(-0.2, 0.6)
+    return _lit(image, light, rng)
 
 
-def _cast_shadow(image: Floats, rng: np.random.Generator) -> Floats:
-    blotches = cv2.resize(rng.normal(size=(5, 5)), image.shape[::-1], interpolation=cv2.INTER_CUBIC)
-    return _lit(image, np.asarray(blotches) * rng.uniform(1, 4), rng)
+def _cast_shadow(image: Floats, rng: Generator) -> Floats:
+    coarse = rng.normal(size=(5, 5))
+    blotches = np.asarray(cv2.resize(coarse, image.shape[::-1], interpolation=cv2.INTER_CUBIC))
+    return _lit(image, blotches * rng.uniform(1, 4), rng)
 
 
-def _lit(image: Floats, light: Floats, rng: np.random.Generator) -> Floats:
-    """The image under a direct light from 0 to 1, with a little ambient light and sensor noise."""
+def _lit(image: Floats, light: Floats, rng: Generator) -> Floats:
+    """The image under a direct light from 0 to 1, and a little ambient light."""
     ambient = 10 ** rng.uniform(-1.6, -0.6)
-    return np.asarray(
-        image * (np.clip(light, 0, 1) + ambient) + rng.normal(0, 0.3, image.shape), np.float32
-    )
+    return np.asarray(image * (np.clip(light, 0, 1) + ambient))
+
+
+def _smooth_noise(shape: tuple[int, ...], sigma: float, rng: Generator) -> Floats:
+    """A random field of unit spread."""
+    field = cv2.GaussianBlur(rng.standard_normal(shape, np.float32), (0, 0), sigma)
+    return np.asarray(field / field.std())

@@ -49,24 +49,32 @@ FIDUCIALS = {
     "chin": Fiducial((152,), (7,)),
 }
 
+# (30, 468): times a mesh, it gives the fiducial points.
+FIDUCIALS_FROM_MESH = np.array(
+    [np.bincount(point.mesh, minlength=468) / len(point.mesh) for point in FIDUCIALS.values()]
+)
+
 
 def lattice(shape: tuple[int, int], rows: int = 7, cols: int = 7, margin: int = 0) -> Ints:
     """(rows·cols, 2) locations, (row, col): the centres of equal cells inside the margin."""
-    axes = [
-        margin + (np.arange(n) + 0.5) * (side - 2 * margin) / n
-        for n, side in zip((rows, cols), shape, strict=True)
-    ]
-    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2).astype(np.intp)
+    centres = []
+    for count, side in zip((rows, cols), shape, strict=True):
+        cell = (side - 2 * margin) / count
+        centres.append(margin + (np.arange(count) + 0.5) * cell)
+    grid = np.stack(np.meshgrid(*centres, indexing="ij"), axis=-1)
+    return grid.reshape(-1, 2).astype(np.intp)
 
 
 def uniform_subset(locations: Ints, count: int) -> Ints:
-    """Indices of `count` of the locations (k, 2): the nearest free one to each node of an even grid."""
-    low = locations.min(axis=0)
+    """Indices of `count` of the locations (k, 2): the nearest free one to each node of a grid."""
+    top, left = locations.min(axis=0) - 0.5
     height, width = np.ptp(locations, axis=0) + 1
     n_rows = int(np.clip(round(math.sqrt(count * height / width)), 1, count))
+    row_lengths = np.diff(np.rint(np.linspace(0, count, n_rows + 1)).astype(int))
     taken = np.zeros(len(locations), dtype=bool)
-    for row, n_cols in enumerate(np.diff(np.rint(np.linspace(0, count, n_rows + 1)).astype(int))):
-        down = (locations[:, 0] - (low[0] + (row + 0.5) * height / n_rows - 0.5)) ** 2
-        for across in low[1] + (np.arange(n_cols) + 0.5) * width / n_cols - 0.5:
-            taken[np.where(taken, np.inf, down + (locations[:, 1] - across) ** 2).argmin()] = True
+    for row, length in enumerate(row_lengths):
+        for column in range(length):
+            node = (top + (row + 0.5) * height / n_rows, left + (column + 0.5) * width / length)
+            distances = np.square(locations - node).sum(axis=1)
+            taken[np.where(taken, np.inf, distances).argmin()] = True
     return np.flatnonzero(taken)

@@ -22,8 +22,9 @@ def equalize(crops: Bytes) -> Bytes:
 def local_contrast(crops: Bytes) -> Floats:
     """Each crop's detail in (−1, 1), equally strong in light and in shadow.
 
-    The gamma curve and the difference of Gaussians are Tan and Triggs's. Their contrast step divides by
-    one figure for the crop; this one divides by the neighbourhood's, so that a shadow's edge mutes nothing else.
+    The gamma curve and the difference of Gaussians are Tan and Triggs's. Their contrast step
+    divides by one figure for the crop. This one divides by the neighbourhood's, so that a shadow's
+    edge mutes nothing else.
     """
     out = np.empty(crops.shape, dtype=np.float32)
     for crop, result in zip(crops, out, strict=True):

@@ -1,4 +1,4 @@
-"""Class means and principal axes, without ever forming the larger of a table's two Gram matrices."""
+"""Class means and principal axes, without forming the larger of a table's two Gram matrices."""
 
 import numpy as np
 
@@ -8,15 +8,14 @@ from facesieve.arrays import Array, Floats, Ints
 def class_means(X: Array, labels: Ints) -> Floats:
     """The mean row of each class, (c, ...). Labels run from 0 to c − 1, and each occurs."""
     order = np.argsort(labels, kind="stable")
-    return np.array(
-        [X[rows].mean(axis=0) for rows in np.split(order, np.cumsum(np.bincount(labels))[:-1])]
-    )
+    classes = np.split(order, np.cumsum(np.bincount(labels))[:-1])
+    return np.array([X[rows].mean(axis=0) for rows in classes])
 
 
 def eigen(gram: Floats, energy: float | None = None) -> tuple[Floats, Floats]:
     """A Gram matrix's non-zero eigenvalues, descending, and its eigenvectors as rows.
 
-    An eigenvalue is zero when it is rounding noise beside `energy`, by default the largest eigenvalue.
+    An eigenvalue is zero when it is rounding noise beside `energy`, by default the largest one.
     """
     values, vectors = np.linalg.eigh(gram.astype(np.float64, copy=False))
     noise = 32 * np.finfo(gram.dtype).eps * (values[-1] if energy is None else energy)
@@ -25,7 +24,7 @@ def eigen(gram: Floats, energy: float | None = None) -> tuple[Floats, Floats]:
 
 
 def principal_axes(A: Floats, energy: float | None = None) -> tuple[Floats, Floats]:
-    """The non-zero eigenvalues of AᵀA and its eigenvectors (r, n), by way of the smaller Gram matrix."""
+    """The non-zero eigenvalues of AᵀA and its eigenvectors (r, n), by the smaller Gram matrix."""
     if A.shape[0] >= A.shape[1]:
         return eigen(A.T @ A, energy)
     values, vectors = eigen(A @ A.T, energy)
@@ -33,6 +32,6 @@ def principal_axes(A: Floats, energy: float | None = None) -> tuple[Floats, Floa
 
 
 def rescale(X: Floats, axes: Floats, along: Floats, elsewhere: float = 1.0) -> Floats:
-    """Multiply the rows of X by `along` (r,) along the orthonormal axes (r, n), and by `elsewhere` off them."""
+    """Scale X's rows by `along` (r,) on the orthonormal axes (r, n), and `elsewhere` off them."""
     scaled: Floats = elsewhere * X + (X @ axes.T * (along - elsewhere)) @ axes
     return scaled

@@ -21,9 +21,9 @@ N_MOMENTS = 5 * len(PATTERNS)
 def edge_moments(crops: Bytes, locations: Ints) -> Floats:
     """(n, k, 30) for patches centred on locations (k, 2), each at least RADIUS from the edge.
 
-    Gradients of log brightness are scaled to about unit size, which removes the light's strength. Five
-    channels (x, y, x² − y², 2xy, x² + y²) are each weighed by the six patterns. The last three channels
-    stay the same when the light moves to the other side of an edge.
+    Gradients of log brightness are scaled to about unit size, which removes the light's strength.
+    Five channels (x, y, x² − y², 2xy, x² + y²) are each weighed by the six patterns. The last
+    three channels stay the same when the light moves to the other side of an edge.
     """
     offsets = np.indices((SIDE, SIDE)).reshape(2, 1, -1) - RADIUS
     rows, cols = locations.T[..., None] + offsets

@@ -1,118 +1,69 @@
-"""A model as bytes: a fixed prefix, a JSON header, raw arrays and a checksum. See docs/model-file.md."""
+"""A model as bytes, and back. docs/model-file.md describes the format."""
 
-import dataclasses
-import hashlib
-import json
-import struct
 from typing import Any
 
 import numpy as np
 
 from facesieve.errors import ModelFileError
-from facesieve.faces.align import Frame
-from facesieve.features.gabor import GaborBank
-from facesieve.model.encoder import Drift, Encoder
-from facesieve.model.gallery import Gallery
-from facesieve.model.model import Calibration, Model, Settings, Tail
-from facesieve.model.samplers import Jets, Pixels, Spots
-from facesieve.model.templates import Codec
+from facesieve.model import container
+from facesieve.model.container import DIGEST_SIZE, MAGIC, Contents
+from facesieve.model.fields import fields_of, model_of
+from facesieve.model.model import Model
+from facesieve.model.schema import SCHEMA, Table, require
+from facesieve.model.weights import quantised, restored
 
-VERSION = 1
-MAGIC = b"\x89SIEVE\r\n"
-DIGEST_SIZE = 32
+__all__ = ["DIGEST_SIZE", "MAGIC", "VERSION", "from_bytes", "to_bytes"]
 
-_PREFIX = struct.Struct("<8sIIQ")  # magic, version, header size, file size
-_RECORDS = (
-    Model,
-    Settings,
-    Frame,
-    Encoder,
-    Drift,
-    Codec,
-    Calibration,
-    Tail,
-    Gallery,
-    Pixels,
-    Jets,
-    Spots,
-    GaborBank,
-)
-_DTYPES = ("|u1", "<i4", "<f2", "<f4")
+VERSION = 2
 
 
 def to_bytes(model: Model) -> bytes:
-    payload = bytearray()
-
-    def describe(value: Any) -> Any:
-        if isinstance(value, np.generic):
-            return value.item()
-        if isinstance(value, np.ndarray):
-            array = value.astype(
-                "<i4" if value.dtype.kind == "i" else value.dtype.newbyteorder("<")
-            )
-            start = len(payload)
-            payload.extend(array.tobytes())
-            return {"type": "array", "dtype": array.dtype.str, "shape": array.shape, "start": start}
-        return {"type": type(value).__name__} | {
-            f.name: getattr(value, f.name) for f in dataclasses.fields(value)
-        }
-
-    header = json.dumps(model, default=describe, separators=(",", ":")).encode()
-    size = _PREFIX.size + len(header) + len(payload) + DIGEST_SIZE
-    body = _PREFIX.pack(MAGIC, VERSION, len(header), size) + header + payload
-    return body + hashlib.sha256(body).digest()
+    fields = fields_of(model)
+    model_of(fields)  # what would not load is never saved
+    values, arrays = {}, {}
+    for name, value in fields.items():
+        rule = SCHEMA[name]
+        if not isinstance(rule, Table):
+            values[name] = value
+        elif rule.dtype == "weights":
+            arrays[name], arrays[f"{name}.steps"] = quantised(value)
+        else:
+            arrays[name] = value
+    return container.wrap(VERSION, values, arrays)
 
 
 def from_bytes(content: bytes, name: str) -> Model:
-    """`name` is what error messages call the file."""
-    header_size = _check(content, name)
-    payload = memoryview(content)[_PREFIX.size + header_size : -DIGEST_SIZE]
-    records: dict[str, Any] = {record.__name__: record for record in _RECORDS}
-
-    def build(fields: dict[str, Any]) -> Any:
-        kind = fields.pop("type")
-        if kind == "array" and fields["dtype"] in _DTYPES:
-            count = int(np.prod(fields["shape"]))
-            return (
-                np.frombuffer(payload, fields["dtype"], count, fields["start"])
-                .reshape(fields["shape"])
-                .copy()
-            )
-        return records[kind](
-            **{key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()}
-        )
-
+    """The model in a file of any released format. `name` is what messages call the file."""
     try:
-        model = json.loads(content[_PREFIX.size : _PREFIX.size + header_size], object_hook=build)
-    except (KeyError, TypeError, ValueError):
-        model = None
-    if not isinstance(model, Model):
+        contents = container.unwrap(content, name, VERSION)
+        with np.errstate(all="ignore"):  # the schema refuses what overflows
+            if contents.version == 1:
+                from facesieve.model import format1
+
+                return format1.converted(contents)
+            return model_of(_fields(contents))
+    except ModelFileError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError) as error:
+        is_explained = isinstance(error, container.UnsoundError)
+        cause = str(error) if is_explained else "its header lacks a field or has a wrong one"
         raise ModelFileError(
-            f"{name} has a header that facesieve did not write: train the model again."
-        )
-    return model
+            f"{name} has contents that facesieve did not write ({cause}): "
+            "restore it from a copy, or train again."
+        ) from error
 
 
-def _check(content: bytes, name: str) -> int:
-    """The header's size, if the file is ours, whole and of a version that this release knows."""
-    if not content:
-        raise ModelFileError(f"{name} is empty: give a file written by `facesieve train`.")
-    if not MAGIC.startswith(content[: len(MAGIC)]):
-        raise ModelFileError(
-            f"{name} is not a facesieve model: give a file written by `facesieve train`."
-        )
-    _, version, header_size, size = _PREFIX.unpack(
-        content[: _PREFIX.size].ljust(_PREFIX.size, b"\xff")
-    )
-    if hashlib.sha256(memoryview(content)[:-DIGEST_SIZE]).digest() != content[-DIGEST_SIZE:]:
-        cause = (
-            f"truncated after {len(content):,} bytes"
-            if len(content) < size
-            else "damaged (its checksum fails)"
-        )
-        raise ModelFileError(f"{name} is {cause}: restore it from a copy, or train again.")
-    if version > VERSION:
-        raise ModelFileError(
-            f"{name} has the newer format {version}, and this release reads {VERSION}: upgrade facesieve."
-        )
-    return int(header_size)
+def _fields(contents: Contents) -> dict[str, Any]:
+    require(contents.version == VERSION, f"there is no format {contents.version}")
+    index = contents.header["arrays"]
+    require(len(index) <= 2 * len(SCHEMA), "it has too many arrays")
+    arrays = {
+        name: container.array_at(entry, contents.payload, name[:40])
+        for name, entry in index.items()
+    }
+    for name, rule in SCHEMA.items():
+        if name in arrays and isinstance(rule, Table) and rule.dtype == "weights":
+            steps = arrays.pop(f"{name}.steps")
+            require(steps.shape == arrays[name].shape[:1], f"{name}.steps does not fit")
+            arrays[name] = restored(arrays[name], steps)
+    return dict(contents.header["values"]) | arrays

@@ -1,78 +1,149 @@
-"""The enrolled people and their templates."""
+"""The enrolled people, and a template for each of their photos."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
 
 import numpy as np
 
-from facesieve.arrays import Bools, Bytes, Ints
+from facesieve.arrays import Bools, Bytes, Floats, Ints
 from facesieve.errors import FacesieveError
+from facesieve.names import name_key
 
 MAX_TEMPLATES = 200_000
+UNDATED = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Gallery:
-    """`templates` (n, bytes) lie person by person, `counts[i]` of them for `people[i]`.
+    """One row for each enrolled photo. The rows lie person by person.
 
-    `taught` names the people whom the model was also trained on.
+    Attributes
+    ----------
+    people : tuple of str
+        The names, in the order of first enrolment.
+    counts : (people,) array
+        How many rows each person has.
+    templates : (rows, bytes) array
+        The packed vectors.
+    files : tuple of str
+        Each photo's file name, or "" if it had none.
+    days : (rows,) array
+        The day of each enrolment, as `date.toordinal` gives it, or `UNDATED`.
+    ranking : (rows, length) array
+        The vectors of the model's ranker. The length is 0 if it has none.
     """
 
     people: tuple[str, ...]
     counts: Ints
     templates: Bytes
-    taught: tuple[str, ...] = ()
-
-    @property
-    def is_taught(self) -> Bools:
-        """For each of `people`."""
-        taught = set(self.taught)
-        return np.array([person in taught for person in self.people], dtype=bool)
+    files: tuple[str, ...]
+    days: Ints
+    ranking: Floats
 
     @classmethod
-    def empty(cls, n_bytes: int) -> "Gallery":
-        return cls((), np.zeros(0, dtype=np.int32), np.zeros((0, n_bytes), dtype=np.uint8))
+    def empty(cls, n_bytes: int, ranking_length: int = 0) -> "Gallery":
+        nothing = np.zeros(0, dtype=np.int32)
+        templates = np.zeros((0, n_bytes), dtype=np.uint8)
+        return cls((), nothing, templates, (), nothing, np.zeros((0, ranking_length), np.float32))
 
     def __len__(self) -> int:
         return len(self.templates)
 
-    def check_room(self, count: int) -> None:
-        if len(self) + count > MAX_TEMPLATES:
-            raise FacesieveError(
-                f"{len(self) + count:,} photos are more than the {MAX_TEMPLATES:,} that a model can enrol: "
-                "use fewer photos a person."
-            )
+    @cached_property
+    def owners(self) -> Ints:
+        """Each row's index into `people`."""
+        return np.repeat(np.arange(len(self.people)), self.counts)
 
-    def adding(
-        self, names: Sequence[str], templates: Bytes, taught: Iterable[str] = ()
-    ) -> "Gallery":
-        """The gallery with these templates too. One that its person already has is not kept twice."""
-        self.check_room(len(names))
-        held: dict[str, dict[bytes, None]] = {}
-        owners = [
-            name for name, count in zip(self.people, self.counts, strict=True) for _ in range(count)
-        ]
-        for name, template in zip([*owners, *names], [*self.templates, *templates], strict=True):
-            held.setdefault(name, {})[template.tobytes()] = None
-        joined = np.frombuffer(b"".join(b"".join(own) for own in held.values()), dtype=np.uint8)
-        counts = np.array([len(own) for own in held.values()], dtype=np.int32)
-        known = {*self.taught, *taught}
-        return Gallery(
-            tuple(held),
-            counts,
-            joined.reshape(-1, self.templates.shape[1]),
-            tuple(p for p in held if p in known),
-        )
+    @cached_property
+    def starts(self) -> Ints:
+        """Each person's first row."""
+        return np.cumsum(self.counts) - self.counts
 
-    def without(self, name: str) -> "Gallery":
-        if name not in self.people:
+    def rows(self, person: int) -> slice:
+        return slice(self.starts[person], self.starts[person] + self.counts[person])
+
+    def spelling(self, name: str) -> str:
+        """The name as it is enrolled, if it is, whatever its case and spacing."""
+        if name in self._spellings.get(name_key(name), ()):
+            return name
+        return self._spellings.get(name_key(name), [name])[0]
+
+    def rows_named(self, name: str) -> Bools:
+        """The rows of every spelling of a name."""
+        spellings = self._spellings.get(name_key(name))
+        if not spellings:
             raise FacesieveError(
                 f"{name!r} is not enrolled: `facesieve info` lists the people who are."
             )
-        others = np.array([person != name for person in self.people])
-        people, taught = (
-            tuple(p for p in names if p != name) for names in (self.people, self.taught)
+        return np.isin(self.owners, [self.people.index(spelling) for spelling in spellings])
+
+    def adding(
+        self, names: Sequence[str], templates: Bytes, files: Sequence[str], ranking: Floats
+    ) -> "Gallery":
+        """The gallery with these photos too, enrolled today."""
+        check_room(len(self) + len(names))
+        first_spellings: dict[str, str] = {}
+        spelt = [first_spellings.setdefault(name_key(name), name) for name in names]
+        today = np.full(len(names), date.today().toordinal(), dtype=np.int32)
+        unsorted = replace(
+            self,
+            templates=np.concatenate([self.templates, templates]),
+            files=(*self.files, *files),
+            days=np.concatenate([self.days, today]),
+            ranking=np.concatenate([self.ranking, ranking]),
         )
+        enrolled = {*self.people}
+        as_enrolled = [
+            name if name in enrolled else self.spelling(first)
+            for name, first in zip(names, spelt, strict=True)
+        ]
+        return unsorted._regrouped([*self._row_names, *as_enrolled])
+
+    def without(self, rows: Bools) -> "Gallery":
+        """The gallery without these rows, and without anyone who then has none."""
+        names = zip(self._row_names, rows, strict=True)
+        return self._regrouped([None if is_dropped else name for name, is_dropped in names])
+
+    def renamed(self, old: str, new: str) -> "Gallery":
+        """The gallery with one person under a new name, or merged into whoever has that name."""
+        rows = self.rows_named(old)
+        target = new if name_key(new) == name_key(old) else self.spelling(new)
+        names = zip(self._row_names, rows, strict=True)
+        return self._regrouped([target if is_renamed else name for name, is_renamed in names])
+
+    def _regrouped(self, row_names: Sequence[str | None]) -> "Gallery":
+        """The rows that have a name, person by person. A person keeps a template only once."""
+        albums: dict[str, dict[bytes, int]] = {}
+        for row, name in enumerate(row_names):
+            if name is not None:
+                albums.setdefault(name, {}).setdefault(self.templates[row].tobytes(), row)
+        order = [row for album in albums.values() for row in album.values()]
         return Gallery(
-            people, self.counts[others], self.templates[np.repeat(others, self.counts)], taught
+            people=tuple(albums),
+            counts=np.array([len(album) for album in albums.values()], dtype=np.int32),
+            templates=self.templates[order],
+            files=tuple(self.files[row] for row in order),
+            days=self.days[order],
+            ranking=self.ranking[order],
+        )
+
+    @property
+    def _row_names(self) -> list[str]:
+        return [self.people[owner] for owner in self.owners]
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        spellings: dict[str, list[str]] = {}
+        for name in self.people:
+            spellings.setdefault(name_key(name), []).append(name)
+        return spellings
+
+
+def check_room(n_templates: int) -> None:
+    if n_templates > MAX_TEMPLATES:
+        raise FacesieveError(
+            f"{n_templates:,} photos are more than the {MAX_TEMPLATES:,} that a model can enrol: "
+            "use fewer photos a person."
         )

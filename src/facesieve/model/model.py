@@ -1,120 +1,171 @@
-"""The frozen result of training, and the decisions it makes."""
+"""The frozen result of training, and the judgements it makes of crops."""
 
-import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from facesieve.arrays import Bytes, Ints
+from facesieve.arrays import Bools, Bytes, Floats
 from facesieve.errors import FacesieveError
-from facesieve.faces.align import Frame
+from facesieve.faces.framing import Framing
+from facesieve.features import quality
+from facesieve.features.gabor import unit
+from facesieve.features.quality import Flaw
+from facesieve.model.codec import Codec
 from facesieve.model.encoder import Encoder
 from facesieve.model.gallery import Gallery
-from facesieve.model.matcher import NO_LIKENESS, Matcher
+from facesieve.model.scorer import Calibration, Scorer
+
+NO_LIKENESS = -1.0  # the score of a blank or noise crop, below every threshold
 
 
 @dataclass(frozen=True)
 class Settings:
-    """What the user asked of training. `sampling` and `search` belong to the gokberk2003 recipe."""
+    """What the user asked of training. `options` belong to the recipe, which alone reads them."""
 
     recipe: str = "jets"
     budget: int | None = None
-    align: str = "detect"
     seed: int = 0
-    false_match_rate: float = 0.01
-    sampling: str | None = None
-    search: str | None = None
+    options: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if not 0 < self.false_match_rate < 1:
-            raise FacesieveError(
-                f"A false-match rate of {self.false_match_rate} is not between 0 and 1: for 1%, give 0.01."
-            )
         if not isinstance(self.seed, int | np.integer) or self.seed < 0:
             raise FacesieveError(
                 f"The seed {self.seed} is not a whole number from 0 up: give one, such as 0."
             )
 
-    @property
-    def needs_graph(self) -> bool:
-        return self.sampling == "graph"
+    @classmethod
+    def of(cls, recipe: str, budget: int | None, seed: int, **options: str | None) -> "Settings":
+        """The settings, with those of the options that were given."""
+        given = {name: value for name, value in options.items() if value is not None}
+        return cls(recipe, budget, seed, given)
 
 
-@dataclass(frozen=True)
-class Tail:
-    """The high end of strangers' scores: a share p lie above the s with −ln(1 − s) = base + slope·√(−ln p)."""
+class Experience(NamedTuple):
+    """What a model was learned from, and what further training needs of it.
 
-    base: float
-    slope: float
-
-    def threshold(self, rate: float, comparisons: int = 1) -> float:
-        """The score that a stranger reaches in any of so many comparisons with a chance of at most `rate`."""
-        height = self.base + self.slope * math.sqrt(math.log(max(comparisons, 1) / rate))
-        return (
-            max(0.0, -math.expm1(-height)) + 1e-5
-        )  # so that a perfect score cannot beat a hopeless tail by rounding
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """How strangers score against one template, and against all the templates of one person.
-
-    `held_out` counts the people this was measured on. With none, it is the recipe's built-in one.
+    Attributes
+    ----------
+    own_people : int
+        The people of users' photos, whose traces `forget` cannot remove.
+    weight : int
+        How many people's photos it counts for, when further training starts from it.
+    shifts : (r, length) array or None
+        In the package's priors: how conditions move a vector before its nuisance is damped.
+        The condition directions of any budget follow from them.
     """
 
-    template: Tail
-    person: Tail
-    held_out: int = 0
+    own_people: int = 0
+    weight: int = 0
+    shifts: Floats | None = None
+
+
+class Judgement(NamedTuple):
+    """What a model makes of one face. `closest` and `score` are None if nobody is enrolled."""
+
+    closest: str | None
+    score: float | None
+    is_match: bool
+    flaw: Flaw | None
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`proportion` is the width over the height of the training photos' face boxes."""
+    """Everything that recognition needs.
+
+    The `encoder`'s vectors decide whether a face gets a name. They also say who is closest,
+    unless there is a `ranker`: then that is whoever has the nearest ranker's vector, by
+    Euclidean distance, as in both papers.
+    """
 
     settings: Settings
-    frame: Frame
-    proportion: float
+    framing: Framing
     encoder: Encoder
+    codec: Codec
     calibration: Calibration
     gallery: Gallery
+    experience: Experience
+    ranker: Encoder | None = None
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.calibration, self.codec, self.gallery)
 
     @property
     def threshold(self) -> float:
-        rate, tails, gallery = self.settings.false_match_rate, self.calibration, self.gallery
-        return max(
-            tails.template.threshold(rate, len(gallery)),
-            tails.person.threshold(rate, len(gallery.people)),
-        )
+        """The score above which a face is named. It rises with the number of people."""
+        return self.scorer.threshold
 
     @property
     def verify_threshold(self) -> float:
-        return self.calibration.template.threshold(self.settings.false_match_rate)
+        return self.calibration.threshold()
 
-    def enrolling(
-        self,
-        names: Sequence[str],
-        crops: Bytes,
-        graphs: Ints | None = None,
-        taught: Iterable[str] = (),
-    ) -> "Model":
-        return replace(
-            self, gallery=self.gallery.adding(names, self.encoder.templates(crops, graphs), taught)
-        )
+    @property
+    def selection(self) -> Encoder:
+        """The encoder that reads the locations which the recipe chose."""
+        return self.ranker or self.encoder
 
-    def compare(self, crops: Bytes, graphs: Ints | None = None) -> float:
-        """The score of two crops against each other: the lower of the two ways round."""
-        if self.encoder.sampler.featureless(crops).any():
-            return NO_LIKENESS
-        codec, vectors = self.encoder.codec, self.encoder(crops, graphs)
-        stored, drift = codec.unpack(codec.pack(vectors)), self.encoder.drift
-        scores = codec.scores(vectors, stored)
-        shared = (
-            drift.shared(stored.mean(axis=0) @ drift.directions.T, taught=False) if drift else 0
-        )
-        return float((min(scores[0, 1], scores[1, 0]) - shared) / (1 - shared))
+    @property
+    def footprint(self) -> Bools:
+        """The pixels of the face's picture that a judgement depends on."""
+        shape = self.framing.frame.shape
+        read = self.selection.sampler.footprint(shape)
+        read[quality.scan_rows(shape[0])] = True
+        return read
 
-    @cached_property
-    def matcher(self) -> Matcher:
-        return Matcher(self.encoder, self.gallery)
+    def embed(self, crops: Bytes) -> Floats:
+        """Unit vectors (n, length) for crops (n, h, w)."""
+        return unit(self.encoder(crops))
+
+    def flaw(self, crop: Bytes, is_small: bool = False) -> Flaw | None:
+        """Why a crop cannot be judged, or None if it can."""
+        picture = crop[: self.framing.frame.shape[0]]
+        return quality.flaw_of(picture, self.framing.align, is_small)
+
+    def judge(self, crops: Bytes, small: Sequence[bool] = ()) -> list[Judgement]:
+        """Whom each crop is closest to, and whether that is close enough.
+
+        `small` marks the crops that were cut from too few pixels.
+        """
+        flaws = list(map(self.flaw, crops, small or [False] * len(crops)))
+        if not self.gallery.people or not len(crops):
+            return [Judgement(None, None, False, flaw) for flaw in flaws]
+        vectors = self.embed(crops)
+        if self.ranker:
+            closest = self.likeness(crops).argmax(axis=1)
+        else:
+            closest = self.scorer.closest(vectors)
+        scores = self.scorer.scores(vectors, closest)
+        return [self._judgement(*each) for each in zip(closest, scores, flaws, strict=True)]
+
+    def likeness(self, crops: Bytes) -> Floats:
+        """(n, people): what the people are ranked by, at most 1 and higher when more alike.
+
+        With a ranker it is 1 − |p − g|² / 2|p|² for the nearest g, which has no unit.
+        """
+        if self.ranker is None:
+            return self.scorer.cosines(self.embed(crops))
+        probes, stored = self.ranker(crops), self.gallery.ranking
+        nearness = probes @ stored.T - np.vecdot(stored, stored) / 2
+        by_person = np.maximum.reduceat(nearness, self.gallery.starts, axis=1)
+        return np.asarray(0.5 + by_person / np.maximum(np.vecdot(probes, probes), 1e-12)[:, None])
+
+    def enrolling(self, names: Sequence[str], crops: Bytes, files: Sequence[str] = ()) -> "Model":
+        """The model with these crops in its gallery too."""
+        templates = np.concatenate([self.codec.pack(part) for part in self.encoder.batches(crops)])
+        ranking = self.ranker(crops) if self.ranker else np.zeros((len(crops), 0), np.float32)
+        gallery = self.gallery.adding(names, templates, files or [""] * len(names), ranking)
+        return replace(self, gallery=gallery)
+
+    def at_rate(self, false_match_rate: float) -> "Model":
+        """The model with another false-match rate."""
+        calibration = replace(self.calibration, false_match_rate=false_match_rate)
+        return replace(self, calibration=calibration)
+
+    def _judgement(self, person: int, score: float, flaw: Flaw | None) -> Judgement:
+        if flaw is Flaw.FEATURELESS:
+            return Judgement(None, NO_LIKENESS, False, flaw)
+        is_match = flaw is None and score > self.threshold
+        return Judgement(self.gallery.people[person], float(score), bool(is_match), flaw)

@@ -1,82 +1,116 @@
-"""Reading a crop at the chosen locations: crops (n, h, w) to features (n, locations, d)."""
+"""Reading a crop at the chosen locations: crops (n, h, w) to features (n, locations, depth)."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
-from facesieve.arrays import Array, Bools, Bytes, Floats, Ints
+from facesieve.arrays import Bools, Bytes, Floats, Ints
 from facesieve.features import spots
-from facesieve.features.blank import MAX_ROUGHNESS, roughness
-from facesieve.features.gabor import GaborBank, jets_at, unit
+from facesieve.features.gabor import GaborBank, jets_at, moduli, responses, unit
 from facesieve.features.lighting import equalize, local_contrast
+
+PHASE_WEIGHT = 0.25  # of a signed response beside a magnitude; set on lfw-dev
+SILENCE = 1e-9  # added to each magnitude, so that a flat window has a direction too
 
 
 @dataclass(frozen=True, eq=False)
 class Sampler(ABC):
-    """`locations` is (k, 2), (row, col) in the crop."""
+    """`locations` is (k, 2), as (row, col) in the crop."""
 
     locations: Ints
 
     @abstractmethod
-    def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats: ...
+    def __call__(self, crops: Bytes) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def depth(self) -> int:
+        """How many features a location gives."""
+
+    @property
+    def margin(self) -> int:
+        """How far from the crop's edge a location must lie."""
+        return 0
 
     def footprint(self, shape: tuple[int, int]) -> Bools:
         """The pixels that the result depends on. Normalising the light takes them all."""
         return np.ones(shape, dtype=bool)
 
-    def runs(self, crops: Array) -> tuple[Array, int]:
-        """Horizontal runs of pixels inside the footprint, (n, r, length), and a short lag along them."""
-        return crops[:, ::2], max(1, round(crops.shape[2] / 64))
-
-    def featureless(self, crops: Bytes) -> Bools:
-        """Which crops are blank or noise: flat, or with pixels that say little of their neighbours."""
-        runs, lag = self.runs(crops)
-        return np.array([roughness(pixels, lag) > MAX_ROUGHNESS for pixels in runs])
-
 
 @dataclass(frozen=True, eq=False)
 class Pixels(Sampler):
-    """Single pixels of the equalised crop."""
+    """Single pixels of the equalised crop, as in Choi 2012."""
 
-    def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats:
-        return equalize(crops)[:, self.locations[:, 0], self.locations[:, 1], None].astype(
-            np.float32
-        )
+    def __call__(self, crops: Bytes) -> Floats:
+        rows, columns = self.locations.T
+        return equalize(crops)[:, rows, columns, None].astype(np.float32)
+
+    @property
+    def depth(self) -> int:
+        return 1
+
+
+@dataclass(frozen=True, eq=False)
+class PlainJets(Sampler):
+    """The Gabor magnitudes of the crop as it is, at unit length, as in Gökberk 2003."""
+
+    bank: GaborBank
+
+    def __call__(self, crops: Bytes) -> Floats:
+        return unit(jets_at(crops, self.locations, self.bank))
+
+    @property
+    def depth(self) -> int:
+        return len(self.bank)
 
 
 @dataclass(frozen=True, eq=False)
 class Jets(Sampler):
-    """Gabor jets of unit length.
+    """Gabor responses of the crop's local contrast, each brought to the root of its magnitude.
 
-    If `robust`, the crop's local contrast is normalised first, and the magnitudes' square roots are taken.
-    With `nodes`, the jets lie on those nodes of each photo's own face graph, and `locations` are their means.
+    A jet holds every kernel's magnitude, and then the real and the imaginary parts of the last
+    `n_signed` kernels, the coarsest. Those parts tell where an edge lies, which only a crop that
+    follows the pose makes worth knowing. The magnitudes alone have unit length.
     """
 
     bank: GaborBank
-    robust: bool
-    nodes: Ints | None = None
+    n_signed: int = 0
 
-    def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats:
-        places = self.locations if self.nodes is None else np.asarray(graphs)[:, self.nodes]
-        if self.robust:
-            return unit(np.sqrt(jets_at(local_contrast(crops), places, self.bank)))
-        return unit(jets_at(crops, places, self.bank))
+    def __call__(self, crops: Bytes) -> Floats:
+        jets = np.empty((len(crops), len(self.locations), self.depth), dtype=np.float32)
+        n_kernels = len(self.bank)
+        coarsest = slice(n_kernels - self.n_signed, n_kernels)
+        for image, out in zip(local_contrast(crops), jets, strict=True):
+            parts = responses(image, self.locations, self.bank)
+            sizes = moduli(parts) + SILENCE
+            roots = np.sqrt(sizes)
+            weights = PHASE_WEIGHT / roots[:, coarsest]
+            real = parts[:, :n_kernels][:, coarsest] * weights
+            imaginary = parts[:, n_kernels:][:, coarsest] * weights
+            np.concatenate([roots, real, imaginary], axis=1, out=out)
+            out /= np.sqrt(sizes.sum(axis=1, keepdims=True))
+        return jets
+
+    @property
+    def depth(self) -> int:
+        return len(self.bank) + 2 * self.n_signed
 
 
 @dataclass(frozen=True, eq=False)
 class Spots(Sampler):
     """The edge moments of small patches. Nothing outside the patches counts."""
 
-    def __call__(self, crops: Bytes, graphs: Ints | None = None) -> Floats:
+    def __call__(self, crops: Bytes) -> Floats:
         return spots.edge_moments(crops, self.locations)
+
+    @property
+    def depth(self) -> int:
+        return spots.N_MOMENTS
+
+    @property
+    def margin(self) -> int:
+        return spots.RADIUS
 
     def footprint(self, shape: tuple[int, int]) -> Bools:
         return spots.footprint(shape, self.locations)
-
-    def runs(self, crops: Array) -> tuple[Array, int]:
-        return crops[
-            :,
-            self.locations[:, :1],
-            self.locations[:, 1:] + np.arange(-spots.RADIUS, spots.RADIUS + 1),
-        ], 1

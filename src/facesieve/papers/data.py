@@ -11,13 +11,15 @@ import numpy as np
 
 from facesieve import datasets
 from facesieve.arrays import Array, Bytes, Ints
-from facesieve.crops import Cropper, usable
+from facesieve.crops import Cropper
 from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame
+from facesieve.faces.framing import Framing
 from facesieve.photos.folders import photo_files
 from facesieve.photos.layouts import LAYOUTS, recognise_layout
 from facesieve.photos.photo import Photo
 from facesieve.photos.sources import PathLike
+from facesieve.screening import usable
 
 NAMES = {
     "feret": "FERET",
@@ -68,12 +70,13 @@ class DataSet:
         self, wanted: Callable[[Conditions], bool], frame: Frame, graph: bool = False
     ) -> list[Album]:
         """Each person's wanted photos, aligned by the set's eye files or else by the detector."""
-        cropper = Cropper(frame, "none" if self.comes_aligned else "detect", graph)
+        cropper = Cropper(Framing(frame, "none" if self.comes_aligned else "detect", graph=graph))
         photos = [photo for photo in self.photos if wanted(photo.conditions)]
         albums: dict[str, Album] = {}
-        for reading in usable(cropper.read_all(photos)):
-            photo, face = reading.photo, reading.cuts[0]
-            sample = Sample(photo.person, photo.conditions, face.crop, face.graph)
+        for cropped in usable(cropper.read_all(photos)):
+            photo, crop = cropped.photo, cropped.crops[0]
+            picture = crop.pixels[: frame.shape[0]]
+            sample = Sample(photo.person, photo.conditions, picture, crop.graph)
             albums.setdefault(photo.person, []).append(sample)
         return list(albums.values())
 

@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw
 
 from facesieve.arrays import Bytes
 from facesieve.files import write_file
-from facesieve.recognizer import Result
 from facesieve.report import fonts
+from facesieve.results import Result
 
 _NAMED, _UNKNOWN = "#0b7a53", "#b3401f"
 _MAX_LABEL = 100  # characters

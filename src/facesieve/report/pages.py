@@ -132,10 +132,11 @@ def _curves(evaluation: Evaluation, summary: dict[str, Any]) -> list[Picture]:
 def _portraits(evaluation: Evaluation) -> dict[str, str]:
     """One crop of each of the most confused people, as a data URL."""
     confused = {name for pair in evaluation.confusions() for name in pair[:2]}
+    height = len(evaluation.comparisons[0].mean_face)
     crops = {
-        reading.photo.person: reading.cuts[0].crop
-        for reading in evaluation.readings
-        if reading.photo.person in confused and reading.cuts
+        cropped.photo.person: cropped.crops[0].pixels[:height]
+        for cropped in evaluation.photos
+        if cropped.photo.person in confused and cropped.crops
     }
     return {
         person: _data_url(partial(Image.fromarray(crop).save, format="png"))

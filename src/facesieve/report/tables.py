@@ -133,11 +133,8 @@ def baseline_table(summary: dict[str, Any]) -> Table:
         result = summary["baselines"][method]
         gain = gain_cell(result["gain"], *result["interval"]) if "gain" in result else ""
         rows.append((name, f"{result['locations']:,}", _percent(result["rank1"]), gain))
-    note = GAIN_NOTE
-    if not summary["calibrated"]:
-        note = "With so few people nothing was learned: the locations are the even grid."
     header = ("Choice", "Locations", "Rank-1", "Gain of learned")
-    return Table("Did selection help?", header, rows, note)
+    return Table("Did selection help?", header, rows, GAIN_NOTE)
 
 
 def sweep_table(summary: dict[str, Any]) -> Table:

@@ -1,4 +1,4 @@
-"""What a recipe is, and the faces it learns from."""
+"""What a recipe is, and the labelled crops that it learns from."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -9,36 +9,31 @@ from typing import ClassVar
 import numpy as np
 
 from facesieve.arrays import Array, Bytes, Floats, Ints
-from facesieve.crops import Reading, stack
+from facesieve.crops import CroppedPhoto, pixels_of
 from facesieve.errors import FacesieveError
-from facesieve.faces.align import Frame
-from facesieve.model.encoder import Encoder
-from facesieve.model.model import Calibration, Settings
+from facesieve.faces.framing import Framing
+from facesieve.model.model import Model, Settings
+from facesieve.photos.photo import Photo
 
 
 @dataclass(frozen=True, eq=False)
-class Faces:
-    """Crops (n, h, w), their people's names (n,), and their face graphs if the recipe uses them."""
+class LabelledCrops:
+    """Crops (n, h, w), and their people's names (n,)."""
 
     crops: Bytes
     names: Array
-    graphs: Ints | None = None
 
     @classmethod
-    def of(cls, readings: Sequence[Reading]) -> "Faces":
-        """Each reading's most prominent face."""
-        crops, graphs = stack([reading.cuts[0] for reading in readings])
-        return cls(
-            crops, np.array([reading.photo.person for reading in readings], dtype=object), graphs
-        )
+    def of(cls, photos: Sequence[CroppedPhoto]) -> "LabelledCrops":
+        """Each photo's most prominent face."""
+        crops = pixels_of([cropped.crops[0] for cropped in photos])
+        return cls(crops, np.array([cropped.photo.person for cropped in photos], dtype=object))
 
     def __len__(self) -> int:
         return len(self.crops)
 
-    def __getitem__(self, rows: Array) -> "Faces":
-        return Faces(
-            self.crops[rows], self.names[rows], None if self.graphs is None else self.graphs[rows]
-        )
+    def __getitem__(self, rows: Array) -> "LabelledCrops":
+        return LabelledCrops(self.crops[rows], self.names[rows])
 
     @cached_property
     def labels(self) -> Ints:
@@ -47,44 +42,16 @@ class Faces:
 
     @property
     def n_people(self) -> int:
-        return int(self.labels.max()) + 1
+        return len(np.unique(self.labels))
 
 
-class Recipe(ABC):
-    """A study of some faces, from which encoders can be made for any choice of its candidate locations.
+class Study(ABC):
+    """What a recipe learned from some faces. It makes a model for any choice of locations.
 
-    A choice is an array of indices into `candidates`.
+    A choice is an array of indices into `candidates`, which is (k, 2), as (row, col) in the crop.
     """
 
-    frame: ClassVar[Frame]
-    unit: ClassVar[str]  # what the budget counts
-    default_budget: ClassVar[int]
-    min_people: ClassVar[int]
-
-    candidates: Ints  # (k, 2), (row, col) in the crop
-
-    def __init__(self, faces: Faces, settings: Settings) -> None:
-        self.faces, self.settings = faces, settings
-
-    @classmethod
-    def check(cls, settings: Settings) -> None:
-        """Refuse settings that cannot work, before any photo is read."""
-        if settings.sampling or settings.search:
-            raise FacesieveError(
-                f"The {settings.recipe} recipe takes no sampling or search: only gokberk2003 does."
-            )
-        cls._check_budget(settings, len(np.unique(cls.candidates, axis=0)))
-
-    @classmethod
-    def _check_budget(cls, settings: Settings, available: int) -> None:
-        wanted = settings.budget
-        if wanted is not None and not (
-            isinstance(wanted, int | np.integer) and 1 <= wanted <= available
-        ):
-            raise FacesieveError(
-                f"A budget of {wanted} {cls.unit} does not fit the {settings.recipe} recipe: "
-                f"give a count from 1 to {available}, the largest that fits."
-            )
+    candidates: Ints
 
     @abstractmethod
     def choose(self, budget: int) -> Ints:
@@ -95,20 +62,79 @@ class Recipe(ABC):
         """A score for each candidate, higher where it alone says more about who is shown."""
 
     @abstractmethod
-    def encoder(self, choice: Ints) -> Encoder: ...
+    def model(self, choice: Ints) -> Model:
+        """The model that reads these locations, with nobody enrolled."""
 
-    def places(self) -> Ints:
-        """The first candidate at each location."""
-        return np.sort(np.unique(self.candidates, axis=0, return_index=True)[1])
+    def draft(self, choice: Ints) -> Model:
+        """A model that ranks as `model` does. It may be quicker to make, and unfit to decide."""
+        return self.model(choice)
 
     def everything(self) -> Ints:
         """The choice that stands for no selection."""
-        return self.places()
+        return np.arange(len(self.candidates))
 
-    def built_in(self) -> Calibration | None:
-        """The calibration of a recipe that learns nothing. Any other is measured."""
-        return None
+
+class Recipe(ABC):
+    """One way to train, with the user's settings. Making one refuses settings that cannot work.
+
+    `prior` is the model to start from, or None to start from nothing.
+    """
+
+    unit: ClassVar[str]  # what the budget counts
+    default_budget: ClassVar[int]
+    option_names: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, settings: Settings, align: str, prior: Model | None) -> None:
+        self.settings = settings
+        self.align = align
+        self.prior = prior
+        if foreign := [name for name in settings.options if name not in self.option_names]:
+            raise FacesieveError(
+                f"The {settings.recipe} recipe takes no {foreign[0]}: leave it out, or see which "
+                "recipe takes it in `facesieve train --help`."
+            )
+
+    @classmethod
+    @abstractmethod
+    def packaged_prior(cls, align: str) -> Model:
+        """The prior that it starts from by default."""
+
+    @property
+    @abstractmethod
+    def max_budget(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def min_people(self) -> int:
+        """The fewest people that it can be trained on."""
+
+    @abstractmethod
+    def framing(self, photos: Sequence[Photo]) -> Framing:
+        """How to crop these training photos, and all later ones."""
+
+    @abstractmethod
+    def study(self, faces: LabelledCrops, framing: Framing) -> Study: ...
 
     @property
     def budget(self) -> int:
-        return self.settings.budget or self.default_budget
+        return self.settings.budget or min(self.default_budget, self.max_budget)
+
+    def fit(self, faces: LabelledCrops, framing: Framing) -> Model:
+        """The model at the recipe's budget, with nobody enrolled."""
+        study = self.study(faces, framing)
+        return study.model(study.choose(self.budget))
+
+    def check_budget(self, budget: object) -> None:
+        if not isinstance(budget, int | np.integer) or not 1 <= budget <= self.max_budget:
+            raise FacesieveError(
+                f"A budget of {budget} {self.unit} does not fit the {self.settings.recipe} recipe: "
+                f"give a count from 1 to {self.max_budget}, the largest that fits."
+            )
+
+    def check_people(self, n_people: int) -> None:
+        if n_people < self.min_people:
+            raise FacesieveError(
+                f"The {self.settings.recipe} recipe needs photos of at least {self.min_people} "
+                f"people to learn from, but has {n_people}: add people, or use the jets recipe "
+                "with its own prior, which works from one."
+            )

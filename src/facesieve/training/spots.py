@@ -1,72 +1,28 @@
-"""The recipe for microcontrollers: small patches, one learned number each."""
+"""The recipe for microcontrollers: a few small patches, in templates of 64 bytes."""
 
-import numpy as np
+from typing import ClassVar
 
-from facesieve.arrays import Floats, Ints
-from facesieve.faces.align import Frame
-from facesieve.features.augment import Mishaps
-from facesieve.features.scatter import class_means
-from facesieve.features.spots import RADIUS
-from facesieve.model.encoder import Encoder
-from facesieve.model.model import Settings
+from facesieve.arrays import Ints
+from facesieve.features.augment import Augmentation
 from facesieve.model.samplers import Spots
-from facesieve.model.templates import Codec
-from facesieve.selection.ridge import RidgeSelector
-from facesieve.training.metric import (
-    augmented,
-    local_discriminants,
-    local_scatters,
-    nuisance_axes,
-    with_drift,
-)
-from facesieve.training.recipe import Faces, Recipe
-
-_MISHAPS = Mishaps(jitter=0.003, side_light=0.4, shadow=0.5, mottle=0.6, blur=0.3)
-_FRAME = Frame((80, 70), eye_row=0.38, eye_gap=0.48)
-_CENTRES = (
-    np.mgrid[RADIUS : _FRAME.shape[0] - RADIUS : 2, RADIUS : _FRAME.shape[1] - RADIUS : 2]
-    .reshape(2, -1)
-    .T
-)
-_DIRECTIONS = 3  # each patch offers its best few discriminants, and may be picked for more than one
+from facesieve.model.scorer import Doubts
+from facesieve.training.sieve import SieveRecipe
 
 
-class LearnedSpots(Recipe):
-    frame = _FRAME
-    candidates = np.tile(_CENTRES, (_DIRECTIONS, 1))
+class SpotsRecipe(SieveRecipe):
+    """Its constants were set on the development photos of docs/results.md."""
+
+    name = "spots"
     unit = "spots"
-    default_budget = 64
-    min_people = 6
+    default_budget = 32
+    width = 8
+    template_bytes = 64
+    shrinkage = 0.3
+    nuisance_axes_per_location = 0.64
+    augmentation = Augmentation(
+        jitter=0.005, cut_off=0.1, cover=0.1, blur=0.3, mottle=0.5, side_light=0.4, shadow=0.5
+    )
+    doubts: ClassVar = {"detect": Doubts(0.1, 0.35), "none": Doubts(0.35, 0.35)}
 
-    def __init__(self, faces: Faces, settings: Settings) -> None:
-        super().__init__(faces, settings)
-        crops, self._labels = augmented(faces, _MISHAPS, 2, settings.seed)
-        moments = Spots(_CENTRES)(crops)
-        mixing = local_discriminants(*local_scatters(moments, self._labels), 0.3, _DIRECTIONS)
-        numbers = moments.transpose(1, 0, 2) @ mixing.astype(np.float32)
-        self._mixing = mixing.transpose(2, 0, 1).reshape(len(self.candidates), -1, 1)
-        self._numbers = numbers.transpose(1, 2, 0).reshape(len(crops), -1)
-
-    def choose(self, budget: int) -> Ints:
-        """Unstandardised, since a faint difference that is steady in the training light is lost in any other."""
-        return (
-            RidgeSelector(budget, alpha=2, standardize=False)
-            .fit(self._numbers, self._labels)
-            .selected_
-        )
-
-    def merit(self) -> Floats:
-        """The share of each spot's variance that lies between people."""
-        means = class_means(self._numbers, self._labels)[self._labels]
-        return np.asarray(means.var(axis=0) / (self._numbers.var(axis=0) + 1e-12))
-
-    def encoder(self, choice: Ints) -> Encoder:
-        numbers = self._numbers[:, choice]
-        nuisance = nuisance_axes(numbers, self._labels, shrinkage=0.7, rank=64)
-        sampler, offset = Spots(self.candidates[choice]), numbers.mean(axis=0)[:, None]
-        encoder = Encoder(
-            sampler, Codec(len(choice), 8), self._mixing[choice], offset, nuisance=nuisance
-        )
-        return with_drift(
-            encoder, self.faces, usual=0.22 * (self.default_budget / len(choice)) ** 0.3
-        )
+    def new_sampler(self, locations: Ints) -> Spots:
+        return Spots(locations)

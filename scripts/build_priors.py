@@ -1,0 +1,101 @@
+"""Rebuild the package's priors from the `lfw-prior` photos, and from nothing else."""
+
+import argparse
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import facesieve
+from facesieve.crops import Cropper
+from facesieve.faces.framing import Framing
+from facesieve.features.augment import reframe
+from facesieve.model.conditions import MAX_DIRECTIONS, condition_shifts
+from facesieve.model.format import to_bytes
+from facesieve.model.model import Experience, Settings
+from facesieve.photos.sources import labelled
+from facesieve.screening import usable
+from facesieve.training.recipe import LabelledCrops
+from facesieve.training.sieve import CANDIDATES, FRAME
+from facesieve.training.spread import at_length, measured_spread
+from facesieve.training.train import recipe_for
+
+FOLDER = Path(facesieve.__file__).parent / "priors"
+HELD_OUT = 600  # people with one photo, who teach nothing and on whom the spread is measured
+CONDITIONS = (800, 12)  # how many are drawn, and on how many faces each
+WIDE = Framing(replace(FRAME, shape=(120, 110), eye_row=0.4, eye_gap=0.48 * 70 / 110))
+
+# A prior for crops of unknown framing fits none of them well, so users' photos soon outweigh it.
+WEIGHT_WITHOUT_ALIGNMENT = 2
+
+
+def cropped(photos, framing):
+    return LabelledCrops.of(usable(Cropper(framing).read_all(photos)))
+
+
+def framed_by_others(wide):
+    """The middle of wide crops, with each person's framed in another way."""
+    crops = [
+        reframe(crop, np.random.default_rng(label))[20:100, 20:90]
+        for crop, label in zip(wide.crops, wide.labels, strict=True)
+    ]
+    return LabelledCrops(np.array(crops), wide.names)
+
+
+def prior(name, faces, framing):
+    """A model of every candidate, in the order of their worth."""
+    counts = np.bincount(faces.labels)
+    singles = np.random.default_rng(0).permutation(np.flatnonzero(counts == 1))
+    is_held_out = np.isin(faces.labels, singles[:HELD_OUT])
+    settings = Settings(name, len(CANDIDATES))
+    model = recipe_for(settings, framing.align, None).fit(faces[~is_held_out], framing)
+    weight = int((counts > 1).sum()) if framing.align == "detect" else WEIGHT_WITHOUT_ALIGNMENT
+    model = replace(model, experience=Experience(weight=weight))
+
+    # The calibration is made exact where it matters most, at the default budget.
+    strangers = faces[is_held_out]
+    default = recipe_for(Settings(name), framing.align, model).fit(strangers[:1], framing)
+    spread = measured_spread(default.embed(strangers.crops), strangers.labels)
+    calibration = replace(
+        model.calibration,
+        spread=at_length(spread, default.encoder.length, model.encoder.length),
+        conditions=model.calibration.conditions[:0],
+        people=HELD_OUT,
+    )
+    shifts = strongest_shifts(model, default.encoder, faces)
+    return replace(model, calibration=calibration, experience=Experience(0, weight, shifts))
+
+
+def strongest_shifts(model, default, faces):
+    """The mixtures of conditions that move the default budget's vector most, at all locations."""
+    undamped = replace(model.encoder, nuisance=None)
+    rng = np.random.default_rng(0)
+    shifts = condition_shifts(undamped, faces.crops, model.framing.align, CONDITIONS, rng)
+    at_default = default.join(shifts[:, : default.length])
+    mixtures, _, _ = np.linalg.svd(at_default, full_matrices=False)
+    return mixtures[:, :MAX_DIRECTIONS].T @ shifts
+
+
+def build(framing, posed, unaligned):
+    for name in ("jets", "spots"):
+        for faces, each in ((posed, framing), (unaligned, Framing(FRAME, "none"))):
+            path = FOLDER / f"{name}-{each.align}.prior"
+            path.write_bytes(to_bytes(prior(name, faces, each)))
+            print(f"{path.name}: {path.stat().st_size:,} bytes", flush=True)
+    mean_picture = cv2.resize(posed.crops.mean(axis=0), (35, 40), interpolation=cv2.INTER_AREA)
+    np.save(FOLDER / "mean-picture.npy", np.rint(mean_picture).astype(np.uint8))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos", type=Path, help="the lfw-prior folder")
+    photos = labelled(parser.parse_args().photos)
+    logging.getLogger("facesieve").setLevel(logging.ERROR)
+    framing = recipe_for(Settings(), "detect", None).framing(photos)
+    build(framing, cropped(photos, framing), framed_by_others(cropped(photos, WIDE)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+"""Adding photos to a gallery: leaving out those that would harm it, and pointing out odd ones."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from facesieve.arrays import Bools
+from facesieve.crops import CroppedPhoto, Cropper, pixels_of
+from facesieve.errors import FacesieveError
+from facesieve.features.gabor import unit
+from facesieve.model.model import Model
+from facesieve.names import name_key
+from facesieve.photos.photo import Photo
+from facesieve.screening import refused, usable
+
+_CLEARLY = 1e-4  # the false-match rate at which a photo clearly shows someone
+_UNLIKE = 0.3  # of how alike the person's photos usually are; set on the development photos
+_SAME_PHOTO = 0.92  # a cosine; a photo has 0.94 or more to its own template
+_BATCH = 256
+_MAX_REVIEWED = 2000  # new photos, and people to compare them with
+
+log = logging.getLogger(__name__)
+
+
+def with_photos(model: Model, photos: Sequence[CroppedPhoto], force: bool = False) -> Model:
+    """The model with these photos enrolled. Those that are left out or look odd are logged.
+
+    A photo that clearly shows someone else who is already enrolled is left out, unless `force`.
+    """
+    problems = dict(_problems(model, [each for each in photos if not each.problem], force))
+    kept = usable([refused(each, problems[each]) if each in problems else each for each in photos])
+    names = [each.photo.person for each in kept]
+    files = [Path(each.photo.path or "").name for each in kept]
+    grown = model.enrolling(names, pixels_of([each.crops[0] for each in kept]), files)
+    if len(grown.gallery.people) <= _MAX_REVIEWED:
+        _review(grown, kept[:_MAX_REVIEWED])
+    return grown
+
+
+def row_of(model: Model, photo: Path, rows: Bools) -> Bools:
+    """The one of a person's rows that came from a file: by its content, or else by its name."""
+    gallery = model.gallery
+    person = gallery.people[gallery.owners[rows.argmax()]]
+    crops = Cropper(model.framing).read(Photo(photo)).crops if photo.is_file() else ()
+    if crops:
+        templates = model.codec.unpack(gallery.templates[rows])
+        cosines = (model.embed(pixels_of(crops)) @ templates.T).max(axis=0)
+        if cosines.max() > _SAME_PHOTO:
+            row = np.flatnonzero(rows)[cosines.argmax()]
+            return np.asarray(np.arange(len(gallery)) == row)
+    named = rows & np.array([file == photo.name for file in gallery.files])
+    if named.sum() > 1:
+        raise FacesieveError(
+            f"{person} has {named.sum()} photos named {photo.name}: give the path of the file."
+        )
+    if not named.any():
+        raise FacesieveError(f"{person} has no photo {photo}: `facesieve info` lists them.")
+    return np.asarray(named)
+
+
+def _problems(
+    model: Model, photos: Sequence[CroppedPhoto], force: bool
+) -> Iterator[tuple[CroppedPhoto, str]]:
+    people = model.gallery.people
+    clearly = model.calibration.threshold(len(people), _CLEARLY)
+    for start in range(0, len(photos), _BATCH):
+        batch = photos[start : start + _BATCH]
+        crops = [each.crops[0] for each in batch]
+        judgements = model.judge(pixels_of(crops), [crop.is_small for crop in crops])
+        for each, (closest, score, _, flaw) in zip(batch, judgements, strict=True):
+            is_clear = score is not None and score > clearly
+            is_another = name_key(closest or "") != name_key(each.photo.person)
+            if flaw:
+                yield each, flaw.value
+            elif is_clear and is_another and not force:
+                remedy = "if it does not, enrol it with --force (force=True in Python)"
+                yield each, f"it shows {closest}, who is already enrolled; {remedy}"
+
+
+def _review(model: Model, photos: Sequence[CroppedPhoto]) -> None:
+    """Point out each photo that looks like another person, or unlike its own."""
+    gallery, scorer = model.gallery, model.scorer
+    index = {person: number for number, person in enumerate(gallery.people)}
+    owners = np.array([index[gallery.spelling(each.photo.person)] for each in photos])
+    vectors = model.embed(pixels_of([each.crops[0] for each in photos]))
+    cosines = scorer.cosines(vectors)
+    cosines[np.arange(len(photos)), owners] = -np.inf
+    rivals = cosines.argmax(axis=1)
+    clearly = model.calibration.threshold(len(gallery.people), _CLEARLY)
+    is_double = (scorer.scores(vectors, rivals) > clearly) & (rivals != owners)
+    for row in np.flatnonzero(is_double).tolist():
+        people = (gallery.people[owners[row]], gallery.people[rivals[row]])
+        log.warning("%s, of %s, also matches %s: check its name.", photos[row].label, *people)
+
+    for person in np.unique(owners):
+        templates = model.codec.unpack(gallery.templates[gallery.rows(person)])
+        if len(templates) < 3:  # of two unlike photos, either could be the odd one
+            continue
+        to_the_rest = np.vecdot(templates, unit(templates.sum(axis=0) - templates))
+        is_odd = to_the_rest < _UNLIKE * np.median(to_the_rest)
+        for row in np.flatnonzero((owners == person) & ~is_double).tolist():
+            if is_odd[(templates @ vectors[row]).argmax()]:
+                log.warning(
+                    "%s is unlike the other photos of %s: if it shows someone else, remove it "
+                    "with `facesieve forget --photo`.",
+                    photos[row].label,
+                    gallery.people[person],
+                )

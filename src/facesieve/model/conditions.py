@@ -1,0 +1,53 @@
+"""Finding the directions in which a shared condition, such as blur or a mask, moves every face."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from facesieve.arrays import Bytes, Floats
+from facesieve.features.augment import Augmentation
+from facesieve.features.scatter import principal_axes
+from facesieve.model.weights import compact
+
+MAX_DIRECTIONS = 32
+_MILD = 0.7  # of the median shift
+_CHANCES = {"cover": 0.4, "blur": 0.3, "sharpen": 0.2, "side_light": 0.3, "shadow": 0.1}
+_BY_ALIGNMENT = {
+    "detect": Augmentation(jitter=0.004, cut_off=0.2, **_CHANCES),
+    "none": Augmentation(jitter=0.004, reframe=0.5, **_CHANCES),
+}
+
+
+def condition_shifts(
+    embed: Callable[[Bytes], Floats],
+    crops: Bytes,
+    align: str,
+    shape: tuple[int, int],
+    rng: np.random.Generator,
+) -> Floats:
+    """Which way random conditions move the mean vector of a few crops each: (conditions, length).
+
+    All but the mildest shifts are scaled to one length, so that covers do not drown out blur.
+    `shape` is the number of conditions, and the number of crops that each is drawn on.
+    """
+    rows = rng.integers(len(crops), size=shape)
+    used, where = np.unique(rows, return_inverse=True)
+    clean = embed(crops[used])
+    shifts = []
+    for chosen, places in zip(rows, where.reshape(shape), strict=True):
+        spoilt = _BY_ALIGNMENT[align].alike(crops[chosen], rng)
+        shifts.append((embed(spoilt) - clean[places]).mean(axis=0))
+    lengths = np.linalg.norm(shifts, axis=1, keepdims=True)
+    return np.asarray(shifts / np.maximum(lengths, _MILD * np.median(lengths) + 1e-12))
+
+
+def condition_directions(shifts: Floats) -> Floats:
+    """The strongest directions of the shifts, orthonormal: (r, length)."""
+    _, axes = principal_axes(shifts)
+    return compact(axes[: n_directions(shifts.shape[1])])
+
+
+def n_directions(length: int) -> int:
+    """How many condition directions a vector of this length can spare."""
+    return min(round(math.sqrt(length) * 0.75), length // 8, MAX_DIRECTIONS)

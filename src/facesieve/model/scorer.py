@@ -1,0 +1,179 @@
+"""From vectors and a gallery to scores and a threshold: the one rule that keeps strangers unknown.
+
+A face is compared with a person by the cosine to the mean of that person's templates. Strangers
+photographed alike share more than chance gives, so the cosine c is marked down by a doubt:
+
+    score = c − doubt · (1 − c)
+
+The doubt has two parts. One grows with how far face and person lie the same way along the
+*condition directions*, in which blur, covers and odd light move every face. The other grows with
+how alike the person's own photos are, since a sitting that makes those alike does the same for
+strangers. A face is named if its score beats what a stranger reaches, at the false-match rate,
+against a gallery of this size.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from facesieve.arrays import Floats, Ints
+from facesieve.errors import FacesieveError
+from facesieve.features.gabor import unit
+from facesieve.model.codec import Codec
+from facesieve.model.gallery import Gallery
+
+# Set on the development photos of docs/results.md, and on spoilt copies of them.
+CONDITION_SLACK = 0.45  # in spreads: the agreement along the conditions that chance gives
+CONDITION_DOUBT = 0.3  # for each spread of agreement beyond that
+EVERYDAY_LIKENESS = 0.2  # the cosine between two everyday photos of one person
+ASSUMED_LIKENESS = 0.45  # the same, as assumed of a person with one photo
+ASSUMED_PAIRS = 0.3  # how many measured pairs of photos that assumption counts for
+
+_ALL_AT_ONCE = 2048  # templates; a larger gallery is first searched by signs alone
+_SHORTLIST = 32  # templates
+
+
+class Doubts(NamedTuple):
+    least: float  # for what all crops share with each other and not with the training ones
+    studio: float  # for each unit of a person's likeness to themself, beyond the everyday
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """What a model knows of strangers.
+
+    Attributes
+    ----------
+    spread : float
+        The standard deviation of the cosine between two strangers.
+    conditions : (r, length) array
+        The condition directions, which are orthonormal.
+    doubts : Doubts
+        How much doubt this kind of model needs.
+    people : int
+        How many people the spread was measured on.
+    false_match_rate : float
+        The share of strangers who may get a name.
+    """
+
+    spread: float
+    conditions: Floats
+    doubts: Doubts
+    people: int
+    false_match_rate: float = 0.01
+
+    def __post_init__(self) -> None:
+        check_rate(self.false_match_rate)
+
+    @classmethod
+    def naming_nobody(cls, length: int) -> "Calibration":
+        """For a model that only ranks."""
+        return cls(math.inf, np.zeros((0, length), np.float32), Doubts(0, 0), people=0)
+
+    def threshold(self, n_people: int = 1, rate: float | None = None) -> float:
+        """The score that a stranger beats, against any of so many people, at the given rate.
+
+        Strangers' scores have a heavier tail than the normal, and close to the logistic.
+        """
+        odds = max(n_people, 1) / (rate or self.false_match_rate) - 1
+        logistic_quantile = math.sqrt(3) / math.pi * math.log(max(odds, 1))
+        return math.tanh(self.spread * logistic_quantile)
+
+    def score(self, cosines: Floats, agreement: Floats, likeness: Floats | float) -> Floats:
+        """The rule itself.
+
+        `agreement` is the part of each cosine that lies along the condition directions.
+        `likeness` is the cosine that another photo of the person is expected to reach.
+        """
+        from_condition = CONDITION_DOUBT * np.maximum(agreement / self.spread - CONDITION_SLACK, 0)
+        from_studio = self.doubts.studio * np.maximum(likeness - EVERYDAY_LIKENESS, 0)
+        doubt = self.doubts.least + from_condition + from_studio
+        scores = cosines - doubt * (1 - cosines)
+        return np.asarray(np.clip(scores, -1, 1))
+
+    def pair_scores(self, some: Floats, others: Floats) -> Floats:
+        """Scores (n, m) between single faces, given as unit vectors (n, length) and (m, length)."""
+        agreement = (some @ self.conditions.T) @ (others @ self.conditions.T).T
+        return self.score(some @ others.T, agreement, ASSUMED_LIKENESS)
+
+
+class Profile(NamedTuple):
+    """One person, or several along a first axis, as the rule sees them."""
+
+    centre: Floats  # the unit mean of the templates
+    condition: Floats  # its coordinates along the condition directions
+    likeness: Floats  # the cosine that another of their photos is expected to reach
+
+
+class Scorer:
+    """A gallery made ready for scoring. Faces are given as unit vectors (n, length)."""
+
+    def __init__(self, calibration: Calibration, codec: Codec, gallery: Gallery) -> None:
+        self._calibration = calibration
+        self._codec = codec
+        self._gallery = gallery
+        self.profile = lru_cache(_ALL_AT_ONCE)(self._profile)
+        self.threshold = calibration.threshold(len(gallery.people))
+
+    def closest(self, vectors: Floats) -> Ints:
+        """The person whom each face is most like."""
+        if len(self._gallery) <= _ALL_AT_ONCE:
+            return np.asarray(self.cosines(vectors).argmax(axis=1))
+        return np.array([self._closest_of_many(vector) for vector in vectors], dtype=int)
+
+    def cosines(self, vectors: Floats) -> Floats:
+        """(n, people): each face's cosine to every person."""
+        return np.asarray(vectors @ self._centres.T)
+
+    def scores(self, vectors: Floats, people: Ints) -> Floats:
+        """(n,): the score of each face against one person each."""
+        profiles = [self.profile(int(person)) for person in people]
+        centres, conditions, likeness = map(np.array, zip(*profiles, strict=True))
+        agreement = np.vecdot(vectors @ self._calibration.conditions.T, conditions)
+        return self._calibration.score(np.vecdot(vectors, centres), agreement, likeness)
+
+    def _profile(self, person: int) -> Profile:
+        templates = self._gallery.templates[self._gallery.rows(person)]
+        total = self._codec.unpack(templates).sum(axis=0)
+        centre = unit(total)
+        likeness = expected_likeness(len(templates), float(total @ total))
+        return Profile(centre, self._calibration.conditions @ centre, np.array(likeness))
+
+    def _closest_of_many(self, vector: Floats) -> int:
+        signs = self._codec.signs(self._codec.pack(vector[None]))
+        _, nearest = cv2.batchDistance(
+            signs, self._signs, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=_SHORTLIST
+        )
+        people = np.unique(self._gallery.owners[np.ravel(nearest)]).tolist()
+        return int(max(people, key=lambda person: self.profile(person).centre @ vector))
+
+    @cached_property
+    def _centres(self) -> Floats:
+        return np.array([self.profile(i).centre for i in range(len(self._gallery.people))])
+
+    @cached_property
+    def _signs(self) -> Floats:
+        return np.asarray(self._codec.signs(self._gallery.templates))
+
+
+def expected_likeness(count: int, squared_length: float) -> float:
+    """The cosine that another photo should have to the mean of a person's unit templates.
+
+    `squared_length` is that of their sum, from which the mean cosine between them follows.
+    """
+    n_pairs = count * (count - 1) / 2
+    sum_over_pairs = max(squared_length - count, 0) / 2
+    assumed = ASSUMED_PAIRS * ASSUMED_LIKENESS
+    between_photos = (sum_over_pairs + assumed) / (n_pairs + ASSUMED_PAIRS)
+    return between_photos * math.sqrt(count / (1 + (count - 1) * between_photos))
+
+
+def check_rate(false_match_rate: float) -> None:
+    if not 0 < false_match_rate < 1:
+        raise FacesieveError(
+            f"A false-match rate of {false_match_rate} is not between 0 and 1: for 1%, give 0.01."
+        )

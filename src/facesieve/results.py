@@ -1,0 +1,87 @@
+"""What a `Recognizer` answers with."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Result:
+    """One face, or one photo that has none.
+
+    Attributes
+    ----------
+    path : str or None
+        The photo's file, if it has one.
+    status : {"match", "unknown", "no_face", "unreadable"}
+        What came of it.
+    person : str or None
+        The name if the status is "match". Act on this.
+    closest : str or None
+        The nearest person, even below the threshold. A blank or noise crop has none.
+    score : float or None
+        From -1 to 1, and higher when more alike.
+    box : tuple of int or None
+        The face's (x, y, width, height) in the upright photo.
+    reason : str or None
+        Why the photo gave no face, or why its face cannot be judged.
+
+    Examples
+    --------
+    >>> Result("door.jpg", "unknown", closest="s1", score=0.05).person or "unknown"
+    'unknown'
+    """
+
+    path: str | None
+    status: Literal["match", "unknown", "no_face", "unreadable"]
+    person: str | None = None
+    closest: str | None = None
+    score: float | None = None
+    box: tuple[int, int, int, int] | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether two photos show one person. It is true or false as `same` is.
+
+    Attributes
+    ----------
+    same : bool
+        Whether the score beats the threshold.
+    score, threshold : float
+        From -1 to 1, and higher when more alike.
+
+    Examples
+    --------
+    >>> bool(Verdict(False, score=0.02, threshold=0.08))
+    False
+    """
+
+    same: bool
+    score: float
+    threshold: float
+
+    def __bool__(self) -> bool:
+        return self.same
+
+
+@dataclass(frozen=True)
+class EnrolledPhoto:
+    """What a model keeps of a photo, beside its template.
+
+    Attributes
+    ----------
+    file : str or None
+        The file's name without its folder, or None if the photo came from memory.
+    enrolled : datetime.date or None
+        The day of enrolment. Models of format 1 kept neither.
+
+    Examples
+    --------
+    >>> EnrolledPhoto("1.png", date(2026, 5, 1)).enrolled.isoformat()
+    '2026-05-01'
+    """
+
+    file: str | None
+    enrolled: date | None

@@ -1,0 +1,249 @@
+"""How `jets` and `spots` train: start from a prior, and learn what the photos warrant.
+
+A *share* of the locations is chosen and described from the user's photos, and the rest are the
+prior's best. The metric and the calibration are blended in the same proportion.
+"""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from facesieve.arrays import Floats, Ints
+from facesieve.errors import FacesieveError
+from facesieve.faces.align import Frame
+from facesieve.faces.framing import Framing
+from facesieve.features.augment import Augmentation
+from facesieve.features.gabor import unit
+from facesieve.features.graph import lattice
+from facesieve.model import priors
+from facesieve.model.codec import Codec
+from facesieve.model.conditions import condition_directions, condition_shifts
+from facesieve.model.encoder import Encoder
+from facesieve.model.gallery import Gallery
+from facesieve.model.model import Experience, Model, Settings
+from facesieve.model.samplers import Sampler
+from facesieve.model.scorer import Calibration, Doubts
+from facesieve.photos.photo import Photo
+from facesieve.training.lessons import Lessons
+from facesieve.training.mean_face import mean_face_of
+from facesieve.training.metric import nuisance_axes, nuisance_factor
+from facesieve.training.recipe import LabelledCrops, Recipe, Study
+from facesieve.training.spread import at_length, measured_spread
+
+FRAME = Frame((80, 70), eye_row=0.35, eye_gap=0.48)
+CANDIDATES = lattice(FRAME.shape, 18, 16, margin=3)
+FEWEST_TO_LEARN_FROM = 10  # people, beside a prior. Fewer leave no trace in the model.
+
+_NUISANCE_SHRINKAGE = 0.5  # of the mean variance; set on lfw-dev
+_MAX_NUISANCE_RANK = 80
+_CONDITIONS = (400, 8)  # how many are drawn, and on how many faces each
+
+
+class SieveRecipe(Recipe):
+    """A recipe that describes each location by a few learned values, and matches by cosine."""
+
+    name: ClassVar[str]
+    width: ClassVar[int]  # values a location
+    template_bytes: ClassVar[int]  # at most, unless 2 bits a value need more
+    shrinkage: ClassVar[float]  # of each location's within-person scatter
+    nuisance_axes_per_location: ClassVar[float]
+    augmentation: ClassVar[Augmentation]
+    doubts: ClassVar[dict[str, Doubts]]  # by alignment
+
+    def __init__(self, settings: Settings, align: str, prior: Model | None) -> None:
+        super().__init__(settings, align, prior)
+        if prior:
+            check_prior(prior, self.name, align)
+
+    @classmethod
+    def packaged_prior(cls, align: str) -> Model:
+        return priors.packaged(cls.name, align)
+
+    @abstractmethod
+    def new_sampler(self, locations: Ints) -> Sampler:
+        """How a model that starts from nothing reads its locations."""
+
+    @property
+    def max_budget(self) -> int:
+        return len(self.prior.encoder.sampler.locations) if self.prior else len(CANDIDATES)
+
+    @property
+    def min_people(self) -> int:
+        return 1 if self.prior else 4
+
+    def framing(self, photos: Sequence[Photo]) -> Framing:
+        if self.prior:
+            return self.prior.framing
+        mean_face = mean_face_of(photos, FRAME) if self.align == "detect" else None
+        return Framing(FRAME, self.align, mean_face)
+
+    def study(self, faces: LabelledCrops, framing: Framing) -> "SieveStudy":
+        return SieveStudy(self, faces, framing)
+
+
+class SieveStudy(Study):
+    """The prior's locations are the first candidates, in its order."""
+
+    def __init__(self, recipe: SieveRecipe, faces: LabelledCrops, framing: Framing) -> None:
+        self._recipe = recipe
+        self._prior = recipe.prior
+        self._faces = faces
+        self._framing = framing
+        self._share = _own_share(faces.n_people, self._prior)
+        self.candidates = CANDIDATES
+        self._n_known = 0
+        if self._prior:
+            known = self._prior.encoder.sampler.locations
+            is_new = ~(CANDIDATES[:, None] == known).all(axis=2).any(axis=1)
+            self.candidates = np.concatenate([known, CANDIDATES[is_new]]) if self._share else known
+            self._n_known = len(known)
+
+    def choose(self, budget: int) -> Ints:
+        inherited = np.arange(self._n_inherited(budget))
+        return inherited if len(inherited) == budget else self._lessons.order(budget, inherited)
+
+    def merit(self) -> Floats:
+        if self._prior and self._share < 0.5:
+            merit = np.square(np.asarray(self._prior.encoder.gains))
+            return np.asarray(np.pad(merit, (0, len(self.candidates) - len(merit))))
+        return np.asarray(self._lessons.merit)
+
+    def model(self, choice: Ints) -> Model:
+        draft = self.draft(choice)
+        if self._prior and draft.experience.weight == self._prior.experience.weight:
+            return draft
+        return replace(draft, calibration=self._calibration(draft.encoder))
+
+    def draft(self, choice: Ints) -> Model:
+        known = np.sort(choice[choice < self._n_known])
+        inherited = known[: self._n_inherited(len(choice))]
+        own = choice[~np.isin(choice, inherited)]
+        before = self._prior.experience if self._prior else Experience()
+        if self._prior and not len(own):
+            encoder, calibration = self._from_prior(self._prior, inherited)
+            experience = Experience(before.own_people, before.weight)
+        else:
+            encoder = self._learned(inherited, own)
+            calibration = Calibration.naming_nobody(encoder.length)
+            n_people = self._faces.n_people
+            experience = Experience(before.own_people + n_people, before.weight + n_people)
+        codec = Codec.within(encoder.length, self._recipe.template_bytes)
+        nobody = Gallery.empty(codec.n_bytes)
+        settings = self._recipe.settings
+        return Model(settings, self._framing, encoder, codec, calibration, nobody, experience)
+
+    def _from_prior(self, prior: Model, chosen: Ints) -> tuple[Encoder, Calibration]:
+        """The prior, cut down to some of its locations."""
+        factor = self._columns(nuisance_factor(np.asarray(prior.encoder.nuisance)), chosen)
+        nuisance = nuisance_axes(factor, self._nuisance_rank(len(chosen)))
+        encoder = replace(_local_steps(prior.encoder, chosen), nuisance=nuisance)
+        conditions = self._columns(prior.calibration.conditions, chosen)
+        if prior.experience.shifts is not None:
+            conditions = encoder.join(self._columns(prior.experience.shifts, chosen))
+        directions = condition_directions(conditions)
+        spread = at_length(prior.calibration.spread, prior.encoder.length, encoder.length)
+        return encoder, replace(prior.calibration, spread=spread, conditions=directions)
+
+    def _learned(self, inherited: Ints, own: Ints) -> Encoder:
+        """The prior's description of the inherited locations, and the photos' of their own."""
+        lessons, prior = self._lessons, self._prior
+        encoder = _local_steps(lessons.encoder, own)
+        if prior and len(inherited):
+            encoder = _joined(_local_steps(prior.encoder, inherited), encoder)
+        factor = lessons.variations(encoder(lessons.crops))
+        mean_variance = np.vdot(factor, factor) / encoder.length
+        factor /= np.sqrt(_NUISANCE_SHRINKAGE * mean_variance + 1e-12)
+        if prior and len(inherited):
+            theirs = self._columns(nuisance_factor(np.asarray(prior.encoder.nuisance)), inherited)
+            factor[:, : theirs.shape[1]] *= math.sqrt(self._share)
+            padded = np.pad(theirs, [(0, 0), (0, encoder.length - theirs.shape[1])])
+            factor = np.concatenate([math.sqrt(1 - self._share) * padded, factor])
+        nuisance = nuisance_axes(factor, self._nuisance_rank(len(inherited) + len(own)))
+        return replace(encoder, nuisance=nuisance)
+
+    def _calibration(self, encoder: Encoder) -> Calibration:
+        faces, prior, align = self._faces, self._prior, self._recipe.align
+        rng = np.random.default_rng(self._recipe.settings.seed)
+        shifts = condition_shifts(lambda c: unit(encoder(c)), faces.crops, align, _CONDITIONS, rng)
+        spread = measured_spread(unit(encoder(faces.crops)), faces.labels)
+        people = faces.n_people
+        if prior:
+            theirs = at_length(prior.calibration.spread, prior.encoder.length, encoder.length)
+            spread = math.sqrt(self._share * spread**2 + (1 - self._share) * theirs**2)
+            people += prior.calibration.people
+        doubts = self._recipe.doubts[align]
+        return Calibration(spread, condition_directions(shifts), doubts, people)
+
+    @cached_property
+    def _lessons(self) -> Lessons:
+        recipe, prior = self._recipe, self._prior
+        if prior:
+            sampler = replace(prior.encoder.sampler, locations=self.candidates)
+        else:
+            sampler = recipe.new_sampler(self.candidates)
+        rng = np.random.default_rng(recipe.settings.seed)
+        return Lessons(
+            self._faces, sampler, recipe.width, recipe.shrinkage, recipe.augmentation, rng
+        )
+
+    def _n_inherited(self, budget: int) -> int:
+        return min(budget - round(self._share * budget), self._n_known)
+
+    def _nuisance_rank(self, n_locations: int) -> int:
+        wanted = math.ceil(self._recipe.nuisance_axes_per_location * n_locations)
+        return min(wanted, _MAX_NUISANCE_RANK)
+
+    def _columns(self, rows: Floats, chosen: Ints) -> Floats:
+        """The columns of the prior's rows that belong to some of its locations."""
+        by_location = rows.reshape(len(rows), self._n_known, self._recipe.width)
+        return by_location[:, chosen].reshape(len(rows), len(chosen) * self._recipe.width)
+
+
+def check_prior(prior: Model, recipe: str, align: str) -> None:
+    """Refuse a model that training cannot start from."""
+    theirs = (prior.settings.recipe, prior.framing.align)
+    if theirs != (recipe, align):
+        raise FacesieveError(
+            f"The prior is a {theirs[0]} model with --align {theirs[1]}, but this training needs "
+            f"a {recipe} model with --align {align}: change the prior, or the options."
+        )
+    encoder = prior.encoder
+    steps = (encoder.mixing, encoder.offset, encoder.gains, encoder.nuisance)
+    if any(step is None for step in steps) or not prior.experience.weight:
+        raise FacesieveError(
+            "The prior keeps too little of its training to start from: train it again with this "
+            "release, or leave out --prior."
+        )
+
+
+def _own_share(n_people: int, prior: Model | None) -> float:
+    """How much of the model is learned from the user's people. It rises smoothly from nothing."""
+    if prior is None:
+        return 1.0
+    beyond = max(0, n_people + 1 - FEWEST_TO_LEARN_FROM)
+    return beyond / (beyond + prior.experience.weight)
+
+
+def _local_steps(encoder: Encoder, chosen: Ints) -> Encoder:
+    """The encoder's description of some of its locations, without the steps that join them."""
+    sampler = replace(encoder.sampler, locations=encoder.sampler.locations[chosen])
+    steps = (encoder.mixing, encoder.offset, encoder.gains)
+    mixing, offset, gains = (np.asarray(step)[chosen] for step in steps)
+    return Encoder(sampler, mixing, offset, gains)
+
+
+def _joined(first: Encoder, second: Encoder) -> Encoder:
+    """Both encoders' locations. The second's gains are brought to the level of the first's."""
+    locations = np.concatenate([first.sampler.locations, second.sampler.locations])
+    gains = [np.asarray(first.gains), np.asarray(second.gains)]
+    return Encoder(
+        replace(first.sampler, locations=locations),
+        mixing=np.concatenate([np.asarray(first.mixing), np.asarray(second.mixing)]),
+        offset=np.concatenate([np.asarray(first.offset), np.asarray(second.offset)]),
+        gains=np.concatenate([gains[0] * (gains[1].mean() / gains[0].mean()), gains[1]]),
+    )
