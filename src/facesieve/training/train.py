@@ -63,6 +63,14 @@ def train(recipe: Recipe, faces: LabelledCrops, framing: Framing) -> Model:
         return recipe.fit(sample, framing)
 
 
+def untrained() -> Model:
+    """The default model as the package's prior gives it, with nobody enrolled."""
+    recipe = recipe_for(Settings(), "detect")
+    framing = recipe.framing([])
+    no_faces = LabelledCrops(np.zeros((0, *framing.shape), np.uint8), np.zeros(0, object))
+    return recipe.fit(no_faces, framing)
+
+
 def sample_of(faces: LabelledCrops, seed: int) -> LabelledCrops:
     """At most `MAX_LEARNED_FROM` photos: five each of as many people as fit, then more of each."""
     if len(faces) <= MAX_LEARNED_FROM:
