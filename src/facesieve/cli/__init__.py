@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from facesieve.cli import demo, models, recognition, studies
+from facesieve.cli import demo, enroll, models, recognition, studies
 from facesieve.cli.failures import exit_on_failure
 from facesieve.cli.output import WarningHandler
 
@@ -41,7 +41,7 @@ class _Commands(click.Group):
     commands=[
         demo.demo,
         models.train,
-        models.enroll,
+        enroll.enroll,
         models.forget,
         models.rename,
         models.set_rate,

@@ -7,7 +7,6 @@ import click
 
 from facesieve.cli import options
 from facesieve.cli.output import check_output, count, say, say_json
-from facesieve.errors import FacesieveError
 
 
 @click.command()
@@ -41,35 +40,7 @@ def train(photos: Path, output: Path, no_enroll: bool, force: bool, **settings: 
     recognizer.save(output, overwrite=force)
     facts = recognizer.info()
     locations = count(facts["locations"], "location")
-    say(f"Wrote {output}: {facts['recipe']} at {locations}, with {_enrolled(facts)}.")
-
-
-@click.command()
-@options.model
-@click.argument("photos", type=options.PATH, nargs=-1, required=True)
-@click.option("--name", help="Enrol all the photos under this name.")
-@click.option("--force", is_flag=True, help="Enrol even a photo that clearly shows someone else.")
-def enroll(model: Path, photos: tuple[Path, ...], name: str | None, force: bool) -> None:
-    """Add people to MODEL, or more photos of them, without retraining.
-
-    \b
-    Examples:
-      facesieve enroll people.sieve newcomers/
-      facesieve enroll people.sieve --name NAME one.jpg two.heic
-    """
-    from facesieve.recognizer import Recognizer
-
-    if name is None and len(photos) > 1:
-        raise FacesieveError(
-            "These photos have no name: add --name NAME, or give one folder or list."
-        )
-    options.must_exist(photos)
-    with Recognizer.edit(model) as recognizer:
-        before = len(recognizer.people)
-        added = recognizer.enroll(photos[0] if name is None else photos, name, force=force)
-    say(f"Added {count(added, 'new photo')}. {model} now has {_enrolled(recognizer.info())}.")
-    for person in recognizer.people[before:]:
-        say(f"  new: {person}")
+    say(f"Wrote {output}: {facts['recipe']} at {locations}, with {describe_gallery(facts)}.")
 
 
 @click.command()
@@ -89,7 +60,7 @@ def forget(model: Path, name: str, photo: Path | None) -> None:
     with Recognizer.edit(model) as recognizer:
         recognizer.forget(name, photo=photo)
     forgotten = f"{photo.name} of {name}" if photo else name
-    say(f"Forgot {forgotten}. {model} now has {_enrolled(recognizer.info())}.")
+    say(f"Forgot {forgotten}. {model} now has {describe_gallery(recognizer.info())}.")
 
 
 @click.command()
@@ -109,7 +80,7 @@ def rename(model: Path, old: str, new: str) -> None:
         before = len(recognizer.people)
         recognizer.rename(old, new)
     done = f"Merged {old} into" if len(recognizer.people) < before else f"Renamed {old} to"
-    say(f"{done} {new}. {model} now has {_enrolled(recognizer.info())}.")
+    say(f"{done} {new}. {model} now has {describe_gallery(recognizer.info())}.")
 
 
 @click.command("set")
@@ -182,7 +153,7 @@ def _say_facts(facts: dict[str, Any]) -> None:
     say(f"Crop        {width} wide and {height} high, of which {pixels}")
     say(f"Template    {facts['template_bytes']:,} bytes")
     say(f"Threshold   {thresholds}, for {100 * facts['false_match_rate']:g}% false matches")
-    say(f"Gallery     {_enrolled(facts)}")
+    say(f"Gallery     {describe_gallery(facts)}")
 
 
 @click.command()
@@ -216,6 +187,7 @@ def export(model: Path, target: str, output: Path) -> None:
         say(f"Wrote {export_onnx(recognizer, output)}.")
 
 
-def _enrolled(facts: dict[str, Any]) -> str:
+def describe_gallery(facts: dict[str, Any]) -> str:
+    """How many people and photos a model holds, from its `info`."""
     people = count(len(facts["people"]), "person", "people")
     return f"{people} enrolled from {count(facts['templates'], 'photo')}"
