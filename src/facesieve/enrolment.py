@@ -2,18 +2,19 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from facesieve.arrays import Bools
 from facesieve.crops import CroppedPhoto, Cropper, pixels_of
-from facesieve.errors import FacesieveError
+from facesieve.errors import FacesieveError, PhotoError
 from facesieve.features.gabor import unit
 from facesieve.model.model import Model
 from facesieve.names import name_key
 from facesieve.photos.photo import Photo
-from facesieve.screening import refused, usable
+from facesieve.screening import usable
 
 _CLEARLY = 1e-4  # the false-match rate at which a photo clearly shows someone
 _UNLIKE = 0.3  # of how alike the person's photos usually are; set on the development photos
@@ -24,19 +25,33 @@ _MAX_REVIEWED = 2000  # new photos, and people to compare them with
 log = logging.getLogger(__name__)
 
 
+class ShowsAnotherError(PhotoError):
+    """A photo clearly shows `person`, who is enrolled under another name than the one given."""
+
+    def __init__(self, person: str) -> None:
+        remedy = "if it does not, enrol it with --force (force=True in Python)"
+        super().__init__(f"it shows {person}, who is already enrolled; {remedy}")
+        self.person = person
+
+
 def with_photos(model: Model, photos: Sequence[CroppedPhoto], force: bool = False) -> Model:
     """The model with these photos enrolled. Those that are left out or look odd are logged.
 
     A photo that clearly shows someone else who is already enrolled is left out, unless `force`.
     """
-    problems = dict(_problems(model, [each for each in photos if not each.problem], force))
-    kept = usable([refused(each, problems[each]) if each in problems else each for each in photos])
+    kept = usable(screened(model, photos, force))
     names = [each.photo.person for each in kept]
     files = [Path(each.photo.path or "").name for each in kept]
     grown = model.enrolling(names, pixels_of([each.crops[0] for each in kept]), files)
     if len(grown.gallery.people) <= _MAX_REVIEWED:
         _review(grown, kept[:_MAX_REVIEWED])
     return grown
+
+
+def screened(model: Model, photos: Sequence[CroppedPhoto], force: bool) -> list[CroppedPhoto]:
+    """The photos, with a `problem` on each that `with_photos` would leave out."""
+    problems = dict(_problems(model, [each for each in photos if not each.problem], force))
+    return [replace(each, problem=problems.get(each, each.problem)) for each in photos]
 
 
 def row_of(model: Model, photo: Path, rows: Bools) -> Bools:
@@ -62,7 +77,7 @@ def row_of(model: Model, photo: Path, rows: Bools) -> Bools:
 
 def _problems(
     model: Model, photos: Sequence[CroppedPhoto], force: bool
-) -> Iterator[tuple[CroppedPhoto, str]]:
+) -> Iterator[tuple[CroppedPhoto, PhotoError]]:
     people = model.gallery.people
     clearly = model.calibration.threshold(len(people), _CLEARLY)
     for start in range(0, len(photos), _BATCH):
@@ -73,10 +88,9 @@ def _problems(
             is_clear = score is not None and score > clearly
             is_another = name_key(closest or "") != name_key(each.photo.person)
             if flaw:
-                yield each, flaw.value
+                yield each, PhotoError(flaw.value)
             elif is_clear and is_another and not force:
-                remedy = "if it does not, enrol it with --force (force=True in Python)"
-                yield each, f"it shows {closest}, who is already enrolled; {remedy}"
+                yield each, ShowsAnotherError(str(closest))
 
 
 def _review(model: Model, photos: Sequence[CroppedPhoto]) -> None:

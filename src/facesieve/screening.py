@@ -3,12 +3,11 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from facesieve.crops import CroppedPhoto
-from facesieve.errors import FacesieveError, PhotoError
+from facesieve.errors import FacesieveError
 from facesieve.faces.detect import NO_FACE
 from facesieve.photos.photo import Photo
 
@@ -37,11 +36,6 @@ def usable(photos: Sequence[CroppedPhoto]) -> list[CroppedPhoto]:
         n_skipped = len(photos) - len(kept)
         log.warning("%s", f"Skipped {n_skipped} of {len(photos)} photos. {hint}".strip())
     return kept
-
-
-def refused(cropped: CroppedPhoto, reason: str) -> CroppedPhoto:
-    """The photo, marked so that `usable` skips it for this reason."""
-    return replace(cropped, problem=PhotoError(reason))
 
 
 def under_one_name(photos: Sequence[CroppedPhoto]) -> list[CroppedPhoto]:
