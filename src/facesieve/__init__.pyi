@@ -3,7 +3,7 @@ from .features.dense import dense_jets
 from .features.gabor import GaborBank, jets_at
 from .recognizer import Recognizer
 from .report.search_plot import plot_search
-from .results import EnrolledPhoto, Result, Verdict
+from .results import EnrolledPhoto, Event, Result, Verdict
 from .selection.discriminant import DiscriminantPixelSelector
 from .selection.filters import (
     CommonVectorSelector,
@@ -34,6 +34,7 @@ __all__ = [
     "CommonVectorSelector",
     "DiscriminantPixelSelector",
     "EnrolledPhoto",
+    "Event",
     "Evolution",
     "FSDDSelector",
     "FacesieveError",

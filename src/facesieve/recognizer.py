@@ -11,20 +11,25 @@ import numpy as np
 
 from facesieve import enrolment
 from facesieve.arrays import Bytes, Floats
-from facesieve.crops import CroppedPhoto, Cropper, pixels_of
+from facesieve.crops import Box, CroppedPhoto, Cropper, pixels_of
 from facesieve.errors import FacesieveError, NoFaceError, PhotoError
 from facesieve.files import real_path
 from facesieve.model import storage
 from facesieve.model.format import VERSION
 from facesieve.model.gallery import UNDATED, check_room
+from facesieve.model.live import LiveModel
 from facesieve.model.model import Model, Settings
 from facesieve.model.scorer import check_rate
 from facesieve.parallel import run_jobs
 from facesieve.photos import sources
+from facesieve.photos.footage import Footage, Frames
 from facesieve.photos.photo import person_name
 from facesieve.photos.sources import Image, Names, PathLike, Photos
-from facesieve.results import EnrolledPhoto, Result, Verdict
+from facesieve.results import EnrolledPhoto, Event, Result, Verdict
 from facesieve.screening import common_proportion, under_one_name, usable
+from facesieve.tracking import portraits
+from facesieve.tracking.events import events_in
+from facesieve.tracking.watcher import ABSENCE, Watcher
 
 
 class Recognizer:
@@ -219,15 +224,25 @@ class Recognizer:
     def false_match_rate(self, rate: float) -> None:
         self.model = self.model.at_rate(rate)
 
-    def enroll(self, photos: Photos, names: Names | None = None, *, force: bool = False) -> int:
+    def enroll(
+        self,
+        photos: Photos,
+        names: Names | None = None,
+        *,
+        face: int | None = None,
+        force: bool = False,
+    ) -> int:
         """Add people, or more photos of them, without retraining.
 
         Parameters
         ----------
         photos : path, photo or sequence of photos
             A folder with a subfolder a person, a list file, or photos that go with `names`.
+            A video file gives a few good and varied frames of its one person.
         names : str or sequence, optional
             One name for all the photos, or one for each.
+        face : int, optional
+            Which face of a group photo to take, counted from 1 on the left.
         force : bool, default False
             Whether to enrol even a photo that clearly shows another enrolled person.
 
@@ -246,8 +261,39 @@ class Recognizer:
             wanted = sources.to_enrol(wanted)
         before = len(self.model.gallery)
         check_room(before + len(wanted))
-        cropped = self._cropper.read_all(wanted)
+        cropped = portraits.of_photos(self.model, wanted, face)
         common_proportion(cropped, self.model.framing.proportion)
+        self.model = enrolment.with_photos(self.model, cropped, force)
+        return len(self.model.gallery) - before
+
+    def enroll_frames(
+        self, frames: Frames, name: str, *, seconds: float | None = None, force: bool = False
+    ) -> int:
+        """Enrol one person from a few good and varied frames of a video, a camera or a stream.
+
+        Parameters
+        ----------
+        frames : path, int, str or iterable
+            As for `watch`. One person must clearly be in view the most.
+        name : str
+            That person.
+        seconds : float, optional
+            How much to read. The default is 10 seconds of a live source, and all of any other.
+        force : bool, default False
+            As for `enroll`.
+
+        Returns
+        -------
+        int
+            The number of new templates.
+
+        Examples
+        --------
+        >>> recognizer.enroll_frames([orl.images[20]] * 25, "s3")
+        1
+        """
+        before = len(self.model.gallery)
+        cropped = portraits.of_footage(self.model, Footage(frames), person_name(name), seconds)
         self.model = enrolment.with_photos(self.model, cropped, force)
         return len(self.model.gallery) - before
 
@@ -330,6 +376,50 @@ class Recognizer:
         ['s1', 's2']
         """
         return map(self._results, self._cropped(photos, "Identifying"))
+
+    def watch(
+        self,
+        frames: Frames,
+        *,
+        frame_rate: float = 25,
+        region: Box | None = None,
+        min_face: int = 0,
+        absence: float = ABSENCE,
+        follow: PathLike | None = None,
+    ) -> Iterator[Event]:
+        """Report one arrival and one departure for each visit. The false-match rate is a visit's.
+
+        Parameters
+        ----------
+        frames : path, int, str or iterable
+            A video file, a camera's number, a stream's address, or frames. Each frame is a photo,
+            or a pair of a time in seconds and a photo.
+        frame_rate : float, default 25
+            Frames a second, for frames that come without times.
+        region : (x, y, width, height), optional
+            The only part of each frame to look at.
+        min_face : int, default 0
+            Faces that are fewer pixels high are ignored.
+        absence : float, default 3
+            The seconds out of sight that end a visit.
+        follow : path, optional
+            A model file whose latest content is used. Without it, this object's latest model is.
+
+        Returns
+        -------
+        iterator of Event
+            Each event as soon as it is settled.
+
+        Examples
+        --------
+        >>> for event in recognizer.watch([orl.images[15]] * 25):
+        ...     print(event.person, event.event, event.time)
+        s2 arrived 0.0
+        s2 left 0.96
+        """
+        current = LiveModel(Path(follow)).current if follow else lambda: self.model
+        watcher = Watcher(current(), region, min_face, absence)
+        return events_in(Footage(frames, frame_rate), watcher, current)
 
     def verify(self, a: Image, b: Image) -> Verdict:
         """Say whether two photos show the same person, who need not be enrolled.

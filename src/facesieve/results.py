@@ -1,7 +1,7 @@
 """What a `Recognizer` answers with."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from typing import Literal
 
 
@@ -85,3 +85,33 @@ class EnrolledPhoto:
 
     file: str | None
     enrolled: date | None
+
+
+@dataclass(frozen=True)
+class Event:
+    """The start or the end of one person's visit.
+
+    Attributes
+    ----------
+    event : {"arrived", "left"}
+        Each visit has one of each.
+    visit : int
+        The visit's number, from 1.
+    person : str or None
+        The name, or None for a stranger.
+    time : float or datetime.datetime
+        When the face was first or last seen: in seconds, or by the clock for a live source.
+    score : float or None
+        The mean score of the visit's best looks, or None if nobody is enrolled.
+
+    Examples
+    --------
+    >>> Event("arrived", 1, None, time=2.4, score=0.03).person or "a stranger"
+    'a stranger'
+    """
+
+    event: Literal["arrived", "left"]
+    visit: int
+    person: str | None
+    time: float | datetime
+    score: float | None

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from facesieve.cli import demo, enroll, models, recognition, studies
+from facesieve.cli import demo, enroll, models, recognition, studies, watch
 from facesieve.cli.failures import exit_on_failure
 from facesieve.cli.output import WarningHandler
 
@@ -49,6 +49,7 @@ class _Commands(click.Group):
         models.export,
         recognition.identify,
         recognition.verify,
+        watch.watch,
         studies.evaluate,
         studies.reproduce,
     ],

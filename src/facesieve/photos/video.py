@@ -1,5 +1,6 @@
 """Frames from a video file, a stream or a camera, and frames to a video file. All are RGB."""
 
+import os
 import re
 import time
 from collections.abc import Iterator
@@ -18,9 +19,11 @@ _SUFFIX = re.compile(
     r"\.(3gp|avi|flv|m2ts|m4v|mkv|mov|mp4|mpe?g|mts|ogv|ts|webm|wmv)", re.IGNORECASE
 )
 _UNDECODED_BYTE = re.compile(r"[\ud800-\udfff]")
-_USUAL_FRAME_RATE = 25.0
+USUAL_FRAME_RATE = 25.0
 _MAX_FRAME_RATE = 600  # a higher figure is the container's clock, and not a rate
 _MAX_DAMAGED_FRAMES = 1000  # in a row, after which a file is taken to have ended
+_OPEN_TIMEOUT, _READ_TIMEOUT = 10_000, 5_000  # milliseconds for which a stream may be silent
+_FFMPEG_QUIET = "-8"
 
 
 def is_video(path: Path) -> bool:
@@ -42,6 +45,8 @@ class VideoReader:
         Frames a second, or 25 if the source does not say.
     n_frames : int or None
         The container's estimate, which is good only for a progress bar.
+    is_recording : bool
+        Whether it has an end, as a file on a disk or a web server has.
 
     Raises
     ------
@@ -51,12 +56,14 @@ class VideoReader:
 
     def __init__(self, source: Path | int | str) -> None:
         self._file = source if isinstance(source, Path) else None
-        self._capture = cv2.VideoCapture(_name(source) if isinstance(source, Path) else source)
+        self._capture = _open(source)
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # OpenCV 4.11 leaves it off
         rate = self._capture.get(cv2.CAP_PROP_FPS)
         count = self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
-        self.frame_rate = rate if 0 < rate <= _MAX_FRAME_RATE else _USUAL_FRAME_RATE
+        self.frame_rate = rate if 0 < rate <= _MAX_FRAME_RATE else USUAL_FRAME_RATE
         self.n_frames = int(count) if 1 <= count < 2**31 else None
+        is_on_the_web = isinstance(source, str) and source.lower().startswith("http")
+        self.is_recording = bool(self._file or (is_on_the_web and self.n_frames))
 
     def __iter__(self) -> Iterator[Bytes]:
         return (frame for _, frame in self.timed())
@@ -64,7 +71,7 @@ class VideoReader:
     def timed(self) -> Iterator[tuple[float, Bytes]]:
         """Each frame with its time in seconds, which starts at 0 and never goes back.
 
-        A file gives its own time stamps. A camera's or stream's frames are timed as they are read.
+        A recording gives its own time stamps. Other frames are timed as they are read.
         """
         try:
             start, seconds = None, -1 / self.frame_rate
@@ -79,7 +86,9 @@ class VideoReader:
             self._capture.release()
 
     def _stamp(self) -> float:
-        return self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 if self._file else time.monotonic()
+        if self.is_recording:
+            return self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+        return time.monotonic()
 
     def _frames(self) -> Iterator[cv2.typing.MatLike]:
         """OpenCV fails alike at the end and at a damaged frame, so a file is read on to tell."""
@@ -154,6 +163,19 @@ class VideoWriter(AbstractContextManager["VideoWriter"]):
         """MP4 keeps its index of frames last. Ctrl-C may have come before one was counted."""
         n_indexed = VideoReader(draft).n_frames
         return n_indexed is not None and n_indexed >= self._n_written and not is_cut_short(draft)
+
+
+def _open(source: Path | int | str) -> cv2.VideoCapture:
+    if not isinstance(source, str):
+        return cv2.VideoCapture(_name(source) if isinstance(source, Path) else source)
+    if _UNDECODED_BYTE.search(source):
+        raise FacesieveError("The stream's address is not UTF-8 text: percent-encode it.")
+    # FFmpeg's messages and OpenCV's other back ends would print the address, password and all.
+    os.environ["OPENCV_FFMPEG_LOGLEVEL"] = _FFMPEG_QUIET
+    scheme, colon, rest = source.partition(":")
+    timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, _OPEN_TIMEOUT]
+    timeouts += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, _READ_TIMEOUT]
+    return cv2.VideoCapture(scheme.lower() + colon + rest, cv2.CAP_FFMPEG, timeouts)
 
 
 def _name(path: Path) -> str:

@@ -1,22 +1,29 @@
 """Copies of photos and frames, with the results drawn on."""
 
 import io
+import math
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw
 
 from facesieve.arrays import Bytes
+from facesieve.crops import Box
 from facesieve.files import write_file
+from facesieve.photos.video import VideoWriter
 from facesieve.report import fonts
 from facesieve.results import Result
 
-_NAMED, _UNKNOWN = "#0b7a53", "#b3401f"
+_NAMED, _UNKNOWN, _UNDECIDED = "#0b7a53", "#b3401f", "#6b7280"
 _MAX_LABEL = 100  # characters
 _MAX_STEM = 200  # bytes, which leaves a file name room for a number and a draft's ending
+
+Face = tuple[Box, str | None, bool]  # its place, its name, and whether that is decided yet
 
 
 def annotated(pixels: Bytes, results: Sequence[Result]) -> Image.Image:
@@ -41,17 +48,31 @@ def annotated(pixels: Bytes, results: Sequence[Result]) -> Image.Image:
     >>> annotated(np.zeros((100, 100), np.uint8), [face]).getpixel((20, 60))
     (11, 122, 83)
     """
-    image = Image.fromarray(pixels).convert("RGB")
-    draw = ImageDraw.Draw(image)
-    for result in results:
-        if result.box is None:
-            continue
-        x, y, width, height = result.box
-        colour = _NAMED if result.person else _UNKNOWN
-        corners = x, y, x + width - 1, y + height - 1
-        draw.rectangle(corners, outline=colour, width=max(2, width // 60))
-        _draw_label(draw, result.person or "unknown", (x, y), max(11, width // 8), colour)
-    return image
+    return _with_faces(pixels, [(face.box, face.person, True) for face in results if face.box])
+
+
+class AnnotatedVideo(AbstractContextManager["AnnotatedVideo"]):
+    """An MP4 copy that keeps the pace of its original, even where frames of that were dropped."""
+
+    def __init__(self, path: Path, frame_rate: float) -> None:
+        self._writer = VideoWriter(path, frame_rate)
+        self._frame_rate = frame_rate
+        self._size: tuple[int, int] | None = None  # a stream may come back with another
+        self._next_number = 0
+
+    def show(self, time: float, frame: Bytes, faces: Iterable[Face]) -> None:
+        """Draw the faces on a frame, and hold that until its time in seconds, or for a second."""
+        n_due = round(time * self._frame_rate) + 1 - self._next_number
+        if n_due < 1:
+            return
+        self._next_number += n_due
+        self._size = self._size or (frame.shape[1], frame.shape[0])
+        drawn = np.asarray(_with_faces(frame, faces).resize(self._size))
+        for _ in range(min(n_due, math.ceil(self._frame_rate))):
+            self._writer.write(drawn)
+
+    def __exit__(self, *exception: object) -> None:
+        self._writer.__exit__(*exception)
 
 
 class Copies:
@@ -79,6 +100,18 @@ class Copies:
             path = self._folder / (f"{stem}-{number}{suffix}" if number > 1 else stem + suffix)
             if not os.path.lexists(path):
                 return path
+
+
+def _with_faces(pixels: Bytes, faces: Iterable[Face]) -> Image.Image:
+    image = Image.fromarray(pixels).convert("RGB")
+    draw = ImageDraw.Draw(image)
+    for (x, y, width, height), person, is_decided in faces:
+        colour = _NAMED if person else _UNKNOWN if is_decided else _UNDECIDED
+        corners = x, y, x + width - 1, y + height - 1
+        draw.rectangle(corners, outline=colour, width=max(2, width // 60))
+        if is_decided:
+            _draw_label(draw, person or "unknown", (x, y), max(11, width // 8), colour)
+    return image
 
 
 def _draw_label(
