@@ -1,6 +1,7 @@
 from .errors import FacesieveError
 from .features.dense import dense_jets
 from .features.gabor import GaborBank, jets_at
+from .grouping.faces import GroupedFace, group
 from .recognizer import Recognizer
 from .report.search_plot import plot_search
 from .results import EnrolledPhoto, Event, Result, Verdict
@@ -43,6 +44,7 @@ __all__ = [
     "Fisherface",
     "GaborBank",
     "GeneticSelector",
+    "GroupedFace",
     "KernelSelector",
     "LaplacianScoreSelector",
     "LocalImageSelector",
@@ -57,6 +59,7 @@ __all__ = [
     "Verdict",
     "dense_jets",
     "evolve_jet_locations",
+    "group",
     "jets_at",
     "plot_search",
 ]

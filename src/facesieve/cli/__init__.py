@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from facesieve.cli import demo, enroll, models, recognition, studies, watch
+from facesieve.cli import demo, enroll, group, models, recognition, studies, watch
 from facesieve.cli.failures import exit_on_failure
 from facesieve.cli.output import WarningHandler
 
@@ -50,6 +50,7 @@ class _Commands(click.Group):
         recognition.identify,
         recognition.verify,
         watch.watch,
+        group.group,
         studies.evaluate,
         studies.reproduce,
     ],

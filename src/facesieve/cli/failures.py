@@ -18,6 +18,7 @@ FAILED = 2
 INTERRUPTED, OUTPUT_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 _OPENCV_NO_MEMORY = ("Insufficient memory", "std::bad_alloc")
+_PACKAGES = {"cv2": "opencv-python-headless", "PIL": "pillow", "sklearn": "scikit-learn"}
 
 
 @contextmanager
@@ -47,6 +48,12 @@ def exit_on_failure() -> Iterator[None]:
 def _explain(error: Exception) -> str:
     if isinstance(error, FacesieveError):
         return str(error)
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        module = error.name.partition(".")[0]
+        return (
+            f"This needs the package {_PACKAGES.get(module, module.replace('_', '-'))}, which is "
+            "not installed: install it with pip, or install facesieve in full."
+        )
     if isinstance(error, MemoryError) or any(text in str(error) for text in _OPENCV_NO_MEMORY):
         detail = f" ({str(error).strip()})" if str(error) else ""
         return f"Ran out of memory{detail}: free some, or use fewer or smaller photos."

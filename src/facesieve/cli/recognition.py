@@ -3,7 +3,7 @@
 import itertools
 import sys
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -17,6 +17,7 @@ from facesieve.errors import FacesieveError, PhotoError
 
 if TYPE_CHECKING:
     from facesieve.photos.photo import Photo
+    from facesieve.parallel import cluster
     from facesieve.recognizer import Recognizer
     from facesieve.report.annotate import Copies
     from facesieve.results import Result
@@ -37,8 +38,14 @@ _STANDARD_INPUT = Path("-")
 @click.option(
     "--annotate", type=options.PATH, metavar="DIR", help="Write copies with the names drawn on."
 )
+@options.scheduler
 def identify(
-    model: Path, inputs: tuple[Path, ...], as_json: bool, camera: int | None, annotate: Path | None
+    model: Path,
+    inputs: tuple[Path, ...],
+    as_json: bool,
+    camera: int | None,
+    annotate: Path | None,
+    scheduler: str | None,
 ) -> None:
     """Name every face in photos, folders, lists or videos, a line a face.
 
@@ -62,21 +69,20 @@ def identify(
     options.must_exist(path for path in inputs if path != _STANDARD_INPUT)
     if not recognizer.people:
         warn(f"Nobody is enrolled in {model}, so every face is unknown.")
-    batches = [*_batches(inputs), *([] if camera is None else [camera])]
+    batches: list[Path | int | list[Photo]] = [
+        *_batches(inputs),
+        *([] if camera is None else [camera]),
+    ]
     copies = Copies(annotate) if annotate else None
 
     statuses, reasons = Counter[str](), []
-    for batch in batches:
-        if isinstance(batch, list):
-            found = _in_photos(recognizer, batch, copies)
-        else:
-            found = _in_video(recognizer, batch, copies)
-        with closing(found):  # so that Ctrl-C still leaves a playable video
-            for result, place in found:
-                _print(result, place, as_json)
-                statuses[result.status] += 1
-                if "frame" not in place:
-                    reasons.append(result.reason)
+    found = _in_batches(recognizer, batches, copies)
+    with cluster(scheduler), closing(found):  # so that Ctrl-C still leaves a playable video
+        for result, place in found:
+            _print(result, place, as_json)
+            statuses[result.status] += 1
+            if "frame" not in place:
+                reasons.append(result.reason)
     _sum_up(statuses, reasons)
 
 
@@ -111,10 +117,21 @@ def _batches(inputs: tuple[Path, ...]) -> "Iterator[Path | list[Photo]]":
             yield gather([sys.stdin.buffer if path == _STANDARD_INPUT else path for path in paths])
 
 
+def _in_batches(
+    recognizer: "Recognizer", batches: "Sequence[Path | int | list[Photo]]", copies: "Copies | None"
+) -> "Found":
+    for batch in batches:
+        if isinstance(batch, list):
+            yield from _in_photos(recognizer, batch, copies)
+        else:
+            yield from _in_video(recognizer, batch, copies)
+
+
 def _in_photos(recognizer: "Recognizer", photos: "list[Photo]", copies: "Copies | None") -> "Found":
     from facesieve.photos.decode import read_image
 
-    for photo, results in zip(photos, recognizer.identify_each(photos), strict=True):
+    anywhere = [photo.with_absolute_path() for photo in photos]
+    for photo, results in zip(photos, recognizer.identify_each(anywhere), strict=True):
         if copies and results[0].status != "unreadable":
             copies.write_photo(photo.path or "stdin", read_image(photo.source), results)
         place = {} if photo.page is None else {"page": photo.page}

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -69,6 +69,13 @@ class Photo:
     def page(self) -> int | None:
         """The page's number from 0, if the file holds several."""
         return self.source.number if isinstance(self.source, Page) else None
+
+    def with_absolute_path(self) -> "Photo":
+        """The photo as a worker in another folder must be told of it."""
+        if self.path is None:
+            return self
+        file = Path(self.path).absolute()
+        return replace(self, source=file if self.page is None else Page(file, self.page))
 
 
 def person_name(label: object) -> str:

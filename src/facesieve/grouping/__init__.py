@@ -1,0 +1,1 @@
+"""Sorting unlabelled photos by person."""

@@ -1,0 +1,144 @@
+"""From faces' vectors to clusters, each of one person.
+
+Average linkage arranges the faces in a tree. Two branches are one person if the mean cosine
+between them passes the scorer's rule, which doubts a shared condition and photos of one sitting.
+The bar then rises by what strangers in this very collection share, as they do in a studio.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.cluster import hierarchy
+
+from facesieve.arrays import Bools, Floats, Ints
+from facesieve.model.scorer import (
+    ASSUMED_LIKENESS,
+    ASSUMED_PAIRS,
+    EVERYDAY_LIKENESS,
+    Calibration,
+)
+
+MAX_LEAVES = 10_000  # of one tree, which takes 8 bytes times their number squared
+
+# Set on lfw-dev, and on the `train` rows of the LFW, ORL and MUCT protocols.
+_PAIR_RATE = 0.02  # the false-match rate, for one pair of faces, whose threshold is the bar
+_STUDIO_MARGIN = 2.0  # times strangers' mean score, since their spread grows with that mean
+
+_NEVER = 1e15  # the distance between two faces of one photo; no averaging brings it near
+_FAR = 2.0  # the greatest distance between any other two
+_BLOCK = 256  # rows of distances at a time
+
+
+class Merges(NamedTuple):
+    """What is known of each merge of two branches, in the order of the tree's rows."""
+
+    cosine: Floats  # the mean between a face of one branch and a face of the other
+    agreement: Floats  # the part of that mean that lies along the condition directions
+    likeness: Floats  # the mean cosine within the branch whose faces are less alike
+    n_pairs: Floats  # how many pairs of faces the means are over
+
+
+def cluster_faces(vectors: Floats, photos: Ints, calibration: Calibration) -> Ints:
+    """For each face, the first face of its cluster.
+
+    `vectors` (n, length) have unit length, and `photos` (n,) numbers the photo that each is from.
+    Faces beyond `MAX_LEAVES` come in batches, and each batch meets the largest clusters so far.
+    """
+    labels = np.arange(len(vectors))
+    if len(vectors) < 2:
+        return labels
+    n_seen = 0
+    while n_seen < len(vectors):
+        sizes = np.bincount(labels, minlength=len(labels))
+        largest_first = np.argsort(-sizes[:n_seen], kind="stable")[: MAX_LEAVES // 2]
+        earlier = np.sort(largest_first[sizes[largest_first] > 0])
+        batch = np.arange(n_seen, len(vectors))[: MAX_LEAVES - len(earlier)]
+        n_seen += len(batch)
+
+        leaves = np.concatenate([earlier, batch])
+        faces = np.flatnonzero(np.isin(labels, leaves))
+        leaf_of_face = np.searchsorted(leaves, labels[faces])
+        members = _incidence(leaf_of_face, faces, (len(leaves), len(vectors)))
+        shown_in = _incidence(leaf_of_face, photos[faces], (len(leaves), photos.max() + 1))
+        joined = _join(members @ vectors, sizes[leaves], shown_in, calibration)
+        labels[faces] = leaves[joined[leaf_of_face]]
+    return labels
+
+
+def _join(sums: Floats, sizes: Ints, shown_in: sparse.csr_array, calibration: Calibration) -> Ints:
+    """For each leaf, the first leaf of its cluster. A leaf is the sum of some faces' vectors."""
+    means = sums / sizes[:, None].astype(np.float32)
+    tree = hierarchy.linkage(_distances(means, shown_in, calibration), "average")
+    branches = tree[:, :2].astype(int)
+    merges = Merges(*np.transpose(list(_measure(branches, sums, sizes, calibration))))
+    scores = calibration.score(merges.cosine, merges.agreement, merges.likeness)
+    scores[tree[:, 2] > _FAR] = -np.inf
+
+    bar = calibration.threshold(rate=_PAIR_RATE)
+    bar += _STUDIO_MARGIN * _strangers_score(merges, scores <= bar, calibration)
+    return _cut(branches, scores > bar)
+
+
+def _distances(means: Floats, shown_in: sparse.csr_array, calibration: Calibration) -> Floats:
+    """One minus the score of each pair of leaves, as SciPy's condensed matrix."""
+    n_leaves = len(means)
+    distances = np.empty(n_leaves * (n_leaves - 1) // 2)
+    filled = 0
+    for start in range(0, n_leaves, _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        block = 1 - calibration.pair_scores(means[rows], means[start:])
+        share_a_photo = shown_in[rows] @ shown_in[start:].T
+        block[share_a_photo.nonzero()] = _NEVER
+        above_diagonal = block[~np.tri(*block.shape, dtype=bool)]
+        distances[filled : filled + len(above_diagonal)] = above_diagonal
+        filled += len(above_diagonal)
+    return distances
+
+
+def _measure(
+    branches: Ints, sums: Floats, sizes: Ints, calibration: Calibration
+) -> Iterator[tuple[float, float, float, float]]:
+    """The fields of `Merges`, a merge at a time. They all follow from the branches' sums."""
+    unmerged = dict(enumerate(zip(sums, sizes.tolist(), strict=True)))
+    for node, (left, right) in enumerate(branches.tolist(), start=len(sums)):
+        (one, n_one), (other, n_other) = unmerged.pop(left), unmerged.pop(right)
+        unmerged[node] = one + other, n_one + n_other
+        n_pairs = n_one * n_other
+        agreement = (calibration.conditions @ one) @ (calibration.conditions @ other)
+        likeness = min(_likeness(one, n_one), _likeness(other, n_other))
+        yield float(one @ other) / n_pairs, float(agreement) / n_pairs, likeness, n_pairs
+
+
+def _likeness(total: Floats, count: int) -> float:
+    """The mean cosine between unit vectors with this sum, or the assumed one while they are few."""
+    sum_over_pairs = (float(total @ total) - count) / 2
+    n_pairs = count * (count - 1) / 2
+    return (sum_over_pairs + ASSUMED_PAIRS * ASSUMED_LIKENESS) / (n_pairs + ASSUMED_PAIRS)
+
+
+def _strangers_score(merges: Merges, is_refused: Bools, calibration: Calibration) -> float:
+    """How far above zero two faces score, on average, across the merges that are refused."""
+    if not is_refused.any():
+        return 0.0
+    weights = merges.n_pairs * is_refused
+    cosine, agreement = np.average([merges.cosine, merges.agreement], axis=1, weights=weights)
+    return max(float(calibration.score(cosine, agreement, EVERYDAY_LIKENESS)), 0.0)
+
+
+def _cut(branches: Ints, is_accepted: Bools) -> Ints:
+    """For each leaf, the first leaf of the largest branch in which every merge is accepted."""
+    n_leaves = len(branches) + 1
+    firsts = np.arange(n_leaves)
+    whole = {leaf: [leaf] for leaf in range(n_leaves)}
+    for row, (left, right) in enumerate(branches.tolist()):
+        if is_accepted[row] and left in whole and right in whole:
+            whole[n_leaves + row] = whole.pop(left) + whole.pop(right)
+    for leaves in whole.values():
+        firsts[leaves] = min(leaves)
+    return firsts
+
+
+def _incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
