@@ -19,7 +19,7 @@ $(UV) pip install -q --python .venv/$(1) --constraints .venv/$(1)/pins.txt $(TES
 OPENBLAS_NUM_THREADS=1 .venv/$(1)/bin/pytest -q -n $(JOBS) --dist loadfile $(PRODUCT_TESTS)
 endef
 
-.PHONY: demo test test-lowest test-newest wheel-check clean
+.PHONY: demo test test-lowest test-newest wheel-check light-check clean
 
 demo: .venv/demo/ready
 	.venv/demo/bin/facesieve demo
@@ -49,6 +49,14 @@ wheel-check:
 	test -f env/lib/python*/site-packages/facesieve/py.typed; \
 	env/bin/facesieve demo; \
 	env/bin/facesieve export facesieve-demo/orl.sieve --to c -o exported
+
+# Makes the light install of docs/install.md, uses it, and prints its size.
+light-check: .venv/test/ready
+	$(UV) venv -q --clear --python $(PYTHON) .venv/light
+	$(UV) pip install -q --python .venv/light -r requirements-light.txt
+	$(UV) pip install -q --python .venv/light --no-deps --compile-bytecode --reinstall .
+	FACESIEVE_LIGHT=$(CURDIR)/.venv/light/bin/facesieve .venv/test/bin/pytest -q tests/test_light.py
+	du -sm .venv/light
 
 .venv/test/ready: EXTRAS = [dev]
 .venv/%/ready: pyproject.toml

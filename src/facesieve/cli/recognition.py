@@ -17,7 +17,6 @@ from facesieve.errors import FacesieveError, PhotoError
 
 if TYPE_CHECKING:
     from facesieve.photos.photo import Photo
-    from facesieve.parallel import cluster
     from facesieve.recognizer import Recognizer
     from facesieve.report.annotate import Copies
     from facesieve.results import Result
@@ -58,6 +57,7 @@ def identify(
       facesieve identify people.sieve - < door.jpg
       facesieve identify people.sieve --camera 0
     """
+    from facesieve.parallel import cluster
     from facesieve.recognizer import Recognizer
     from facesieve.report.annotate import Copies
 

@@ -69,7 +69,7 @@ def cluster_faces(vectors: Floats, photos: Ints, calibration: Calibration) -> In
 
 def _join(sums: Floats, sizes: Ints, shown_in: sparse.csr_array, calibration: Calibration) -> Ints:
     """For each leaf, the first leaf of its cluster. A leaf is the sum of some faces' vectors."""
-    means = sums / sizes[:, None].astype(np.float32)
+    means = np.divide(sums, sizes[:, None], dtype=np.float32)
     tree = hierarchy.linkage(_distances(means, shown_in, calibration), "average")
     branches = tree[:, :2].astype(int)
     merges = Merges(*np.transpose(list(_measure(branches, sums, sizes, calibration))))
@@ -91,7 +91,7 @@ def _distances(means: Floats, shown_in: sparse.csr_array, calibration: Calibrati
         block = 1 - calibration.pair_scores(means[rows], means[start:])
         share_a_photo = shown_in[rows] @ shown_in[start:].T
         block[share_a_photo.nonzero()] = _NEVER
-        above_diagonal = block[~np.tri(*block.shape, dtype=bool)]
+        above_diagonal = block[np.triu(np.ones_like(block, dtype=bool), 1)]
         distances[filled : filled + len(above_diagonal)] = above_diagonal
         filled += len(above_diagonal)
     return distances

@@ -14,15 +14,14 @@ from facesieve.crops import Box, Cropper, pixels_of
 from facesieve.errors import NoFaceError
 from facesieve.grouping.clusters import cluster_faces
 from facesieve.grouping.folders import Portrait, check_unused, write_folders
-from facesieve.model.model import Judgement, Model, Settings
+from facesieve.model.model import Judgement, Model
 from facesieve.parallel import run_jobs
 from facesieve.photos import sources
 from facesieve.photos.photo import Photo
 from facesieve.photos.sources import PathLike, Photos
 from facesieve.progress import busy
 from facesieve.recognizer import Recognizer
-from facesieve.training.recipe import LabelledCrops
-from facesieve.training.train import recipe_for
+from facesieve.training.train import untrained
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +101,7 @@ def group(
     """
     if output is not None:
         check_unused(Path(output))
-    model = recognizer.model if recognizer else default_model()
+    model = recognizer.model if recognizer else untrained()
     faces = list(_faces_in(sources.gather(photos), model))
     clear = {row: face for row, face in enumerate(faces) if not face.judgement.flaw}
     with busy("Grouping"):
@@ -127,14 +126,6 @@ def group(
 def group_title(number: int) -> str:
     """What a group with no name is called, in print and as a folder."""
     return f"group-{number:03}"
-
-
-def default_model() -> Model:
-    """The package's prior at the default budget: what training gives before it sees anyone."""
-    recipe = recipe_for(Settings(), "detect")
-    framing = recipe.framing([])
-    nobody = LabelledCrops(np.zeros((0, *framing.shape), np.uint8), np.zeros(0, object))
-    return recipe.fit(nobody, framing)
 
 
 def _faces_in(photos: Sequence[Photo], model: Model) -> Iterator[_Face]:
@@ -170,8 +161,8 @@ def _identities(faces: Sequence[_Face], model: Model) -> list[int | str]:
 
     identities: list[int | str] = list(clusters)
     taken = set()
-    surest_first = np.argsort([-(face.judgement.score or 0) for face in faces], kind="stable")
-    for row in surest_first.tolist():
+    scores = [face.judgement.score or 0 for face in faces]
+    for row in np.argsort(scores)[::-1].tolist():  # a photo's surest face takes a name first
         name = names[row] or _majority(votes[clusters[row]])
         if name and (photos[row], name) not in taken:
             identities[row] = name

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,11 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from facesieve.arrays import Floats
+from facesieve.crops import CroppedPhoto
 from facesieve.evaluation import Evaluation
+from facesieve.faces.pose import in_photo
 from facesieve.files import replacing, write_file
+from facesieve.photos.decode import read_image
 from facesieve.photos.sources import PathLike
 from facesieve.report import plots, tables
 from facesieve.report.tables import Picture, Study
@@ -97,24 +100,42 @@ def write_study(study: Study, path: PathLike) -> None:
     _write(path, "study.html", study=study)
 
 
-def write_selection(evaluation: Evaluation, path: PathLike) -> None:
-    """One picture: the score map, a small and the full choice of locations, and the sweep."""
+def write_selection(evaluation: Evaluation, poses: Sequence[CroppedPhoto], path: PathLike) -> None:
+    """Draw the idea in one picture: where identity lies, and what reading only there gives.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        What `evaluate` returned, with a sweep.
+    poses : sequence of CroppedPhoto
+        A few of `evaluation.photos`, on which a small choice of locations is shown.
+    path : path
+        The image file to write.
+
+    Examples
+    --------
+    >>> from facesieve.evaluation import evaluate
+    >>> evaluation = evaluate(orl.images[:40:3], orl.target[:40:3], splits=1, budgets=[25])
+    >>> write_selection(evaluation, evaluation.photos[:3], model_path.with_name("idea.png"))
+    """
     first_split = evaluation.comparisons[0]
     face = _mean_face(evaluation, show_photos=False)
-    figure = Figure(figsize=(11, 3.1), layout="constrained")
-    map_ax, small_ax, full_ax, sweep_ax = figure.subplots(1, 4, width_ratios=(1, 1, 1, 1.6))
-
-    plots.plot_score_map(face, first_split.merit, first_split.candidates, map_ax)
-    map_ax.set_title("Where identity lies")
     wanted = _SMALL_SHARE * evaluation.budget
     small_budget = min(first_split.locations, key=lambda budget: abs(budget - wanted))
-    for ax, budget in ((small_ax, small_budget), (full_ax, evaluation.budget)):
-        rate = 100 * evaluation.hits(budget, "learned").mean()
-        plots.plot_locations(face, first_split.locations[budget], ax)
-        ax.set_title(f"{budget} locations: {rate:.1f}%")
-    plots.plot_sweep(evaluation, sweep_ax)
+    figure = Figure(figsize=(12.5, 2.85), layout="constrained")
+    columns = figure.add_gridspec(1, 3, width_ratios=(1.1, len(poses), 2.4))
+    map_panel, pose_panel, sweep_panel = (figure.add_subfigure(columns[n]) for n in range(3))
+
+    map_panel.suptitle("Where identity lies")
+    plots.plot_score_map(face, first_split.merit, first_split.candidates, map_panel.subplots())
+    pose_panel.suptitle(f"The best {small_budget} locations follow the pose")
+    for ax, cropped in zip(pose_panel.subplots(1, len(poses)), poses, strict=True):
+        places = in_photo(first_split.locations[small_budget], cropped.crops[0].nodes, face.shape)
+        plots.plot_locations(read_image(cropped.photo.source), places[:, ::-1], ax)
+    sweep_panel.suptitle("Accuracy at each budget")
+    plots.plot_sweep(evaluation, sweep_panel.subplots())
     with replacing(Path(path)) as draft:
-        figure.savefig(draft, format=Path(path).suffix[1:] or "png", dpi=100, bbox_inches="tight")
+        figure.savefig(draft, format=Path(path).suffix[1:] or "png", dpi=100)
 
 
 def _curves(evaluation: Evaluation, summary: dict[str, Any]) -> list[Picture]:

@@ -19,7 +19,7 @@ _MAX_RANK = 20
 _LEAST_RATE = 0.01  # percent; where a logarithmic axis starts
 
 
-def plot_locations(face: Array, locations: Ints, ax: Axes | None = None) -> Axes:
+def plot_locations(face: Array, locations: Array, ax: Axes | None = None) -> Axes:
     """Show locations on a face: as dots if they are few, and as a tint if they are many.
 
     Parameters

@@ -1,0 +1,182 @@
+"""Sorting photos by person: the clusters, the folders, and the command."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from synthetic import face, faces, save, write_folder
+
+from facesieve import Recognizer, group
+from facesieve.datasets import fetch_orl
+from facesieve.features.gabor import unit
+from facesieve.grouping import clusters
+from facesieve.grouping.clusters import cluster_faces
+from facesieve.model.scorer import Calibration, Doubts
+
+LENGTH = 800
+CALIBRATION = Calibration(LENGTH**-0.5, np.eye(1, LENGTH, dtype=np.float32), Doubts(0, 0.3), 100)
+
+
+def vectors_of(people, likeness, studio=0.0, condition=0.0):
+    """Unit vectors in which each argument is the cosine that its cause gives."""
+    rng = np.random.default_rng(0)
+    own = unit(rng.normal(size=(people.max() + 2, LENGTH)))
+    chance = unit(rng.normal(size=(len(people), LENGTH)))
+    parts = [own[people], own[-1], CALIBRATION.conditions[0], chance]
+    shares = [likeness, studio, condition, 1 - likeness - studio - condition]
+    total = sum(share**0.5 * part for share, part in zip(shares, parts, strict=True))
+    return unit(total).astype(np.float32)
+
+
+def partition(labels):
+    return {frozenset(np.flatnonzero(np.equal(labels, label))) for label in labels}
+
+
+def clustered(vectors, photos=None):
+    photos = np.arange(len(vectors)) if photos is None else photos
+    return partition(cluster_faces(vectors, photos, CALIBRATION))
+
+
+def contents(folder):
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+
+@pytest.fixture
+def recognizer():
+    return Recognizer.train(*faces(9, 3), align="none")
+
+
+@pytest.fixture(scope="module")
+def orl(downloads):
+    return fetch_orl().images.reshape(40, 10, 112, 92)
+
+
+@pytest.mark.parametrize(
+    ("each", "causes"),
+    [
+        (6, {"likeness": 0.25}),
+        (6, {"likeness": 0.5, "studio": 0.1}),
+        (1, {"likeness": 0.5, "studio": 0.1}),
+        (6, {"likeness": 0.5, "condition": 0.15}),
+    ],
+    ids=["everyday", "a studio", "a yearbook", "one condition"],
+)
+def test_people_are_found_and_what_strangers_share_does_not_merge_them(each, causes):
+    people = np.repeat(np.arange(20), each)
+    assert clustered(vectors_of(people, **causes)) == partition(people)
+
+
+def test_twins_in_one_photo_are_two_people():
+    vectors = vectors_of(np.zeros(12, int), likeness=0.6)
+    assert len(clustered(vectors)) == 1
+    photos = np.array([0, 0, *range(1, 11)])
+    assert not any({0, 1} <= cluster for cluster in clustered(vectors, photos))
+
+
+def test_more_faces_than_one_tree_holds(monkeypatch):
+    monkeypatch.setattr(clusters, "MAX_LEAVES", 40)
+    people = np.tile(np.arange(10), 15)
+    vectors = vectors_of(people, likeness=0.3)
+    assert clustered(vectors) == partition(people)
+    photos = np.array([*range(149), 9])  # the first and last faces of one person
+    assert not any({9, 149} <= cluster for cluster in clustered(vectors, photos))
+
+
+def test_no_face_one_face_and_a_flawed_face_join_no_group(recognizer):
+    stranger = face(40, 0)
+    assert group([np.zeros_like(stranger)], recognizer) == []
+    assert [each.group for each in group([stranger], recognizer)] == [None]
+    tiny = np.asarray(Image.fromarray(stranger).resize((18, 20)))
+    found = group([stranger, face(40, 1), tiny, tiny], recognizer)
+    assert [each.group for each in found] == [1, 1, None, None]
+    assert "too small" in found[2].reason
+
+
+def test_a_models_people_get_their_names(run, recognizer, tmp_path):
+    recognizer.save(model := tmp_path / "people.sieve")
+    heap = write_folder(tmp_path / "heap", [3, 40], range(5, 8))
+    save(face(4, 5), heap / "z.png")
+    (heap / "broken.jpg").write_bytes(b"no photo")
+    result = run("group", heap, "--model", model, "--json")
+    answers = [(line["group"], line["person"]) for line in result.lines]
+    assert answers == [(1, "p3")] * 3 + [(2, None)] * 3 + [(3, "p4")]
+    assert "broken.jpg" in result.stderr
+    assert "p3: 3 faces" in run("group", heap, "--model", model).stdout
+
+
+def test_any_names_give_separate_folders_that_train_reads(recognizer, tmp_path):
+    names = ["../up", "a/b", "a:b", "A?B", ".hidden", "CON", "..", "名" * 84, "@eaDir"]
+    for number, name in enumerate(names):
+        recognizer.rename(f"p{number}", name)
+    for number, image in enumerate(faces(len(names), [5, 6])[0]):
+        save(image, tmp_path / "heap" / str(number) / "same.png")
+    group(tmp_path / "heap", recognizer, output=tmp_path / "sorted")
+    assert {path.name for path in tmp_path.iterdir()} == {"heap", "sorted"}
+    albums = Recognizer.train(tmp_path / "sorted", align="none").photos
+    assert [len(album) for album in albums.values()] == [2] * len(names)
+
+
+def test_from_a_heap_to_a_model(run, orl, tmp_path):
+    heap, out = tmp_path / "heap", tmp_path / "sorted"
+    for person, shot in np.ndindex(2, 3):
+        save(orl[person + 4, shot], heap / f"day{shot}-{person}" / "IMG_1.png")
+    save(np.hstack(orl[4:6, 3]), heap / "pair.png")
+    save(orl[20, 0], heap / "visitor.png")
+    before = contents(heap)
+
+    lines = run("group", heap, "-o", out, "--json").lines
+    assert {tuple(line) for line in lines} == {("path", "box", "group")}
+    assert [line["group"] for line in lines[:6]] == [1, 2] * 3
+    pair = sorted(lines[6:8], key=lambda line: line["box"][0])
+    assert [line["group"] for line in [*pair, lines[8]]] == [1, 2, None]
+    assert contents(heap) == before
+    assert contents(out)[out / "group-001/IMG_1.png"] == before[heap / "day0-0/IMG_1.png"]
+
+    written = contents(out)
+    assert "already in use" in run("group", heap, "-o", out, status=2).stderr
+    assert contents(out) == written
+
+    (out / "group-001").rename(out / "s5")
+    (out / "group-002").rename(out / "s6")
+    recognizer = Recognizer.train(out)
+    assert [len(album) for album in recognizer.photos.values()] == [4, 4]
+    recognizer.forget("s5", photo="pair-face.jpg")
+    assert recognizer.identify(out / "s5/pair-face.jpg")[0].person == "s5"
+
+
+def test_one_name_is_given_once_in_a_photo(orl):
+    recognizer = Recognizer.train(orl[4, :3], "s5")
+    found = group([np.hstack(orl[4, 3:5])], recognizer)
+    assert sorted(str(each.person) for each in found) == ["None", "s5"]
+
+
+def test_a_cluster_gives_the_same_answers_from_another_folder(
+    run, recognizer, tmp_path, monkeypatch
+):
+    distributed = pytest.importorskip("distributed")
+    write_folder(tmp_path / "heap", [1, 40], 3)
+    recognizer.save(model := tmp_path / "people.sieve")
+    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(threads_per_worker=2, **options) as cluster:
+        monkeypatch.chdir(tmp_path)
+        for command in (["identify", model, "heap"], ["group", "heap", "--model", model]):
+            before = cluster.scheduler.transition_counter
+            there = run(*command, "--json", "--scheduler", cluster.scheduler_address).lines
+            assert cluster.scheduler.transition_counter > before
+            assert there == run(*command, "--json").lines
+            assert len(there) == 6
+
+
+@pytest.mark.parametrize(("name", "least_recall"), [("lfw", 0.6), ("orl", 0.7)])
+def test_real_faces(name, least_recall, data, downloads):
+    albums = sorted((data / name).glob("*/"))[:15]
+    found = {}
+    for each in group([path for album in albums for path in sorted(album.iterdir())]):
+        found.setdefault(each.path, each.group or np.nan)
+    people = np.array([Path(path).parent.name for path in found])
+    groups = np.array(list(found.values()))
+    together, same = np.triu(groups[:, None] == groups, 1), np.triu(people[:, None] == people, 1)
+    assert (together & same).sum() > 0.95 * together.sum()
+    assert (together & same).sum() > least_recall * same.sum()
