@@ -52,9 +52,8 @@ wheel-check:
 
 # Makes the light install of docs/install.md, uses it, and prints its size.
 light-check: .venv/test/ready
-	$(UV) venv -q --clear --python $(PYTHON) .venv/light
-	$(UV) pip install -q --python .venv/light -r requirements-light.txt
-	$(UV) pip install -q --python .venv/light --no-deps --compile-bytecode --reinstall .
+	$(PYTHON) -m venv --clear .venv/light
+	. .venv/light/bin/activate; pip install -q -r requirements-light.txt && pip install -q --no-deps .
 	FACESIEVE_LIGHT=$(CURDIR)/.venv/light/bin/facesieve .venv/test/bin/pytest -q tests/test_light.py
 	du -sm .venv/light
 
