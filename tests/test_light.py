@@ -61,6 +61,7 @@ def test_a_household_needs_no_more(light, tmp_path):
     light("enroll home.sieve --name s6 s6")
     assert "s6 (" in light("identify home.sieve probe.png --annotate named").stdout
     assert "s6" in light("identify home.sieve door.mp4 --annotate seen").stdout
+    assert "s6" in light("watch home.sieve door.mp4").stdout
 
 
 def test_a_command_names_the_package_that_it_lacks(light):
