@@ -7,10 +7,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from finder import BGR888, GREY, RGB565_BE, RGB565_LE, RGB888, YUYV
+from device import BGR888, GREY, RGB565_BE, RGB565_LE, RGB888, YUYV
 from harness import STRICT, Host
 
 import facesieve.export
+from facesieve.export import finder
 from facesieve.export.joining import join_core
 from facesieve.faces.align import warp
 from facesieve.photos.decode import to_grey
@@ -19,12 +20,14 @@ ROOT = Path(__file__).parents[2]
 CORE = Path(facesieve.export.__file__).with_name("core")
 SOURCES = sorted(CORE.glob("*.c"))
 HEADERS = sorted(CORE.glob("*.h"))
+MACROS_ONLY = CORE / "sizes.h"
 FUSSY = ("-Wconversion", "-Wdouble-promotion", "-Wshadow", "-Wvla", "-fsyntax-only")
 BLACK, REPLICATE = range(2)
 
 
 def test_the_c_files_are_formatted(program):
-    helpers = [*ROOT.glob("benchmarks/harness/*.[ch]"), ROOT / "benchmarks/finder.c"]
+    helpers = [*ROOT.glob("benchmarks/harness/*.[ch]"), *ROOT.glob("benchmarks/*.c")]
+    helpers.append(CORE.with_name("packaging") / "example.c")
     style = f"--style=file:{ROOT / '.clang-format'}"
     command = [program("clang-format"), style, "--dry-run", "--Werror"]
     subprocess.run([*command, *SOURCES, *HEADERS, *helpers], check=True)
@@ -33,11 +36,12 @@ def test_the_c_files_are_formatted(program):
 @pytest.mark.parametrize("language", [("-xc", "-std=c99"), ("-xc++", "-std=c++11")], ids=str)
 def test_each_file_compiles_alone(program, language):
     compiler = program("c++" if "-xc++" in language else "cc")
-    subprocess.run([compiler, *language, *STRICT[1:], *FUSSY, *SOURCES, *HEADERS], check=True)
+    headers = set(HEADERS) - {MACROS_ONLY}
+    subprocess.run([compiler, *language, *STRICT[1:], *FUSSY, *SOURCES, *headers], check=True)
 
 
 def test_the_joined_core_has_no_variables_and_calls_only_libm_and_string_h(program, tmp_path):
-    header, source = join_core(["finder.h"], [path.name for path in SOURCES])
+    header, source = join_core(["scene.h"], [path.name for path in SOURCES])
     (tmp_path / "facesieve.h").write_text(header)
     (tmp_path / "facesieve.c").write_text(source)
     compile_only = ["-mcpu=cortex-m4", "-O2", "-c", "facesieve.c"]
@@ -52,7 +56,7 @@ def test_the_joined_core_has_no_variables_and_calls_only_libm_and_string_h(progr
     called = {name for name, kind in kinds.items() if kind == "U"}
     maths = {"atan2", "ceil", "cos", "exp", "fmax", "fmin", "hypot", "log", "lrint", "sin", "sqrt"}
     allowed = {f"{name}f" for name in maths} | {"memcmp", "memcpy", "memmove", "memset"}
-    assert {name for name in called if not name.startswith("__aeabi_")} <= allowed
+    assert {name for name in called if not name.startswith(("__aeabi_", "fs_builtin_"))} <= allowed
 
 
 def test_a_16_bit_int_is_refused(program):
@@ -81,7 +85,7 @@ int harness_main(const uint8_t *input, size_t size) {
 
 def test_the_overlap_of_two_faces_is_that_of_their_convex_hulls(program, tmp_path):
     program("cc")
-    header, source = join_core(["finder.h"], [path.name for path in SOURCES])
+    header, source = join_core(finder.HEADERS, finder.SOURCES)
     files = {"facesieve.h": header, "facesieve.c": source, "overlap.c": OVERLAP_PROGRAM}
     for name, text in files.items():
         (tmp_path / name).write_text(text)

@@ -1,229 +1,206 @@
-import io
+"""The exported files, and what C's functions do beyond naming one face."""
+
 import subprocess
 from dataclasses import replace
-from pathlib import Path
 
-import cortex_m4
+import cv2
 import numpy as np
-import onnx
-import onnxruntime
 import pytest
-from synthetic import face, faces, save
+from device import (
+    BGR888,
+    CROP,
+    EYES,
+    FORGET,
+    LANDMARKS,
+    RESTORE,
+    RGB565_BE,
+    RGB565_LE,
+    RGB888,
+    SAVE,
+    YUYV,
+    Device,
+    request,
+)
+from harness import STRICT
+from synthetic import face, save
 
 from facesieve import FacesieveError, Recognizer
 from facesieve.export import export_c, export_onnx
-from facesieve.faces.align import align, resize
-from facesieve.faces.detect import find_faces
-from facesieve.model.gallery import Gallery
-from facesieve.photos.decode import read_image
-from facesieve.photos.sources import labelled
+from facesieve.faces.align import resize
 
-DRIVER = Path(__file__).with_name("driver.c")
-STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
-SANITIZED = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-RECIPES = ["jets", "spots", "choi2012", "gokberk2003"]
-
-
-@pytest.fixture
-def build(program, tmp_path):
-    def compile_export(recognizer, flags=SANITIZED, main=DRIVER):
-        export_c(recognizer, tmp_path)
-        sources = [tmp_path / "facesieve.c", tmp_path / main]
-        subprocess.run(
-            [
-                program("cc"),
-                *STRICT,
-                *flags,
-                "-I",
-                tmp_path,
-                *sources,
-                "-lm",
-                "-o",
-                tmp_path / "run",
-            ],
-            check=True,
-        )
-        return tmp_path / "run"
-
-    return compile_export
-
-
-def ask(binary, images, eyes=None, people=None):
-    """Rows of (known, closest, score, threshold, enrolled, *template)."""
-    eyes = np.full((len(images), 4), -1) if eyes is None else np.reshape(eyes, (-1, 4))
-    heads = np.column_stack(
-        [people or [-1] * len(images), [image.shape[::-1] for image in images], eyes]
-    )
-    records = b"".join(
-        head.astype(np.float32).tobytes() + image.tobytes()
-        for head, image in zip(heads, images, strict=True)
-    )
-    return np.loadtxt(
-        io.BytesIO(
-            subprocess.run([binary], input=records, stdout=subprocess.PIPE, check=True).stdout
-        ),
-        ndmin=2,
-    )
-
-
-def assert_decides_as_python(model, crops, rows, tolerance=2e-4):
-    scores = model.matcher(crops)
-    np.testing.assert_allclose(rows[:, 2], scores.max(axis=1), atol=tolerance)
-    np.testing.assert_allclose(rows[:, 3], model.threshold, atol=1e-5)
-    np.testing.assert_array_equal(rows[:, 1], scores.argmax(axis=1))
-    np.testing.assert_array_equal(rows[:, 0], scores.max(axis=1) > model.threshold)
-
-
-def assert_same_templates(model, crops, templates):
-    codec, expected = model.encoder.codec, model.encoder.templates(crops)
-    if codec.bits == 32:
-        np.testing.assert_allclose(
-            codec.levels(templates),
-            codec.levels(expected),
-            atol=1e-4 * np.ptp(codec.levels(expected)),
-        )
-    else:  # a value on the border of two levels may fall either way
-        assert np.abs(codec.levels(templates) - codec.levels(expected)).max() <= 1
-        assert np.mean(templates != expected) < 0.003
-
-
-def in_frame(model, images):
-    return np.array([resize(image, model.frame.shape) for image in images])
-
-
-@pytest.mark.parametrize(
-    ("recipe", "budget"), [*((recipe, None) for recipe in RECIPES), ("jets", 33), ("spots", 5)]
-)
-def test_c_under_the_sanitizers(trained, build, recipe, budget):
-    recognizer = trained(recipe, budget=budget) if budget else trained(recipe)
-    model, binary = recognizer.model, build(recognizer)
-    crops = in_frame(model, faces(15, [6])[0])
-    rows = ask(binary, crops)
-    assert_decides_as_python(model, crops, rows)
-    assert_same_templates(model, crops, rows[:, 5:].astype(np.uint8))
-
-    junk = [
-        np.zeros_like(crops[0]),
-        np.random.default_rng(0).integers(256, size=crops[0].shape, dtype=np.uint8),
-    ]
-    assert ask(binary, junk, people=[50, 50])[:, [0, 2, 4]].tolist() == [[0, -1, 0]] * 2
-    absurd = [[np.nan, 1, 9, 1], [5, 5, 5, 5], [0, 0, 1e30, 0], [-9, 0, 30, 0]]
-    assert ask(binary, crops[:4], absurd)[:, 2].tolist() == [-1] * 4
-
-    frame, eyes = resize(face(3, 6), (240, 210)), np.array([[150.0, 80.5], [55.5, 95]])
-    crop = align(frame, eyes[::-1], model.frame)
-    assert ask(binary, [frame], eyes)[0, 2] == pytest.approx(
-        model.matcher(crop[None]).max(), abs=0.02
-    )
-
-
-@pytest.mark.parametrize("recipe", ["spots", "gokberk2003"])
-@pytest.mark.parametrize("built_in", [True, False])
-def test_enrolling_on_the_device(trained, build, recipe, built_in):
-    model = trained(recipe).model
-    if not built_in:
-        model = replace(model, gallery=Gallery.empty(model.encoder.codec.n_bytes))
-    first, binary = len(model.gallery.people), build(Recognizer(model), ["-O2"])
-    order = [0, 1, 0, 2, 1, 0, 2, 2, 2]  # one more than the driver has room for
-    photos = in_frame(model, [face(30 + person, shot) for shot, person in enumerate(order)])
-    probes = in_frame(model, faces(range(30, 34), [20])[0])
-    rows = ask(
-        binary,
-        [*photos, *probes, probes[0]],
-        people=[first + p for p in order] + [-1] * 4 + [-2 - first],
-    )
-    assert rows[:9, 4].tolist() == [1] * 8 + [0]
-    assert_decides_as_python(
-        model.enrolling([f"new{p}" for p in order[:8]], photos[:8]), probes, rows[9:13], 2e-3
-    )
-    assert rows[9, 1] == first != rows[13, 1]
-
-
-def test_the_example_prints_any_name_as_it_is(trained, build, tmp_path):
-    recognizer, name = trained(), '"; */ ??/ \\ %s%n Zoë 名1'
-    recognizer.enroll(face(40, 0), name)
-    binary, photo = (
-        build(recognizer, ["-O3"], "example.c"),
-        save(face(40, 0), tmp_path / "face.pgm"),
-    )
-    for eyes in ([], recognizer.model.frame.eyes.ravel().astype(str).tolist()):
-        assert (
-            subprocess.check_output([binary, photo, *eyes]).decode().startswith(f"{name} (score ")
-        )
-    assert subprocess.run([binary, binary], check=False).returncode == 2
-
-
-def test_an_edited_file_is_not_replaced(run, model_file, tmp_path):
-    run("export", model_file, "--to", "c", "-o", tmp_path / "out")
-    (tmp_path / "out/example.c").write_text("int main(void) { return 0; }")
-    assert (
-        "would be lost"
-        in run("export", model_file, "--to", "c", "-o", tmp_path / "out", status=2).stderr
-    )
-
-
-def test_what_cannot_be_exported_is_refused(trained, tmp_path):
-    model = trained("gokberk2003").model
-    with pytest.raises(FacesieveError, match="face graph"):
-        export_c(
-            Recognizer(replace(model, settings=replace(model.settings, sampling="graph"))), tmp_path
-        )
-    with pytest.raises(FacesieveError, match="covers jets and spots"):
-        export_onnx(Recognizer(model), tmp_path / "m.onnx")
-
-
-def run_onnx(recognizer, crops, folder):
-    onnx.checker.check_model(path := export_onnx(recognizer, folder / "m.onnx"), full_check=True)
-    vectors, templates = onnxruntime.InferenceSession(path).run(
-        ["vector", "template"], {"crop": crops}
-    )
-    assert_same_templates(recognizer.model, crops, templates)
-    matcher = recognizer.model.matcher
-    scores = matcher.by_person(vectors @ matcher.stored.T)
-    best, threshold = scores.max(axis=1), np.full(len(crops), recognizer.model.threshold)
-    return np.column_stack([best > threshold, scores.argmax(axis=1), best, threshold])
-
-
-@pytest.mark.parametrize("recipe", ["jets", "spots", "household"])
-def test_onnx(trained, recipe, tmp_path):
-    recognizer = (
-        Recognizer.train(*faces(2, 1), align="none") if recipe == "household" else trained(recipe)
-    )
-    crops = in_frame(recognizer.model, faces(15, [6])[0])
-    assert_decides_as_python(recognizer.model, crops, run_onnx(recognizer, crops, tmp_path))
+CHECKED = ("-O0", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover")
+RESTORED, DAMAGED, OTHER_MODEL, NO_ROOM = range(4)
+CAPACITY = 16  # of device.c's gallery
+N_BUILT_IN = 12
+FIVE_POINTS = np.array([[18, 28], [51, 28], [35, 45], [22, 60], [48, 60]])
 
 
 @pytest.fixture(scope="module")
-def orl_probes(data, downloads):
-    images = [
-        read_image(photo.source)
-        for photo in labelled(data / "protocols/orl.csv")
-        if photo.role == "probe"
+def build(program, tmp_path_factory):
+    program("cc")
+    return lambda model: Device(Recognizer(model), tmp_path_factory.mktemp("c"), flags=CHECKED)
+
+
+@pytest.fixture(scope="module")
+def device(build, trained):
+    return build(trained().model)
+
+
+def enrolments(people, first=N_BUILT_IN):
+    """Requests that enrol a new photo of each of these people, who are not built in."""
+    photos = [face(30 + person, shot) for shot, person in enumerate(people)]
+    pairs = zip(photos, people, strict=True)
+    return [request(CROP, photo, person=first + person, force=True) for photo, person in pairs]
+
+
+def without_people(model):
+    return replace(model, gallery=model.gallery.without(np.ones(len(model.gallery), bool)))
+
+
+@pytest.mark.parametrize(("recipe", "built_in"), [("spots", 1), ("jets", 0), ("choi2012", 1)])
+def test_people_enrolled_on_the_device_are_scored_as_python_scores(
+    trained, build, recipe, built_in
+):
+    model = trained(recipe).model if built_in else without_people(trained(recipe).model)
+    first, order = len(model.gallery.people), [0, 1, 0, 2, 1, 0]
+    images = [face(30 + person, shot) for shot, person in enumerate(order)]
+    images += [face(person, 20) for person in (30, 31, 32, 33, 0)]
+    photos, probes = np.split(np.array([resize(x, model.framing.shape) for x in images]), [6])
+    asked = [request(CROP, x, person=first + p) for x, p in zip(photos, order, strict=True)]
+    replies = build(model).ask(asked + [request(CROP, probe) for probe in probes])
+
+    assert replies.is_enrolled[:6].all()
+    assert (replies.closest[0] == -1) == (not built_in)
+    grown = model.enrolling([f"new{person}" for person in order], photos)
+    closest, scores, is_match, _ = zip(*grown.judge(probes), strict=True)
+    assert is_match[:4] == (True, True, True, False)
+    assert tuple(grown.gallery.people[person] for person in replies.closest[6:]) == closest
+    assert tuple(replies.known[6:]) == is_match
+    np.testing.assert_allclose(replies.score[6:], scores, atol=0.01)
+    np.testing.assert_allclose(replies.threshold[6:], grown.threshold, atol=1e-5)
+
+
+def test_what_enrolling_refuses(device):
+    newcomer, member = face(30, 0), face(0, 0)
+    refused = [
+        request(CROP, newcomer, person=N_BUILT_IN - 1),
+        request(CROP, np.zeros_like(newcomer), person=50, force=True),
+        request(CROP, cv2.GaussianBlur(newcomer, (0, 0), 5), person=50, force=True),
+        request(CROP, member, person=50),
     ]
-    return images, [find_faces(image)[0].eyes for image in images]
+    twice = [request(CROP, member, person=50, force=True)] * 2
+    replies = device.ask(refused + twice + enrolments([0] * CAPACITY))
+    assert replies.is_enrolled.tolist() == [0] * 4 + [1] * 2 + [1] * (CAPACITY - 1) + [0]
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
-def test_pythons_decisions_on_orls_probes(trained_on_orl, orl_probes, build, recipe, tmp_path):
-    recognizer, (images, eyes) = trained_on_orl(recipe), orl_probes
-    model, binary = recognizer.model, build(recognizer, ["-O2"])
-    crops = np.array(
-        [align(image, pair, model.frame) for image, pair in zip(images, eyes, strict=True)]
-    )
-    rows = ask(binary, crops)
-    assert_decides_as_python(model, crops, rows)
-    assert (
-        np.mean(ask(binary, images, eyes)[:, :2] == rows[:, :2]) >= 0.99
-    )  # its own warp rounds a little differently
-    if recipe in ("jets", "spots"):
-        assert_decides_as_python(model, crops, run_onnx(recognizer, crops, tmp_path))
+def test_forgetting_leaves_the_others_as_they_were(device):
+    probes = [request(CROP, face(person, 20)) for person in (30, 31)]
+    first, second, third = enrolments([0, 1, 0])
+    forget = request(FORGET, person=N_BUILT_IN)
+    after = device.ask([first, second, third, forget, request(SAVE), *probes])
+    saved_after, alone = device.saved, device.ask([second, request(SAVE), *probes])
+    assert after.known[-2:].tolist() == [0, 1]
+    assert after.score[-2:].tolist() == alone.score[-2:].tolist()
+    assert saved_after == device.saved
 
 
-def test_spots_fit_a_cortex_m4(trained, program):
-    program("arm-none-eabi-gcc")
+def restoring(saved):
+    return request(RESTORE, np.frombuffer(saved, np.uint8)[None])
+
+
+def test_a_saved_gallery_is_restored_whole_or_not_at_all(device, build, trained):
+    probe = request(CROP, face(30, 20))
+    before = device.ask([*enrolments([0, 1, 0]), request(SAVE), probe])[-1]
+    saved = device.saved
+    restored, after = device.ask([restoring(saved + b"\xff" * 99), probe])
+    assert restored.status == RESTORED
+    assert (after.known, after.closest, after.score) == (1, N_BUILT_IN, before.score)
+
+    torn = [saved[:size] for size in range(len(saved))]
+    erased = [part.ljust(len(saved), b"\xff") for part in torn]
+    flipped = [saved[:i] + bytes([saved[i] ^ 4]) + saved[i + 1 :] for i in range(len(saved))]
+    replies = device.ask([restoring(saved), *map(restoring, torn + erased + flipped), probe])
+    assert set(replies.status[1:-1]) == {DAMAGED, OTHER_MODEL}
+    assert replies.score[-1] == before.score
+
     model = trained().model
-    recognizer = Recognizer(replace(model, gallery=Gallery.empty(64)))
-    recognizer.enroll(*faces(40, 1))
-    flash, static, stack = cortex_m4.sizes(recognizer)
-    assert flash <= 32 * 1024
-    assert static + stack <= 2 * 1024
+    retrained = replace(model, encoder=replace(model.encoder, offset=model.encoder.offset + 0.01))
+    others = (retrained, without_people(model), model.at_rate(0.001))
+    statuses = [build(other).ask([restoring(saved)]).status[0] for other in others]
+    assert statuses == [OTHER_MODEL, OTHER_MODEL, RESTORED]
+
+
+def test_every_frame_format_gives_the_same_face(device):
+    grey = face(0, 6)
+    colour, level = np.dstack([grey] * 3), grey.astype(np.uint16)
+    words = level >> 3 << 11 | level >> 2 << 5 | level >> 3
+    frames = {
+        RGB888: colour,
+        BGR888: colour,
+        YUYV: np.dstack([grey, np.full_like(grey, 128)]),
+        RGB565_LE: words.astype("<u2")[..., None].view(np.uint8),
+        RGB565_BE: words.astype(">u2")[..., None].view(np.uint8),
+    }
+    asked = [request(LANDMARKS, x, FIVE_POINTS, pixel_format=key) for key, x in frames.items()]
+    replies = device.ask([request(LANDMARKS, grey, FIVE_POINTS), *asked])
+    assert (replies.vector[:4] == replies.vector[0]).all()
+    assert (replies.vector[4:] @ replies.vector[0] > 0.95).all()
+
+
+def test_pairs_of_points_may_come_in_either_order_and_five_may_be_upside_down(device):
+    image = face(0, 6)
+    replies = device.ask(
+        [
+            request(EYES, image, FIVE_POINTS[:2]),
+            request(EYES, image, FIVE_POINTS[1::-1]),
+            request(LANDMARKS, image, FIVE_POINTS[[1, 0, 2, 4, 3]]),
+            request(LANDMARKS, image[::-1, ::-1], (69, 79) - FIVE_POINTS),
+        ]
+    )
+    assert (replies.vector @ replies.vector[0] > 0.999).all()
+
+
+def test_absurd_points_and_frames_are_refused(device):
+    image = face(0, 6)
+    eyes = [[np.nan, 1, 9, 1], [5, 5, 5, 5], [0, 0, 1e30, 0], [-9, 0, 30, 0]]
+    asked = [request(EYES, image, pair) for pair in eyes]
+    asked += [request(LANDMARKS, image, [*FIVE_POINTS[:4], [far, 0]]) for far in (np.nan, 1e30)]
+    asked += [request(EYES, image, FIVE_POINTS[:2], pixel_format=wrong) for wrong in (RGB888, 7)]
+    replies = device.ask([request(CROP, image), *asked])[1:]
+    assert {(reply.status, reply.known, reply.closest) for reply in replies} == {(0, 0, -1)}
+
+
+def test_the_example_prints_any_name_safely(trained, program, tmp_path):
+    recognizer, name = trained(), '"; */ ??/ \\ %s%n Zoë 名1'
+    recognizer.enroll(face(40, 0), name)
+    export_c(recognizer, tmp_path)
+    example, photo = tmp_path / "example", save(face(40, 0), tmp_path / "face.pgm")
+    sources = tmp_path.glob("*.c")
+    subprocess.run([program("cc"), *STRICT, "-O2", *sources, "-lm", "-o", example], check=True)
+    for eyes in ([], recognizer.model.framing.frame.eyes.ravel().astype(str)):
+        line = subprocess.check_output([example, photo, *eyes]).decode()
+        assert line.startswith(f"{name} (score ")
+    assert subprocess.run([example, example], check=False).returncode == 2
+    assert (tmp_path / "facesieve.c").stat().st_mode & 0o077 == 0
+
+
+def test_a_users_files_are_not_replaced(run, model_file, tmp_path):
+    command = ("export", model_file, "--to", "c", "-o", tmp_path / "out")
+    run(*command)
+    (tmp_path / "out/CMakeLists.txt").write_text("project(mine)")
+    assert "CMakeLists" not in run(*command).stdout
+    assert (tmp_path / "out/CMakeLists.txt").read_text() == "project(mine)"
+    (tmp_path / "out/example.c").write_text("int main(void) { return 0; }")
+    assert "would be lost" in run(*command, status=2).stderr
+
+
+def test_what_cannot_be_exported_is_refused(trained, run, model_file, tmp_path):
+    model, out = trained("choi2012").model, tmp_path / "out"
+    with pytest.raises(FacesieveError, match="face graph"):
+        export_c(Recognizer(replace(model, framing=replace(model.framing, graph=True))), out)
+    with pytest.raises(FacesieveError, match="covers jets and spots"):
+        export_onnx(Recognizer(model), out)
+    for target, message in (("c", "--align detect"), ("onnx", "not with onnx")):
+        result = run("export", model_file, "--to", target, "--finder", "-o", out, status=2)
+        assert message in result.stderr
+    assert not out.exists()

@@ -1,15 +1,13 @@
-"""Real build systems accept the joined core with the files in export/packaging."""
+"""Real build systems accept what export writes."""
 
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
 import facesieve.export
-from facesieve.export.joining import join_core
 
 PACKAGING = Path(facesieve.export.__file__).with_name("packaging")
-USES_THE_CORE = "fs_find(nullptr, nullptr, nullptr, nullptr, 0)"
+USES_THE_CORE = "fs_name(0)[0]"
 
 CMAKE_PROJECT = """
 cmake_minimum_required(VERSION 3.16)
@@ -39,26 +37,18 @@ def write(folder, files):
         (folder / name).write_text(text)
 
 
-def write_core(folder):
-    sources = [path.name for path in PACKAGING.with_name("core").glob("*.c")]
-    header, source = join_core(["finder.h"], sources)
-    write(folder, {"facesieve.h": header, "facesieve.c": source})
-
-
-def test_a_cpp_project_links_the_cmake_target(program, tmp_path):
-    write_core(tmp_path / "library")
-    shutil.copy(PACKAGING / "CMakeLists.txt", tmp_path / "library")
-    main = f'#include "facesieve.h"\nint main() {{ return {USES_THE_CORE} != -1; }}\n'
+def test_a_cpp_project_links_the_cmake_target(run, model_file, program, tmp_path):
+    run("export", model_file, "--to", "c", "-o", tmp_path / "library")
+    main = f"#include \"facesieve.h\"\nint main() {{ return {USES_THE_CORE} != 'p'; }}\n"
     write(tmp_path, {"CMakeLists.txt": CMAKE_PROJECT, "door.cpp": main})
     cmake = program("cmake")
     for command in ([cmake, "-B", "build"], [cmake, "--build", "build"], ["build/door"]):
         subprocess.run(command, cwd=tmp_path, check=True)
 
 
-def test_arduinos_builder_finds_and_links_the_library(program, tmp_path):
+def test_arduinos_builder_finds_and_links_the_library(run, model_file, program, tmp_path):
     program("arm-none-eabi-g++")
-    write_core(tmp_path / "libraries/facesieve/src")
-    shutil.copy(PACKAGING / "library.properties", tmp_path / "libraries/facesieve")
+    run("export", model_file, "--to", "arduino", "-o", tmp_path / "libraries/facesieve")
     files = {
         "hardware/bare/arm/platform.txt": ARDUINO_PLATFORM,
         "hardware/bare/arm/boards.txt": "m4.name=M4\nm4.build.core=bare\nm4.build.board=M4\n",
@@ -73,7 +63,7 @@ def test_arduinos_builder_finds_and_links_the_library(program, tmp_path):
         *("-tools", "/usr/bin", "-libraries", tmp_path / "libraries"),
     ]
     subprocess.run([*command, tmp_path / "door/door.ino"], check=True)
-    assert b"fs_find" in (tmp_path / "build/door.elf").read_bytes()
+    assert b"fs_identify" in (tmp_path / "build/door.elf").read_bytes()
 
 
 def test_the_two_manifests_agree():

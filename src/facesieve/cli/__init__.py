@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from facesieve.cli import demo, enroll, group, models, recognition, studies, watch
+from facesieve.cli import demo, enroll, export, group, models, recognition, studies, watch
 from facesieve.cli.failures import exit_on_failure
 from facesieve.cli.output import WarningHandler
 
@@ -46,7 +46,7 @@ class _Commands(click.Group):
         models.rename,
         models.set_rate,
         models.info,
-        models.export,
+        export.export,
         recognition.identify,
         recognition.verify,
         watch.watch,

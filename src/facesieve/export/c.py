@@ -1,117 +1,149 @@
-"""A model and its gallery as C99. The templates hold the code; this fills in the tables."""
+"""A model and its gallery as C99: the joined core, the model's tables, and what builds them."""
 
 import re
-import textwrap
+from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from facesieve.arrays import Array
 from facesieve.errors import FacesieveError
-from facesieve.features import blank, lighting, spots
-from facesieve.model import samplers
+from facesieve.export import encoder_tables
+from facesieve.export.joining import core_file, join_core
+from facesieve.export.tables import encoders_of, model_tables, sizes_of
+from facesieve.files import write_file
 from facesieve.model.model import Model
-from facesieve.model.storage import write_private
-from facesieve.model.templates import LEVEL_WIDTHS
 from facesieve.photos.sources import PathLike
 from facesieve.recognizer import Recognizer
 
-MARK = "/* Written by facesieve export. Exporting again replaces this file, unless this line is removed. */\n"
-_FILES = ("facesieve.h", "facesieve.c", "example.c")
-_MAX_NAME_BYTES = 4095  # the longest string that C99 compilers must accept
+_MARK = (
+    "Written by facesieve export. Exporting again replaces this file, unless this line is removed."
+)
+_COMMENTS = {"/* {} */\n": (".h", ".c", ".ino"), "# {}\n": ("CMakeLists.txt", ".properties")}
+_ESSENTIAL = ("facesieve.h", "facesieve.c", "example.c")  # the other files only support these
+_SOURCES = (
+    *("pixels.c", "source.c", "vectors.c", "quality.c", "encoder.c", "face.c"),
+    *("codec.c", "scorer.c", "gallery.c", "saving.c", "recognizer.c"),
+)
 
 
-def export_c(recognizer: Recognizer, folder: PathLike) -> list[Path]:
-    """Write a header, a source file and an example. The source holds the gallery, and so is private."""
-    model, paths = recognizer.model, [Path(folder, name) for name in _FILES]
-    if model.settings.needs_graph:
+def export_c(recognizer: Recognizer, folder: PathLike, *, finder: bool = False) -> list[Path]:
+    """Write a header, a source file, an example program and a CMake file.
+
+    The source holds the gallery, so only its owner may read it.
+
+    Parameters
+    ----------
+    recognizer : Recognizer
+        The model, and the people to build in.
+    folder : path
+        Where to write. It is made if need be.
+    finder : bool, default False
+        Whether to add the face finder, so that C can start from a whole frame.
+
+    Returns
+    -------
+    list of Path
+        The files that were written.
+
+    Examples
+    --------
+    >>> [path.name for path in export_c(recognizer, model_path.parent / "faces")]
+    ['facesieve.h', 'facesieve.c', 'example.c', 'CMakeLists.txt']
+    """
+    header, source, licences = _library(recognizer.model, finder)
+    texts = {"facesieve.h": header, "facesieve.c": source}
+    texts |= {name: _packaged(name) for name in ("example.c", "CMakeLists.txt")}
+    return _write(Path(folder), texts | licences)
+
+
+def export_arduino(recognizer: Recognizer, folder: PathLike, *, finder: bool = False) -> list[Path]:
+    """Write a library for the Arduino IDE and PlatformIO, with a sketch for the ESP32-CAM.
+
+    Parameters
+    ----------
+    recognizer : Recognizer
+        The model, and the people to build in.
+    folder : path
+        The library's own folder. It is made if need be.
+    finder : bool, default False
+        Whether to add the face finder, which the sketch needs.
+
+    Returns
+    -------
+    list of Path
+        The files that were written.
+
+    Examples
+    --------
+    >>> [path.name for path in export_arduino(recognizer, model_path.parent / "facesieve")]
+    ['facesieve.h', 'facesieve.c', 'library.properties', 'library.json', 'NameFaces.ino']
+    """
+    header, source, licences = _library(recognizer.model, finder)
+    texts = {"src/facesieve.h": header, "src/facesieve.c": source}
+    texts |= {name: _packaged(name) for name in ("library.properties", "library.json")}
+    texts["examples/NameFaces/NameFaces.ino"] = _packaged("NameFaces.ino")
+    return _write(Path(folder), texts | licences)
+
+
+def _library(model: Model, has_finder: bool) -> tuple[str, str, dict[str, str]]:
+    """The header, the source, and any licence files by their names."""
+    if model.framing.graph:
         raise FacesieveError(
-            "This model's locations follow each photo's face graph, which C cannot find: "
+            "This model's locations follow each photo's face graph, which C does not read: "
             "train with --sampling lattice, or with another recipe."
         )
-    for path in paths:
-        if path.exists() and not path.read_bytes().startswith(MARK.encode()):
+    samplers = [type(encoder.sampler) for encoder in encoders_of(model)]
+    sources = [*_SOURCES, *(name for kind in samplers for name in encoder_tables.SOURCES[kind])]
+    own_sizes = {"sizes.h": _sizes_header(sizes_of(model, has_finder))}
+    tables = model_tables(model, has_finder)
+    if not has_finder:
+        header, source = join_core(["recognizer.h"], sources, own_sizes)
+        return header, source + tables, {}
+
+    if model.framing.align == "none":
+        raise FacesieveError(
+            "This model reads ready-made crops, so the finder cannot cut them for it: "
+            "train with --align detect, or leave out --finder."
+        )
+    try:
+        from facesieve.export import finder
+    except ImportError as error:
+        raise FacesieveError(
+            "Converting the face finder needs tflite: install facesieve with its 'finder' extra."
+        ) from error
+    header, source = join_core(["scene.h"], [*sources, *finder.SOURCES, "scene.c"], own_sizes)
+    licences = {"LICENSE-finder.txt": finder.licence_text()}
+    return header, source + tables + finder.finder_tables(), licences
+
+
+def _sizes_header(sizes: dict[str, int]) -> str:
+    _, after_first_line = core_file("sizes.h").split("\n", 1)
+    return re.sub(r"(FS_\w+) \d+", lambda macro: f"{macro[1]} {sizes[macro[1]]}", after_first_line)
+
+
+def _packaged(name: str) -> str:
+    return files("facesieve.export").joinpath("packaging", name).read_text("ascii")
+
+
+def _write(folder: Path, texts: dict[str, str]) -> list[Path]:
+    """Write the files, but replace only those that still carry the mark."""
+    paths = {folder / name: _mark_for(name) + text for name, text in texts.items()}
+    users_own = [path for path in paths if path.exists() and not _is_marked(path)]
+    for path in users_own:
+        if path.name in _ESSENTIAL:
             raise FacesieveError(
                 f"{path} is not an exported file and would be lost: give another folder."
             )
-    templates = Environment(
-        loader=PackageLoader("facesieve.export"),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    templates.filters |= {"f": _float, "string": _string}
-    values = _values(model) | {"table": _table, "weights": _weights}
-    sources = [MARK + templates.get_template(f"{path.name}.jinja").render(values) for path in paths]
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    for path, source in zip(paths, sources, strict=True):
-        write_private(source.encode("ascii"), path)
-    return paths
+        del paths[path]
+    for path, text in paths.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_file(text.encode("ascii"), path, private=path.name == "facesieve.c")
+    return list(paths)
 
 
-def _values(model: Model) -> dict[str, Any]:
-    encoder, gallery, sampler = model.encoder, model.gallery, model.encoder.sampler
-    (rows, cols), lag = sampler.runs(np.indices(model.frame.shape))
-    values: dict[str, Any] = {
-        "model": model,
-        "encoder": encoder,
-        "codec": encoder.codec,
-        "kind": type(sampler).__name__.lower(),
-        "level_width": LEVEL_WIDTHS.get(encoder.codec.bits),
-        "runs": {
-            "starts": np.column_stack([rows[:, 0], cols[:, 0]]),
-            "length": rows.shape[1],
-            "lag": lag,
-        },
-        "limits": blank,
-        "lighting": lighting,
-        "spots": spots,
-        "owners": np.repeat(np.arange(len(gallery.people)), gallery.counts),
-        "untaught": (~gallery.is_taught).astype(int),
-        "lengths": np.linalg.norm(encoder.codec.levels(gallery.templates), axis=1),
-        "rows": [_numbers(template, indent=8) for template in gallery.templates],
-    }
-    if isinstance(sampler, samplers.Jets):
-        values["taps"] = sampler.bank.weights[: sampler.bank.size**2 // 2]
-    if isinstance(sampler, samplers.Spots):  # rows of 8, for vector units
-        values["waves"] = np.pad(spots.WAVES, ((0, 0), (0, 1)))
-    return values
+def _mark_for(name: str) -> str:
+    """The first line of an exported file, or nothing if its format has no comments."""
+    return "".join(form.format(_MARK) for form, ends in _COMMENTS.items() if name.endswith(ends))
 
 
-def _table(name: str, array: Array) -> str:
-    kind = "float" if array.dtype.kind == "f" else "int16_t"
-    return f"static const {kind} {name}[{array.size}] = {{\n{_numbers(array)}\n}};"
-
-
-def _weights(name: str, array: Array) -> str:
-    """A table, and the constant NAME_STEP to multiply it by. Half-precision weights take two bytes."""
-    step = 1.0
-    if array.dtype == np.float16:
-        step = 2.0 ** (int(np.frexp(np.abs(array).max())[1]) - 14)
-        array = np.rint(array.astype(float) / step).astype(int)
-    return f"#define {name}_STEP {_float(step)}\n{_table(name, array)}"
-
-
-def _numbers(array: Array, indent: int = 4) -> str:
-    words = list(map(_float if array.dtype.kind == "f" else str, array.ravel().tolist()))
-    each = 6 if array.dtype.kind == "f" else 18
-    return textwrap.indent(
-        ",\n".join(", ".join(words[i : i + each]) for i in range(0, len(words), each)), " " * indent
-    )
-
-
-def _float(value: float) -> str:
-    return f"{np.float32(value):.8e}f"
-
-
-def _string(name: str) -> str:
-    """A literal in which everything but plain letters is an octal escape, so no name can end it."""
-    raw = name.encode("utf-8", "surrogateescape")
-    if len(raw) > _MAX_NAME_BYTES or b"\0" in raw:
-        raise FacesieveError(
-            f"The name {name[:40]!r} is too long for C, or holds a NUL: enrol it under another."
-        )
-    return '"' + re.sub(rb"[^\w .,-]", lambda match: b"\\%03o" % match[0][0], raw).decode() + '"'
+def _is_marked(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _MARK.encode() in file.readline(200)

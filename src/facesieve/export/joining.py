@@ -1,7 +1,7 @@
 """The C core's files joined into one header and one source, which are all that a user builds."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 
 _LOCAL_INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
@@ -12,7 +12,9 @@ def core_file(name: str) -> str:
     return files("facesieve.export").joinpath("core", name).read_text("ascii")
 
 
-def join_core(headers: Iterable[str], sources: Iterable[str]) -> tuple[str, str]:
+def join_core(
+    headers: Iterable[str], sources: Iterable[str], replacements: Mapping[str, str] | None = None
+) -> tuple[str, str]:
     """Join files of the C core, putting each `#include "file"` in place where it first occurs.
 
     Parameters
@@ -21,6 +23,8 @@ def join_core(headers: Iterable[str], sources: Iterable[str]) -> tuple[str, str]
         The names of the public headers.
     sources : iterable of str
         The names of the source files, and of private headers that only appended tables need.
+    replacements : mapping, optional
+        Texts to use in place of some files, by their names.
 
     Returns
     -------
@@ -39,7 +43,8 @@ def join_core(headers: Iterable[str], sources: Iterable[str]) -> tuple[str, str]
         if name in joined:
             return ""
         joined.add(name)
-        text = _LOCAL_INCLUDE.sub(lambda include: expand(include[1]), core_file(name))
+        own_text = (replacements or {}).get(name) or core_file(name)
+        text = _LOCAL_INCLUDE.sub(lambda include: expand(include[1]), own_text)
         return f"\n/* ======== {name} ======== */\n\n{text}"
 
     header = "".join(map(expand, headers))

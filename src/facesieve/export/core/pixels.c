@@ -103,7 +103,7 @@ int fs_interpolate(const fs_image *image, fs_point at, fs_border border) {
 }
 
 float fs_distance(fs_point a, fs_point b) {
-    return hypotf(a.x - b.x, a.y - b.y);
+    return sqrtf((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
 }
 
 fs_point fs_to_frame(const fs_window *window, float column, float row) {

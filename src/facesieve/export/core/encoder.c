@@ -1,0 +1,80 @@
+/* From a crop to a vector, as in Python's facesieve.model.encoder. */
+#include <string.h>
+
+#include "steps.h"
+#include "vectors.h"
+
+/* Replace a location's features by its values. */
+static void mix(const fs_encoder *encoder, int location, float *features) {
+    const fs_weights *mixing = &encoder->mixing;
+    const int8_t *row = mixing->whole + location * encoder->width * mixing->stride;
+    const float factor = FS_WHOLE_ONE / fs_length(features, encoder->sampler.depth);
+    const float step = mixing->steps[location] / factor;
+    int16_t whole[FS_FEATURE_ROOM];
+    fs_round(features, encoder->sampler.depth, factor, whole);
+    for (int i = 0; i < encoder->width; i++, row += mixing->stride)
+        features[i] = (float)fs_dot(whole, row, mixing->stride / FS_BLOCK) * step;
+}
+
+/* The steps that each location takes alone. */
+static void describe_location(const fs_encoder *encoder, int location, float *values) {
+    const int width = encoder->width;
+    if (encoder->mixing.rows) mix(encoder, location, values);
+    for (int i = 0; encoder->offset && i < width; i++)
+        values[i] -= encoder->offset[location * width + i];
+    if (encoder->gains)
+        fs_scale(values, width, encoder->gains[location] / fs_length(values, width));
+}
+
+static void add_projected(const fs_encoder *encoder, int location, const float *values,
+                          float *vector) {
+    const float *weights = encoder->projection + location * encoder->width * encoder->length;
+    for (int i = 0; i < encoder->width; i++, weights += encoder->length) {
+        for (int j = 0; j < encoder->length; j++)
+            vector[j] += values[i] * weights[j];
+    }
+}
+
+static void join_locations(const fs_encoder *encoder, const fs_source *source, int16_t *plane,
+                           float *vector) {
+    if (encoder->sampler.prepare) encoder->sampler.prepare(encoder, source, plane);
+    memset(vector, 0, (size_t)encoder->length * sizeof *vector);
+    for (int location = 0; location < encoder->n_locations; location++) {
+        const int16_t *place = encoder->locations + 2 * location;
+        float values[FS_FEATURE_ROOM];
+        encoder->sampler.sample(encoder, source, plane, place[0], place[1], values);
+        describe_location(encoder, location, values);
+        if (encoder->projection)
+            add_projected(encoder, location, values, vector);
+        else
+            memcpy(vector + location * encoder->width, values,
+                   (size_t)encoder->width * sizeof *values);
+    }
+}
+
+/* With A for the axes, x becomes x - A'Ax. */
+static void damp_nuisance(const fs_weights *axes, float *vector, int length) {
+    float amounts[FS_RANK_ROOM] = {0};
+    fs_add_products(axes, vector, 0, length, fs_length(vector, length), amounts);
+    for (int r = 0; r < axes->rows; r++)
+        amounts[r] *= axes->steps[r];
+    const float step = fs_length(amounts, axes->rows) / FS_WHOLE_ONE;
+    int16_t whole[FS_RANK_ROOM];
+    fs_round(amounts, axes->rows, 1 / step, whole);
+
+    for (int first = 0; first < length; first += FS_BLOCK) {
+        int32_t sums[FS_BLOCK] = {0};
+        const int8_t *row = axes->whole + first;
+        for (int r = 0; r < axes->rows; r++, row += axes->stride) {
+            for (int i = 0; i < FS_BLOCK; i++)
+                sums[i] += whole[r] * (int16_t)row[i];
+        }
+        for (int i = 0; i < fs_min(length - first, FS_BLOCK); i++)
+            vector[first + i] -= (float)sums[i] * step;
+    }
+}
+
+void fs_encode(const fs_encoder *encoder, const fs_source *source, int16_t *plane, float *vector) {
+    join_locations(encoder, source, plane, vector);
+    if (encoder->nuisance.rows) damp_nuisance(&encoder->nuisance, vector, encoder->length);
+}

@@ -1,0 +1,157 @@
+/* A model as constant tables. Each struct mirrors the Python class of its name, which documents the
+   method, and export/tables.py writes its fields in this order. */
+#ifndef FS_MODEL_H
+#define FS_MODEL_H
+
+#include "recognizer.h"
+
+#define FS_BLOCK 16 /* rows of weights are padded with zeros to whole blocks, for vector units */
+
+typedef struct fs_encoder fs_encoder;
+typedef struct fs_source fs_source;
+
+/* Whole numbers, row by row, and the step that scales each row. */
+typedef struct {
+    int rows, stride;
+    const int8_t *whole;
+    const float *steps;
+} fs_weights;
+
+/* The affine map from a mean face's (x, y, depth) to a frame. */
+typedef struct {
+    fs_point across, down, deep, origin;
+} fs_camera;
+
+/* An even grid of nodes over a picture, from one outer corner to the other. */
+typedef struct {
+    int height, width;
+    int rows, columns;
+    fs_point spacing;
+    const int16_t *depth; /* at each node, or NULL for a flat face */
+    float depth_step;
+} fs_grid;
+
+/* A camera is linear in the points that it is fitted to. Each table here holds the camera that each
+   coordinate adds: of two eyes, of five landmarks, and of the eight moments of a mesh. */
+typedef struct {
+    fs_grid grid;
+    const fs_camera *by_eyes, *by_landmarks, *by_moments;
+    const float *mesh;          /* the mean (x, y, depth) of each point; NULL if the face is flat */
+    const uint16_t *eye_points; /* the mesh's points around the left eye, and then the right */
+    int n_eye_points;
+    float bend_reach, min_eye_distance;
+    int holds_crop; /* whether to cut the whole crop at once, or each part when it is read */
+} fs_framing;
+
+typedef struct {
+    fs_grid grid;
+    fs_camera camera;
+} fs_view;
+
+/* A Gaussian's taps from its centre outwards. With their mirror images they sum to 2^15. */
+typedef struct {
+    int reach;
+    const int16_t *taps;
+} fs_blur;
+
+typedef struct {
+    const int16_t *gamma;
+    fs_blur fine, coarse, neighbourhood;
+    float floor_share, floor, knee;
+} fs_lighting;
+
+/* A Gabor kernel's two factors from the centre outwards, and its share of the envelope. */
+typedef struct {
+    int16_t down_cosine[FS_QUADRANT_ROOM], down_sine[FS_QUADRANT_ROOM];
+    float across_cosine[FS_QUADRANT_ROOM], across_sine[FS_QUADRANT_ROOM];
+    float dc;
+} fs_wave;
+
+/* For each frequency, `waves` holds the envelope and then the orientations up to a right angle. */
+typedef struct {
+    int n_frequencies, n_orientations;
+    const fs_wave *waves;
+    const fs_lighting *lighting; /* NULL for plain jets */
+    int n_signed;
+    float phase_weight, silence;
+} fs_jets;
+
+enum { FS_SPOT_RADIUS = 4, FS_SPOT_SIDE = 7, FS_SPOT_CELLS = 7 * 8, FS_SPOT_PATTERNS = 6 };
+
+typedef struct {
+    const int16_t *log;
+    float softness;
+    const int16_t *patterns; /* FS_SPOT_CELLS each: every row is followed by a zero */
+    float pattern_step;
+} fs_spots;
+
+/* `prepare`, if any, reads the whole crop into a plane. `sample` gives a location's features. */
+typedef struct {
+    void (*prepare)(const fs_encoder *, const fs_source *, int16_t *plane);
+    void (*sample)(const fs_encoder *, const fs_source *, const int16_t *plane, int row, int column,
+                   float *features);
+    int depth;
+    const fs_jets *jets;
+    const fs_spots *spots;
+} fs_sampler;
+
+/* A step that is absent is NULL, or has no rows. */
+struct fs_encoder {
+    fs_sampler sampler;
+    int n_locations, width, length;
+    const int16_t *locations; /* (row, column) */
+    fs_weights mixing;        /* `width` rows for each location, which has one step */
+    const float *offset, *gains;
+    fs_weights nuisance;
+    const float *projection; /* transposed: `length` weights for each value */
+    const fs_view *view;
+};
+
+typedef struct {
+    int length, bits, n_bytes;
+    float level_width;
+} fs_codec;
+
+enum { FS_COARSE_ROWS = 16, FS_COARSE_COLUMNS = 14 };
+
+typedef struct {
+    int n_lines, first_line, line_step;
+    int roughness_lag, sharpness_lag;
+    float min_variance, max_roughness, min_sharpness, min_height, min_curvature;
+    int n_cells;
+    const uint8_t *plain_spans; /* by a cell's brightest level: the widest span that is plain */
+    int eye_line, first_mouth_line, last_mouth_line;
+    int hidden_eye_cells, hidden_mouth_cells, shadow;
+} fs_quality;
+
+typedef struct {
+    float spread;
+    fs_weights conditions;
+    float least_doubt, studio_doubt, condition_doubt, condition_slack;
+    float everyday_likeness, assumed_likeness, assumed_pairs;
+    float false_match_rate;
+    float clear_rate; /* the rate at which a photo clearly shows someone */
+} fs_calibration;
+
+/* Entries that lie person by person. */
+typedef struct {
+    const fs_entry *entries;
+    size_t count;
+} fs_entries;
+
+typedef struct {
+    fs_framing framing;
+    fs_quality quality;
+    const fs_encoder *encoder, *ranker;
+    fs_codec codec;
+    fs_calibration calibration;
+    fs_entries gallery;
+    int32_t n_people;
+    const char *const *names;
+    const char *const *reasons; /* by flaw */
+    uint32_t fingerprint;       /* of all that a saved gallery depends on */
+} fs_model;
+
+extern const fs_model fs_builtin_model;
+
+#endif

@@ -1,0 +1,149 @@
+/* Whom a face is closest to, and whether that is close enough. Python's facesieve.model.scorer
+   explains the rule. */
+#include <math.h>
+
+#include "steps.h"
+#include "vectors.h"
+
+enum { BATCH = 32 }; /* entries that are compared at a time */
+enum { CENTRE_RUN = 64 };
+
+/* The closest person so far, by an entry of theirs. */
+typedef struct {
+    fs_entries gallery;
+    size_t entry;
+    float nearness;
+} candidate;
+
+fs_entries fs_album_at(fs_entries gallery, size_t start) {
+    fs_entries album = {gallery.entries + start, 1};
+    while (start + album.count < gallery.count &&
+           album.entries[album.count].person == album.entries->person)
+        album.count++;
+    return album;
+}
+
+static int ends_album(fs_entries gallery, size_t entry) {
+    return entry + 1 == gallery.count ||
+           gallery.entries[entry + 1].person != gallery.entries[entry].person;
+}
+
+static void consider(candidate *best, fs_entries gallery, size_t entry, float nearness) {
+    if (best->gallery.count && !(nearness > best->nearness)) return;
+    best->gallery = gallery;
+    best->entry = entry;
+    best->nearness = nearness;
+}
+
+/* By the cosine to the mean of each person's templates. */
+static void rank_by_cosine(const fs_codec *codec, const float *vector, fs_entries gallery,
+                           candidate *best) {
+    float sum = 0;
+    for (size_t first = 0; first < gallery.count; first += BATCH) {
+        const size_t n_left = gallery.count - first;
+        const fs_entries batch = {gallery.entries + first, n_left < BATCH ? n_left : (size_t)BATCH};
+        float cosines[BATCH];
+        fs_cosines(codec, vector, batch, cosines);
+        for (size_t i = 0; i < batch.count; i++) {
+            sum += cosines[i];
+            if (!ends_album(gallery, first + i)) continue;
+            consider(best, gallery, first + i, sum / batch.entries[i].sum_length);
+            sum = 0;
+        }
+    }
+}
+
+/* By the Euclidean distance to each entry's ranking vector. */
+static void rank_by_distance(const float *ranking, int length, fs_entries gallery,
+                             candidate *best) {
+    for (size_t entry = 0; entry < gallery.count; entry++) {
+        float squared = 0;
+        for (int i = 0; i < length; i++) {
+            const float difference = ranking[i] - gallery.entries[entry].ranking[i];
+            squared += difference * difference;
+        }
+        consider(best, gallery, entry, -squared);
+    }
+}
+
+static fs_entries album_of(const candidate *best) {
+    size_t start = best->entry;
+    while (start > 0 && !ends_album(best->gallery, start - 1))
+        start--;
+    return fs_album_at(best->gallery, start);
+}
+
+/* The part of the cosine between a face and a person that lies along the condition directions. */
+static float agreement_of(const fs_model *model, const float *vector, fs_entries album) {
+    const fs_weights *conditions = &model->calibration.conditions;
+    const float sum_length = album.entries->sum_length;
+    float of_face[FS_CONDITION_ROOM] = {0}, of_person[FS_CONDITION_ROOM] = {0};
+    if (!conditions->rows) return 0;
+    fs_add_products(conditions, vector, 0, model->codec.length, 1, of_face);
+    for (int first = 0; first < model->codec.length;) {
+        float sums[CENTRE_RUN];
+        const int count = fs_sum_templates(&model->codec, album, first, CENTRE_RUN, sums);
+        fs_add_products(conditions, sums, first, count, sum_length, of_person);
+        first += count;
+    }
+    float agreement = 0;
+    for (int r = 0; r < conditions->rows; r++)
+        agreement += of_face[r] * of_person[r];
+    return agreement / sum_length;
+}
+
+/* The cosine that another photo should have to the mean of a person's templates. */
+static float expected_likeness(const fs_calibration *rule, fs_entries album) {
+    const float count = (float)album.count, sum_length = album.entries->sum_length;
+    const float n_pairs = count * (count - 1) / 2;
+    const float sum_over_pairs = fs_max(sum_length * sum_length - count, 0) / 2;
+    const float assumed = rule->assumed_pairs * rule->assumed_likeness;
+    const float between_photos = (sum_over_pairs + assumed) / (n_pairs + rule->assumed_pairs);
+    return between_photos * sqrtf(count / (1 + (count - 1) * between_photos));
+}
+
+static float score_of(const fs_calibration *rule, float cosine, float agreement, float likeness) {
+    const float beyond_chance = fs_max(agreement / rule->spread - rule->condition_slack, 0);
+    const float beyond_everyday = fs_max(likeness - rule->everyday_likeness, 0);
+    const float from_condition = rule->condition_doubt * beyond_chance;
+    const float doubt = rule->least_doubt + from_condition + rule->studio_doubt * beyond_everyday;
+    const float score = fs_max(cosine - doubt * (1 - cosine), -1);
+    return score < 1 ? score : 1;
+}
+
+/* The score that a stranger beats, against any of so many people, at the given rate. */
+static float threshold_of(const fs_calibration *rule, int32_t n_people, float rate) {
+    const float logistic_scale = 0.5513289f; /* the root of 3, over pi */
+    const float odds = fs_max((float)n_people, 1) / rate - 1;
+    const float quantile = logistic_scale * logf(fs_max(odds, 1));
+    return 1 - 2 / (expf(2 * rule->spread * quantile) + 1); /* tanh, in less flash */
+}
+
+fs_match fs_judge(const fs_model *model, const fs_face *face, const fs_gallery *own, float rate) {
+    const fs_calibration *rule = &model->calibration;
+    const fs_entries galleries[2] = {model->gallery,
+                                     {own ? own->entries : NULL, own ? own->count : 0}};
+    int32_t n_people = model->n_people;
+    for (size_t entry = 0; entry < galleries[1].count; entry++)
+        n_people += ends_album(galleries[1], entry);
+    fs_match match = {0, -1, -1, threshold_of(rule, n_people, rate), face->flaw};
+    if (face->featureless || !n_people) return match;
+
+    candidate best = {{NULL, 0}, 0, 0};
+    for (int i = 0; i < 2; i++) {
+        if (model->ranker)
+            rank_by_distance(face->ranking, model->ranker->length, galleries[i], &best);
+        else
+            rank_by_cosine(&model->codec, face->vector, galleries[i], &best);
+    }
+    const fs_entries album = album_of(&best);
+    if (model->ranker) {
+        best.gallery.count = 0;
+        rank_by_cosine(&model->codec, face->vector, album, &best);
+    }
+    const float agreement = agreement_of(model, face->vector, album);
+    match.closest = album.entries->person;
+    match.score = score_of(rule, best.nearness, agreement, expected_likeness(rule, album));
+    match.known = face->flaw == FS_NO_FLAW && match.score > match.threshold;
+    return match;
+}

@@ -1,0 +1,24 @@
+/* A model's sizes. An export writes its own in place of these, which let the core compile alone. */
+#ifndef FS_SIZES_H
+#define FS_SIZES_H
+
+#define FS_HEIGHT 80 /* of an aligned crop */
+#define FS_WIDTH 70
+#define FS_LENGTH 2000 /* of a face's vector */
+#define FS_TEMPLATE_BYTES 500
+#define FS_PEOPLE 0 /* built in, numbered from 0 */
+#define FS_FINDER 1 /* whether the export holds the face finder */
+
+/* How many items the core's arrays have room for. One that the model does not use has 1. */
+#define FS_RANKING_ROOM 1    /* the ranker's vector */
+#define FS_CROP_ROOM 5600    /* a crop that is cut from a frame */
+#define FS_PLANE_ROOM 6984   /* what a sampler prepares from the whole crop */
+#define FS_NODE_ROOM 255     /* the nodes that a mesh bends */
+#define FS_ROW_ROOM 80       /* a row of the crop or of a view, in whole blocks */
+#define FS_FEATURE_ROOM 64   /* one location's features or values, in whole blocks */
+#define FS_RANK_ROOM 64      /* the nuisance axes */
+#define FS_CONDITION_ROOM 32 /* the condition directions */
+#define FS_QUADRANT_ROOM 8   /* a Gabor window, from its centre to its edge */
+#define FS_REACH_ROOM 8      /* a blur, from beside its centre to its edge */
+
+#endif

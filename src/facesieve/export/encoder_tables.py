@@ -1,0 +1,168 @@
+"""An encoder as the `fs_encoder` of core/model.h."""
+
+import numpy as np
+
+from facesieve.arrays import Array, Floats
+from facesieve.errors import FacesieveError
+from facesieve.export.literals import NULL, Definitions, in_16_bits, literal, struct
+from facesieve.export.pose_tables import define_view
+from facesieve.features import lighting, spots
+from facesieve.features.gabor import GaborBank
+from facesieve.model import samplers
+from facesieve.model.encoder import Encoder
+from facesieve.model.samplers import Jets, Pixels, PlainJets, Sampler, Spots
+from facesieve.model.weights import quantised
+
+BLOCK = 16  # FS_BLOCK
+BLURS = (lighting.FINE, lighting.COARSE, lighting.NEIGHBOURHOOD)
+
+# The files of the core that each sampler needs.
+SOURCES = {
+    Pixels: ("equalised.c",),
+    PlainJets: ("jets.c",),
+    Jets: ("contrast.c", "jets.c"),
+    Spots: ("spots.c",),
+}
+
+_FULL_CONTRAST = 4095  # FS_FULL_CONTRAST
+_LARGEST_TONE = 2**14 - 1  # so that two of them add within 16 bits
+_TAPS_SUM = 2**15
+_LARGEST_FACTOR_SUM = 65000  # so that its product with 16-bit pixels fits 32 bits
+
+
+def define_encoder(out: Definitions, name: str, encoder: Encoder, quadrant: int) -> str:
+    """Define an encoder and give its address. `quadrant` is FS_QUADRANT_ROOM."""
+    if encoder.nuisance is not None and encoder.projection is not None:
+        raise FacesieveError(
+            "This model has both nuisance axes and a projection, which no recipe gives and C does "
+            "not read: train it again."
+        )
+    mixing = None if encoder.mixing is None else encoder.mixing.transpose(0, 2, 1)
+    projection = None if encoder.projection is None else encoder.projection.T
+    return out.struct(
+        "fs_encoder",
+        name,
+        sampler=_sampler(out, name, encoder.sampler, quadrant),
+        n_locations=len(encoder.sampler.locations),
+        width=encoder.width,
+        length=encoder.length,
+        locations=out.array("int16_t", f"{name}_LOCATIONS", encoder.sampler.locations),
+        mixing=define_weights(out, f"{name}_MIXING", mixing),
+        offset=out.array("float", f"{name}_OFFSET", encoder.offset),
+        gains=out.array("float", f"{name}_GAINS", encoder.gains),
+        nuisance=define_weights(out, f"{name}_NUISANCE", encoder.nuisance),
+        projection=out.array("float", f"{name}_PROJECTION", projection),
+        view=define_view(out, f"{name}_VIEW", encoder.view) if encoder.view else NULL,
+    )
+
+
+def define_weights(out: Definitions, name: str, weights: Floats | None) -> str:
+    """An `fs_weights` with a step for each item of the first axis, and rows along the last."""
+    if weights is None or not weights.size:
+        return literal([0, 0, NULL, NULL])
+    whole, steps = quantised(weights)
+    rows = whole.reshape(-1, whole.shape[-1])
+    rows = np.pad(rows, [(0, 0), (0, -rows.shape[1] % BLOCK)])
+    with_spare_block = np.pad(rows.ravel(), (0, BLOCK))  # a run may start anywhere in the last row
+    tables = out.array("int8_t", name, with_spare_block), out.array("float", f"{name}_STEPS", steps)
+    return literal([*rows.shape, *tables])
+
+
+def _sampler(out: Definitions, name: str, sampler: Sampler, quadrant: int) -> str:
+    prepare = jets = spot_tables = NULL
+    if isinstance(sampler, Spots):
+        sample, spot_tables = "fs_sample_spot", _define_spots(out, f"{name}_SPOTS")
+    elif isinstance(sampler, Jets):
+        prepare, sample = "fs_prepare_contrast", "fs_sample_jet"
+        jets = _define_jets(out, f"{name}_JETS", sampler, quadrant)
+    elif isinstance(sampler, PlainJets):
+        sample, jets = "fs_sample_plain_jet", _define_jets(out, f"{name}_JETS", sampler, quadrant)
+    else:
+        prepare, sample = "fs_prepare_equalised", "fs_sample_equalised"
+    return struct(prepare=prepare, sample=sample, depth=sampler.depth, jets=jets, spots=spot_tables)
+
+
+def _define_spots(out: Definitions, name: str) -> str:
+    log, log_step = in_16_bits(spots.LOG)
+    # A pattern has unit length and 49 cells, so at this scale its products fit 32 bits.
+    patterns, pattern_step = in_16_bits(np.pad(spots.PATTERNS, [(0, 0), (0, 0), (0, 1)]), 4000)
+    return out.struct(
+        "fs_spots",
+        name,
+        log=out.array("int16_t", f"{name}_LOG", log),
+        softness=spots.SOFTNESS / log_step,
+        patterns=out.array("int16_t", f"{name}_PATTERNS", patterns),
+        pattern_step=pattern_step,
+    )
+
+
+def _define_jets(out: Definitions, name: str, sampler: Jets | PlainJets, quadrant: int) -> str:
+    is_plain = isinstance(sampler, PlainJets)
+    return out.struct(
+        "fs_jets",
+        name,
+        n_frequencies=sampler.bank.n_frequencies,
+        n_orientations=sampler.bank.n_orientations,
+        waves=out.array("fs_wave", f"{name}_WAVES", _waves(sampler.bank, quadrant)),
+        lighting=NULL if is_plain else _define_lighting(out, f"{name}_LIGHTING"),
+        n_signed=sampler.n_signed if isinstance(sampler, Jets) else 0,
+        phase_weight=samplers.PHASE_WEIGHT,
+        silence=samplers.SILENCE,
+    )
+
+
+def _waves(bank: GaborBank, quadrant: int) -> list[tuple[object, ...]]:
+    """Each `fs_wave`. The factors across are scaled to give responses in Python's units."""
+    downs, acrosses, dc_shares = bank.factors
+    waves = []
+    for first in range(0, len(bank), bank.n_orientations):
+        envelope = np.abs(downs[first])
+        waves.append((envelope, envelope, 0.0))
+        for kernel in range(first, first + bank.n_orientations // 2 + 1):
+            waves.append((downs[kernel], acrosses[kernel], dc_shares[kernel]))
+
+    magnitudes = np.abs(_outwards(downs, quadrant))
+    scale = min(_LARGEST_FACTOR_SUM / magnitudes.sum(axis=1).max(), 32767 / magnitudes.max())
+    structs: list[tuple[object, ...]] = []
+    for down, across, dc_share in waves:
+        down = _outwards(down, quadrant) * scale
+        across = _outwards(across, quadrant) / (scale * _FULL_CONTRAST)
+        whole = np.rint([down.real, down.imag]).astype(int)
+        structs.append((*whole, across.real, across.imag, dc_share))
+    return structs
+
+
+def _outwards(factors: Array, quadrant: int) -> Array:
+    """Factors from their centre on, which is halved because folding counts it twice."""
+    half = factors[..., factors.shape[-1] // 2 :]
+    outwards = np.zeros((*half.shape[:-1], quadrant), complex)
+    outwards[..., : half.shape[-1]] = half
+    outwards[..., 0] /= 2
+    return outwards
+
+
+def _define_lighting(out: Definitions, name: str) -> str:
+    centred = lighting.GAMMA - lighting.GAMMA.max() / 2
+    gamma, tone_step = in_16_bits(centred, _LARGEST_TONE)
+    fine, coarse, neighbourhood = (
+        _define_blur(out, f"{name}_TAPS_{number}", sigma) for number, sigma in enumerate(BLURS)
+    )
+    return out.struct(
+        "fs_lighting",
+        name,
+        gamma=out.array("int16_t", f"{name}_GAMMA", gamma),
+        fine=fine,
+        coarse=coarse,
+        neighbourhood=neighbourhood,
+        floor_share=lighting.FLOOR_SHARE,
+        floor=lighting.FLOOR / tone_step,
+        knee=float(lighting.KNEE),
+    )
+
+
+def _define_blur(out: Definitions, name: str, sigma: float) -> str:
+    taps = lighting.gaussian_taps(sigma)
+    reach = len(taps) // 2
+    whole = np.rint(taps[reach:] * _TAPS_SUM).astype(int)
+    whole[0] = _TAPS_SUM - 2 * whole[1:].sum()  # so that a flat region has no detail at all
+    return literal([reach, out.array("int16_t", name, whole)])

@@ -1,0 +1,76 @@
+"""A framing as the `fs_framing` of core/model.h."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from facesieve import crops
+from facesieve.arrays import Floats
+from facesieve.export.literals import NULL, Definitions, in_16_bits, literal, struct
+from facesieve.faces import pose
+from facesieve.faces.framing import Framing
+from facesieve.features.graph import FIDUCIALS
+from facesieve.model.encoder import View
+
+EYES = ("left_eye", "right_eye")
+FIVE_LANDMARKS = (*EYES, "nose_tip", "left_mouth_corner", "right_mouth_corner")
+
+
+def define_framing(out: Definitions, framing: Framing, holds_crop: bool, has_finder: bool) -> str:
+    """Define a framing's tables, and give its initialiser."""
+    mesh = framing.mean_face.mesh if framing.mean_face and has_finder else None
+    eye_points = [point for eye in EYES for point in FIDUCIALS[eye].mesh] if has_finder else []
+    by_moments = None if mesh is None else _by_moments(mesh.astype(float))
+    return struct(
+        grid=_define_grid(out, framing),
+        by_eyes=out.array("fs_camera", "BY_EYES", _by_points(framing, EYES)),
+        by_landmarks=out.array("fs_camera", "BY_LANDMARKS", _by_points(framing, FIVE_LANDMARKS)),
+        by_moments=out.array("fs_camera", "BY_MOMENTS", by_moments),
+        mesh=out.array("float", "MEAN_MESH", mesh),
+        eye_points=out.array("uint16_t", "EYE_POINTS_OF_MESH", eye_points),
+        n_eye_points=len(eye_points),
+        bend_reach=pose.BEND_REACH,
+        min_eye_distance=float(crops._MIN_EYE_DISTANCE),
+        holds_crop=holds_crop,
+    )
+
+
+def define_view(out: Definitions, name: str, view: View) -> str:
+    """Define a view, and give its address."""
+    across, down, origin = view.to_crop.T
+    camera = (across, down, (0, 0), origin)
+    return out.struct("fs_view", name, grid=_flat_grid(view.shape), camera=camera)
+
+
+def _flat_grid(shape: tuple[int, int]) -> str:
+    """A grid whose only nodes are the picture's corners."""
+    return literal([*shape, 2, 2, shape[::-1], NULL, 0])
+
+
+def _define_grid(out: Definitions, framing: Framing) -> str:
+    if framing.mean_face is None:
+        return _flat_grid(framing.frame.shape)
+    depth, step = in_16_bits(framing.mean_face.depth)
+    spacing = (pose.NODE_SPACING, pose.NODE_SPACING)
+    table = out.array("int16_t", "NODE_DEPTHS", depth)
+    return literal([*framing.frame.shape, *depth.shape, spacing, table, step])
+
+
+def _by_points(framing: Framing, names: tuple[str, ...]) -> list[Floats]:
+    """The camera that each coordinate of these landmarks adds. A flat face uses only the eyes."""
+    if framing.mean_face is None:
+        points = np.column_stack([framing.frame.eyes, np.zeros(2)])
+    else:
+        points = framing.mean_face.fiducials[[list(FIDUCIALS).index(name) for name in names]]
+    return _by_coordinate(lambda found: pose.fit_camera(points, found[: len(points)]), len(names))
+
+
+def _by_moments(mesh: Floats) -> list[Floats]:
+    """The same for the sums of a found mesh's points, weighed by the mean x, y, depth and 1."""
+    weights = np.column_stack([mesh, np.ones(len(mesh))]).T
+    to_points = np.linalg.pinv(weights)
+    return _by_coordinate(lambda moments: pose.fit_camera(mesh, to_points @ moments), 4)
+
+
+def _by_coordinate(fit: Callable[[Floats], Floats], n_points: int) -> list[Floats]:
+    return [fit(one.reshape(n_points, 2)) for one in np.eye(2 * n_points)]

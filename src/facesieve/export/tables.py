@@ -1,0 +1,162 @@
+"""A model as C: the macros of core/sizes.h, and the `fs_model` of core/model.h."""
+
+import zlib
+
+import numpy as np
+
+from facesieve import enrolment
+from facesieve.export.encoder_tables import BLOCK, BLURS, define_encoder, define_weights
+from facesieve.export.literals import NULL, Definitions, literal, string, struct
+from facesieve.export.pose_tables import define_framing
+from facesieve.faces.framing import Framing
+from facesieve.features import lighting, quality
+from facesieve.features.quality import Flaw
+from facesieve.model import scorer
+from facesieve.model.codec import LEVEL_WIDTHS
+from facesieve.model.encoder import Encoder
+from facesieve.model.model import Model
+from facesieve.model.samplers import Jets, Pixels, PlainJets, Spots
+
+FLAWS = (None, Flaw.FEATURELESS, Flaw.SMALL, Flaw.BLURRED, Flaw.COVERED)  # as in `fs_flaw`
+_BLUR_LANES = 8
+
+
+def encoders_of(model: Model) -> list[Encoder]:
+    return [model.encoder, model.ranker] if model.ranker else [model.encoder]
+
+
+def sizes_of(model: Model, has_finder: bool) -> dict[str, int]:
+    """The value of each macro in core/sizes.h."""
+    encoders, framing = encoders_of(model), model.framing
+    samplers = [encoder.sampler for encoder in encoders]
+    shapes = [encoder.view.shape if encoder.view else framing.shape for encoder in encoders]
+    banks = [sampler.bank for sampler in samplers if isinstance(sampler, Jets | PlainJets)]
+    reach = max(len(lighting.gaussian_taps(sigma)) // 2 for sigma in BLURS)
+    planes = [256 for sampler in samplers if isinstance(sampler, Pixels)]
+    for sampler, (height, width) in zip(samplers, shapes, strict=True):
+        if isinstance(sampler, Jets):
+            planes.append((height + 2 * reach + 1) * _rounded_up(width, _BLUR_LANES))
+    widest = max(width for _, width in [framing.shape, *shapes])
+    deepest = max(max(encoder.sampler.depth, encoder.width) for encoder in encoders)
+    ranks = [len(encoder.nuisance) for encoder in encoders if encoder.nuisance is not None]
+    rooms = {
+        "FS_RANKING_ROOM": model.gallery.ranking.shape[1],
+        "FS_CROP_ROOM": framing.shape[0] * framing.shape[1] if _holds_crop(model) else 0,
+        "FS_PLANE_ROOM": max(planes, default=0),
+        "FS_NODE_ROOM": framing.mean_face.depth.size if framing.mean_face and has_finder else 0,
+        "FS_ROW_ROOM": _rounded_up(widest, _BLUR_LANES),
+        "FS_FEATURE_ROOM": _rounded_up(deepest, BLOCK),
+        "FS_RANK_ROOM": _rounded_up(max([1, *ranks]), BLOCK),
+        "FS_CONDITION_ROOM": len(model.calibration.conditions),
+        "FS_QUADRANT_ROOM": max((bank.size // 2 + 1 for bank in banks), default=0),
+        "FS_REACH_ROOM": reach,
+    }
+    return {
+        "FS_HEIGHT": framing.shape[0],
+        "FS_WIDTH": framing.shape[1],
+        "FS_LENGTH": model.codec.length,
+        "FS_TEMPLATE_BYTES": model.codec.n_bytes,
+        "FS_PEOPLE": len(model.gallery.people),
+        "FS_FINDER": int(has_finder),
+        **{name: max(room, 1) for name, room in rooms.items()},
+    }
+
+
+def model_tables(model: Model, has_finder: bool) -> str:
+    """C that defines `fs_builtin_model`, to follow the joined core."""
+    out, codec = Definitions(), model.codec
+    quadrant = sizes_of(model, has_finder)["FS_QUADRANT_ROOM"]
+    reasons = [string(flaw.value) if flaw else NULL for flaw in FLAWS]
+    fields = struct(
+        framing=define_framing(out, model.framing, _holds_crop(model), has_finder),
+        quality=_define_quality(out, model.framing),
+        encoder=define_encoder(out, "ENCODER", model.encoder, quadrant),
+        ranker=define_encoder(out, "RANKER", model.ranker, quadrant) if model.ranker else NULL,
+        codec=(codec.length, codec.bits, codec.n_bytes, LEVEL_WIDTHS[codec.bits]),
+        calibration=_define_calibration(out, model.calibration),
+        gallery=(out.array("fs_entry", "ENTRIES", _entries(model)), len(model.gallery)),
+        n_people=len(model.gallery.people),
+        names=out.array("const char *", "NAMES", map(string, model.gallery.people)),
+        reasons=out.array("const char *", "REASONS", reasons),
+        fingerprint=f"{_fingerprint(model):#x}u",
+    )
+    heading = "\n/* ======== the model ======== */\n"
+    return f"{heading}{out.text}\nconst fs_model fs_builtin_model = {fields};\n"
+
+
+def _holds_crop(model: Model) -> bool:
+    """Spots read each pixel about once, so they can do without the crop's memory."""
+    return any(each.view or not isinstance(each.sampler, Spots) for each in encoders_of(model))
+
+
+def _rounded_up(count: int, multiple: int) -> int:
+    return count + -count % multiple
+
+
+def _define_quality(out: Definitions, framing: Framing) -> str:
+    height, width = framing.frame.shape
+    lines = quality.scan_rows(height)
+    plain_spans = np.floor(quality.PLAIN_LEVELS + quality.PLAIN_SHARE * np.arange(256))
+    return struct(
+        n_lines=quality.N_LINES,
+        first_line=lines.start,
+        line_step=lines.step,
+        roughness_lag=quality.roughness_lag(width),
+        sharpness_lag=quality.sharpness_lag(width),
+        min_variance=float(quality.MIN_VARIANCE),
+        max_roughness=float(quality.MAX_ROUGHNESS),
+        min_sharpness=float(quality.MIN_SHARPNESS[framing.align]),
+        min_height=float(quality.MIN_FACE_HEIGHT),
+        min_curvature=quality._MIN_CURVATURE,
+        n_cells=quality.N_CELLS,
+        plain_spans=out.array("uint8_t", "PLAIN_SPANS", plain_spans.astype(int)),
+        eye_line=quality.EYE_LINE,
+        first_mouth_line=quality.MOUTH_LINES.start,
+        last_mouth_line=quality.MOUTH_LINES.stop - 1,
+        hidden_eye_cells=quality.HIDDEN_EYE_CELLS,
+        hidden_mouth_cells=quality.HIDDEN_MOUTH_CELLS,
+        shadow=quality.SHADOW,
+    )
+
+
+def _define_calibration(out: Definitions, calibration: scorer.Calibration) -> str:
+    return struct(
+        spread=calibration.spread,
+        conditions=define_weights(out, "CONDITIONS", calibration.conditions),
+        least_doubt=calibration.doubts.least,
+        studio_doubt=calibration.doubts.studio,
+        condition_doubt=scorer.CONDITION_DOUBT,
+        condition_slack=scorer.CONDITION_SLACK,
+        everyday_likeness=scorer.EVERYDAY_LIKENESS,
+        assumed_likeness=scorer.ASSUMED_LIKENESS,
+        assumed_pairs=scorer.ASSUMED_PAIRS,
+        false_match_rate=calibration.false_match_rate,
+        clear_rate=enrolment._CLEARLY,
+    )
+
+
+def _entries(model: Model) -> list[str]:
+    gallery, entries = model.gallery, []
+    for person in range(len(gallery.people)):
+        rows = gallery.rows(person)
+        templates = gallery.templates[rows]
+        lengths = np.linalg.norm(model.codec.levels(templates), axis=1)
+        sum_length = np.linalg.norm(model.codec.unpack(templates).sum(axis=0))
+        for template, length, ranking in zip(
+            templates, lengths, gallery.ranking[rows], strict=True
+        ):
+            packed = "{" + ",".join(map(str, template.tolist())) + "}"
+            fields = (person, length, sum_length, ranking if ranking.size else [0], packed)
+            entries.append(literal(fields))
+    return entries
+
+
+def _fingerprint(model: Model) -> int:
+    """A checksum of what gives a saved gallery's templates and numbers their meaning."""
+    frame = model.framing.frame
+    facts = [*frame.shape, frame.eye_row, frame.eye_gap, model.codec.bits]
+    parts = [np.array([*facts, len(model.gallery.people)])]
+    for encoder in encoders_of(model):
+        steps = encoder.mixing, encoder.offset, encoder.gains, encoder.nuisance, encoder.projection
+        parts += [encoder.sampler.locations, *(step for step in steps if step is not None)]
+    return zlib.crc32(b"".join(part.astype("<f4").tobytes() for part in parts))

@@ -1,0 +1,191 @@
+"""Python, C and ONNX give the same vectors and the same decisions, refusals included."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from device import CROP, EYES, LANDMARKS, SCENE, Device, request
+from harness import FPU, CortexM4
+from synthetic import faces
+
+from facesieve import Recognizer, datasets
+from facesieve.crops import Cropper, pixels_of
+from facesieve.export import export_onnx
+from facesieve.export.pose_tables import FIVE_LANDMARKS
+from facesieve.export.tables import FLAWS
+from facesieve.faces.align import resize
+from facesieve.faces.detect import find_faces
+from facesieve.features.graph import FIDUCIALS
+from facesieve.features.quality import Flaw, is_blank
+from facesieve.model.model import Judgement
+from facesieve.photos.photo import Photo
+
+RECIPES = ["jets", "spots", "choi2012", "gokberk2003"]
+OLD_FILES = sorted(Path(__file__).parents[1].glob("model/format-1/*.model"))
+CHECKED = ("-O0", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover")
+FIVE = [list(FIDUCIALS).index(name) for name in FIVE_LANDMARKS]
+FEATURELESS = Judgement(None, -1, False, Flaw.FEATURELESS)
+
+# How far a score may stray. Resampling rounds some pixels the other way, and the mesh is rounded.
+FROM_CROP, RESAMPLED, FROM_FINDER = 0.002, 0.02, 0.08
+
+
+def spoilt(crop):
+    """A crop that is flat, noise, a shaded wall, blurred, and covered."""
+    height, width = crop.shape
+    noise = np.random.default_rng(0).integers(256, size=crop.shape, dtype=np.uint8)
+    wall = (np.add.outer(np.arange(height), np.arange(width)) / 2 + noise / 40).astype(np.uint8)
+    blurred = cv2.resize(noise[:8, :5], (width, height), interpolation=cv2.INTER_LANCZOS4)
+    covered = crop.copy()
+    covered[int(0.3 * height) : int(0.4 * height)] = 30
+    covered[int(0.6 * height) :] = 200
+    return [np.full_like(crop, 90), noise, wall, blurred, covered]
+
+
+def judged(model, crops, small=()):
+    """Python's judgements. It turns a blank crop away before the model sees it."""
+    pairs = zip(crops, model.judge(crops, small), strict=True)
+    return [FEATURELESS if is_blank(crop) else judgement for crop, judgement in pairs]
+
+
+def assert_same_decisions(model, replies, expected, tolerance):
+    people = [*model.gallery.people, None]
+    assert [FLAWS[flaw] for flaw in replies.flaw] == [each.flaw for each in expected]
+    np.testing.assert_allclose(replies.threshold, model.threshold, atol=1e-5)
+    for reply, judgement in zip(replies, expected, strict=True):
+        if judgement.flaw:  # its flat parts have no direction but that of rounding
+            assert not reply.known
+            assert (reply.closest == -1) == (judgement.closest is None)
+            continue
+        is_borderline = abs(judgement.score - model.threshold) < tolerance
+        assert reply.known == judgement.is_match or is_borderline
+        if judgement.is_match or tolerance == FROM_CROP:
+            assert people[reply.closest] == judgement.closest
+        if people[reply.closest] == judgement.closest:
+            assert reply.score == pytest.approx(judgement.score, abs=tolerance)
+
+
+def assert_same_vectors(model, crops, vectors, templates, tolerance):
+    expected = model.embed(crops)
+    assert np.linalg.norm(vectors - expected, axis=1).max() < tolerance
+    # A value on the border of two levels may fall either way.
+    assert np.mean(templates != model.codec.pack(np.array(vectors))) < 0.002
+
+
+def assert_conforms_on_crops(recognizer, device, probes, folder):
+    model = recognizer.model
+    crops = np.array([*probes, *spoilt(probes[0])])
+    replies, expected = device.ask(request(CROP, crop) for crop in crops), judged(model, crops)
+    assert {each.flaw for each in expected} == {None, *Flaw} - {Flaw.SMALL}
+    is_resampled = model.encoder.view is not None
+    assert_same_decisions(model, replies, expected, RESAMPLED if is_resampled else FROM_CROP)
+    sound = replies[: len(probes)]
+    assert_same_vectors(model, probes, sound.vector, sound.template, 0.08 if is_resampled else 0.03)
+    if model.ranker:
+        return
+    path = export_onnx(recognizer, folder / "model.onnx")
+    onnx.checker.check_model(path, full_check=True)
+    outputs = onnxruntime.InferenceSession(path).run(["vector", "template"], {"crop": probes})
+    assert_same_vectors(model, probes, *outputs, 0.002)
+
+
+def in_frame(model, images):
+    return np.array([resize(image, model.framing.shape) for image in images])
+
+
+@pytest.mark.parametrize("kind", [*RECIPES, *OLD_FILES], ids=lambda kind: Path(kind).name)
+def test_ready_made_crops(trained, program, kind, tmp_path):
+    program("cc")
+    recognizer = Recognizer.load(kind) if kind in OLD_FILES else trained(kind)
+    probes = in_frame(recognizer.model, faces([0, 1, 2, 3, 20, 21], [6])[0])
+    assert_conforms_on_crops(
+        recognizer, Device(recognizer, tmp_path, flags=CHECKED), probes, tmp_path
+    )
+
+
+@pytest.fixture(scope="module")
+def orl(downloads):
+    return datasets.fetch_orl().images.reshape(40, 10, 112, 92)
+
+
+@pytest.fixture(scope="module")
+def on_orl(orl):
+    @cache
+    def train(recipe):
+        photos, names = np.concatenate(orl[:4, :3]), np.repeat(list("abcd"), 3)
+        quick = {"jets": {"budget": 32}, "gokberk2003": {"search": "bif"}}.get(recipe, {})
+        return Recognizer.train(photos, names, recipe=recipe, **quick)
+
+    return train
+
+
+@pytest.fixture(scope="module")
+def frames(orl):
+    """Members and strangers, and then a member who is far away, with each one's five landmarks."""
+    near = [resize(photo, (224, 184)) for photo in orl[:3, 4]] + list(orl[3:6, 4])
+    pairs = [(frame, find_faces(frame)[0].points[FIVE]) for frame in near]
+    return [*pairs, (resize(near[0], (17, 14)), (pairs[0][1] + 0.5) / 13 - 0.5)]
+
+
+def cut_by_python(model, frames, n_points):
+    crops = []
+    for frame, points in frames:
+        listed = dict(zip(FIVE_LANDMARKS[:n_points], map(tuple, points), strict=False))
+        crops += Cropper(model.framing).read(Photo(frame, points=listed)).crops
+    return judged(model, pixels_of(crops), [crop.is_small for crop in crops])
+
+
+def assert_conforms_on_frames(model, device, frames):
+    for action, n_points in ((EYES, 2), (LANDMARKS, 5)):
+        replies = device.ask(request(action, frame, points[:n_points]) for frame, points in frames)
+        expected = cut_by_python(model, frames, n_points)
+        assert any(each.is_match for each in expected)
+        assert not expected[-2].is_match
+        assert expected[-1].flaw is Flaw.SMALL
+        assert_same_decisions(model, replies, expected, RESAMPLED)
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_detected_faces(on_orl, orl, frames, program, recipe, tmp_path):
+    program("cc")
+    recognizer = on_orl(recipe)
+    device = Device(recognizer, tmp_path, flags=CHECKED)
+    assert_conforms_on_crops(recognizer, device, recognizer.crops(orl[:6, 4]), tmp_path)
+    assert_conforms_on_frames(recognizer.model, device, frames)
+
+
+@pytest.mark.parametrize("recipe", ["jets", "spots"])
+def test_a_cortex_m4_gets_pythons_decisions(on_orl, orl, frames, program, recipe, tmp_path):
+    program("arm-none-eabi-gcc")
+    program("qemu-system-arm")
+    recognizer = on_orl(recipe)
+    device = Device(recognizer, tmp_path, CortexM4, ("-Os", *FPU))
+    assert_conforms_on_crops(recognizer, device, recognizer.crops(orl[:6, 4]), tmp_path)
+    assert_conforms_on_frames(recognizer.model, device, frames)
+
+
+@pytest.mark.parametrize("follows_pose", [True, False])
+def test_whole_frames(on_orl, orl, program, follows_pose, tmp_path):
+    program("cc")
+    model = on_orl("jets").model
+    if not follows_pose:  # as the papers' recipes and format-1 files do not
+        level = Recognizer(replace(model, framing=replace(model.framing, mean_face=None)))
+        level.enroll(orl[[0, 2], 4], ["a", "c"])
+        model = level.model
+    frame = np.hstack([orl[0, 4], orl[7, 4], orl[2, 4]])
+    flags = ("-O1", *CHECKED[1:]) if follows_pose else ("-O1",)
+    device = Device(Recognizer(model), tmp_path, flags=flags, finder=True)
+    replies = device.ask([request(SCENE, frame), request(SCENE, np.zeros_like(frame))])
+
+    crops = Recognizer(model).crops(frame)
+    cosines = replies.vector @ model.embed(crops).T
+    assert len(replies) == 3
+    assert cosines.max(axis=0).min() > 0.9
+    expected = model.judge(crops)
+    assert sorted(each.closest for each in expected if each.is_match) == ["a", "c"]
+    assert_same_decisions(model, replies[cosines.argmax(axis=0)], expected, FROM_FINDER)
