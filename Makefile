@@ -47,6 +47,7 @@ wheel-check:
 	cd "$$place"; \
 	env/bin/pip install -q facesieve-*.whl; \
 	test -f env/lib/python*/site-packages/facesieve/py.typed; \
+	test -f env/lib/python*/site-packages/facesieve/serve/static/index.html; \
 	env/bin/facesieve demo; \
 	env/bin/facesieve export facesieve-demo/orl.sieve --to c -o exported
 

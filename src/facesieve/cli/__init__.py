@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from facesieve.cli import demo, enroll, export, group, models, recognition, studies, watch
+from facesieve.cli import demo, enroll, export, group, models, recognition, serve, studies, watch
 from facesieve.cli.failures import exit_on_failure
 from facesieve.cli.output import WarningHandler
 
@@ -51,6 +51,7 @@ class _Commands(click.Group):
         recognition.verify,
         watch.watch,
         group.group,
+        serve.serve,
         studies.evaluate,
         studies.reproduce,
     ],

@@ -1,0 +1,54 @@
+"""The command that serves a model over HTTP."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from facesieve.cli import options
+from facesieve.cli.output import say
+from facesieve.errors import FacesieveError
+
+_EXTRA = ("fastapi", "python_multipart", "uvicorn")
+
+
+@click.command()
+@options.model
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    metavar="HOST",
+    help="The address to listen on. Any but loopback needs an API key.",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=5000,
+    metavar="N",
+    help="The port to listen on, or 0 for any free one.",
+)
+@click.option(
+    "--api-key",
+    envvar="FACESIEVE_API_KEY",
+    show_envvar=True,
+    metavar="KEY",
+    help="What every request must give as api_key.",
+)
+def serve(model: Path, host: str, port: int, api_key: str | None) -> None:
+    """Serve DeepStack's face API, and a page to try it in, until Ctrl-C.
+
+    Home Assistant and Double Take speak this API. If MODEL does not exist, it is started with
+    nobody enrolled.
+
+    \b
+    Examples:
+      facesieve serve people.sieve
+      FACESIEVE_API_KEY=a-long-secret facesieve serve people.sieve --host 0.0.0.0
+    """
+    if not all(map(find_spec, _EXTRA)):
+        raise FacesieveError(
+            "Serving needs FastAPI and Uvicorn: install facesieve with its 'serve' extra."
+        )
+    from facesieve.serve import server
+
+    server.serve(model, host, port, api_key, lambda url: say(f"Serving {model} at {url}"))
