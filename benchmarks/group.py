@@ -46,18 +46,19 @@ def pair_counts(heap):
     return (together & same).sum(), together.sum(), same.sum()
 
 
-def accuracy(title, everyone):
-    """A row for as many separate heaps of `N_PEOPLE` as there are people for."""
-    starts = range(0, len(everyone) - N_PEOPLE + 1, N_PEOPLE)
-    counts = np.array([pair_counts(everyone[start : start + N_PEOPLE]) for start in starts])
+def accuracy(title, everyone, n_people=N_PEOPLE):
+    """A row for as many separate heaps of `n_people` as there are people for."""
+    starts = range(0, len(everyone) - n_people + 1, n_people)
+    counts = np.array([pair_counts(everyone[start : start + n_people]) for start in starts])
     right, together, same = counts.T
     if not same.any():
-        return title, len(counts), f"{together.sum()} wrong pairs", ""
-    return title, len(counts), share(right, together), share(right, same)
+        return title, f"{len(counts)} of {n_people}", f"{together.sum()} wrong pairs", ""
+    return title, f"{len(counts)} of {n_people}", share(right, together), share(right, same)
 
 
 def share(parts, wholes):
-    return f"{parts.sum() / wholes.sum():.3f} (worst {min(parts / wholes):.3f})"
+    worst = f" (worst {min(parts / wholes):.3f})" if len(parts) > 1 else ""
+    return f"{parts.sum() / wholes.sum():.3f}{worst}"
 
 
 def many_faces(data):
@@ -75,15 +76,18 @@ def many_faces(data):
 def main():
     data = arguments(__doc__).data
     muct = albums(data, "muct-unseen", {"gallery", "probe", "stranger"})
+    lfw = albums(data, "lfw", {"probe"})
     sets = {
-        "LFW, 5 unseen photos each": albums(data, "lfw", {"probe"}),
+        "LFW, 5 unseen photos each": lfw,
         "LFW, all 10 photos each": albums(data, "lfw", {"train", "probe"}),
         "MUCT, unseen people": muct,
         "MUCT, one photo each": [album[:1] for album in muct],
         "ORL, 5 unseen photos each": albums(data, "orl", {"probe"}),
     }
     rows = [accuracy(title, everyone) for title, everyone in sets.items()]
-    show(f"Heaps of {N_PEOPLE} people", ["Photos", "Heaps", "Precision", "Recall"], rows)
+    rows.append(accuracy("LFW, 5 unseen photos each", lfw, len(lfw)))
+    rows.append(accuracy("LFW, one photo each", [album[:1] for album in lfw], len(lfw)))
+    show("Accuracy", ["Photos", "Heaps of people", "Precision", "Recall"], rows)
     figures = measured(__file__, data)
     show("Many faces", ["Faces", "CPU seconds", "Peak memory"], [figures.values()])
 

@@ -106,6 +106,12 @@ def test_a_models_people_get_their_names(run, recognizer, tmp_path):
     assert "p3: 3 faces" in run("group", heap, "--model", model).stdout
 
 
+def test_a_stranger_is_not_filed_under_an_enrolled_persons_number(recognizer, tmp_path):
+    recognizer.rename("p0", "Group-001")
+    group(faces([40], 2)[0], recognizer, output=tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["group-002"]
+
+
 def test_any_names_give_separate_folders_that_train_reads(recognizer, tmp_path):
     names = ["../up", "a/b", "a:b", "A?B", ".hidden", "CON", "..", "名" * 84, "@eaDir"]
     for number, name in enumerate(names):

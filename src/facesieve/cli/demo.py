@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _MEMBERS = [f"s{number}" for number in range(1, 31)]
 _ENROLLED_SHOT = 1
 
+_SMALLER_BUDGETS = (5, 10, 15, 25, 50)
 _TO_TRY = (("s1", 6), ("s2", 6), ("s3", 6), ("s4", 6))
 _POSES = (("s1", 6), ("s1", 3), ("s1", 5))
 
@@ -51,7 +52,7 @@ def demo(out: Path) -> None:
     for person, shot in _TO_TRY:
         _write_png(photos[person, shot], out / "try" / f"{person}-{shot}.png")
 
-    evaluation = evaluate(photos.values(), sweep=True)
+    evaluation = evaluate(photos.values(), budgets=_SMALLER_BUDGETS)
     _say_figures(evaluation.summary())
     cropped = dict(zip(photos, evaluation.photos, strict=True))
     write_selection(evaluation, [cropped[pose] for pose in _POSES], out / "selected.png")

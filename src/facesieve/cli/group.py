@@ -1,5 +1,6 @@
 """The command that sorts unlabelled photos by person."""
 
+import math
 from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -76,7 +77,7 @@ def _say_groups(faces: "list[GroupedFace]") -> None:
     groups: dict[int | None, list[GroupedFace]] = defaultdict(list)
     for face in faces:
         groups[face.group].append(face)
-    for number in sorted(groups, key=lambda number: number or len(faces) + 1):
+    for number in sorted(groups, key=lambda number: number or math.inf):
         members = groups[number]
         title = members[0].person or (group_title(number) if number else "In no group")
         say(f"{title}: {count(len(members), 'face')}")

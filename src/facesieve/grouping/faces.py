@@ -4,6 +4,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +14,9 @@ from facesieve.arrays import Floats
 from facesieve.crops import Box, Cropper, pixels_of
 from facesieve.errors import NoFaceError
 from facesieve.grouping.clusters import cluster_faces
-from facesieve.grouping.folders import Portrait, check_unused, write_folders
+from facesieve.grouping.folders import Portrait, make_unused, write_folders
 from facesieve.model.model import Judgement, Model
+from facesieve.names import name_key
 from facesieve.parallel import run_jobs
 from facesieve.photos import sources
 from facesieve.photos.photo import Photo
@@ -99,17 +101,18 @@ def group(
     >>> [face.person for face in group(orl.images[[5, 15, 40, 41]], recognizer)]
     ['s1', 's2', None, None]
     """
+    pictures = sources.gather(photos)
     if output is not None:
-        check_unused(Path(output))
+        make_unused(Path(output))
     model = recognizer.model if recognizer else untrained()
-    faces = list(_faces_in(sources.gather(photos), model))
+    faces = list(_faces_in(pictures, model))
     clear = {row: face for row, face in enumerate(faces) if not face.judgement.flaw}
     with busy("Grouping"):
         identities = dict(zip(clear, _identities(list(clear.values()), model), strict=True))
 
     sizes = Counter(identities.values())
     groups = [who for who, size in sizes.most_common() if size > 1 or isinstance(who, str)]
-    numbers = {who: number for number, who in enumerate(groups, start=1)}
+    numbers = dict(zip(groups, _free_numbers(model.gallery.people), strict=False))
     results = [_ungrouped(face) for face in faces]
     albums: dict[int | str, list[Portrait]] = {who: [] for who in groups}
     for row, who in identities.items():
@@ -126,6 +129,12 @@ def group(
 def group_title(number: int) -> str:
     """What a group with no name is called, in print and as a folder."""
     return f"group-{number:03}"
+
+
+def _free_numbers(people: Sequence[str]) -> Iterator[int]:
+    """1, 2, 3 and so on, but none whose folder would be enrolled as one of these people."""
+    taken = set(map(name_key, people))
+    return (number for number in count(1) if group_title(number) not in taken)
 
 
 def _faces_in(photos: Sequence[Photo], model: Model) -> Iterator[_Face]:
@@ -171,8 +180,8 @@ def _identities(faces: Sequence[_Face], model: Model) -> list[int | str]:
 
 
 def _majority(votes: Counter[str | None]) -> str | None:
-    [(name, count)] = votes.most_common(1)
-    return name if count > votes.total() / 2 else None
+    [(name, n_votes)] = votes.most_common(1)
+    return name if n_votes > votes.total() / 2 else None
 
 
 def _ungrouped(face: _Face) -> GroupedFace:

@@ -4,7 +4,9 @@ import io
 import logging
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -47,20 +49,20 @@ class Portrait(NamedTuple):
         return None
 
 
-def check_unused(folder: Path) -> None:
-    """Refuse anything but a new or empty folder, so that nothing is replaced or mixed in."""
+def make_unused(folder: Path) -> None:
+    """Make the folder. One that holds anything is refused, so nothing is replaced or mixed in."""
     if os.path.lexists(folder) and not (folder.is_dir() and not any(folder.iterdir())):
         raise FacesieveError(f"{folder} is already in use: give a new or empty folder.")
+    folder.mkdir(0o700, parents=True, exist_ok=True)  # as private as any original may be
 
 
 def write_folders(
     folder: Path, titles: Sequence[str], albums: Sequence[Sequence[Portrait]]
 ) -> None:
     """Give each album a subfolder, with a file for each of its faces."""
-    check_unused(folder)
-    folder.mkdir(0o700, parents=True, exist_ok=True)  # as private as any original may be
+    make_unused(folder)
     subfolders: set[str] = set()
-    copies = []
+    copies: dict[Photo, list[tuple[Portrait, Path]]] = defaultdict(list)
     for title, album in zip(titles, albums, strict=True):
         subfolder = folder / _unique(title, "", subfolders)
         if subfolder.name != title:
@@ -70,9 +72,10 @@ def write_folders(
         for portrait in album:
             original = Path(portrait.photo.path or "image")
             ending = original.suffix if portrait.file else "-face.jpg"
-            copies.append((portrait, subfolder / _unique(original.stem, ending, files)))
-    for portrait, path in track(copies, "Writing copies", len(copies)):
-        _write(portrait, path)
+            path = subfolder / _unique(original.stem, ending, files)
+            copies[portrait.photo].append((portrait, path))
+    for photo in track(copies, "Writing copies", len(copies)):
+        _write_faces(photo, copies[photo])
 
 
 def _unique(stem: str, ending: str, taken: set[str]) -> str:
@@ -85,21 +88,27 @@ def _unique(stem: str, ending: str, taken: set[str]) -> str:
     return name
 
 
-def _write(portrait: Portrait, path: Path) -> None:
-    if original := portrait.file:
-        with replacing(path, durable=False) as draft:
-            shutil.copyfile(original, draft)
-        status = original.stat()
-        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
-    else:
-        jpeg = io.BytesIO()
-        Image.fromarray(_cut_out(portrait)).save(jpeg, "JPEG", quality=95)
-        write_file(jpeg.getvalue(), path, durable=False)
+def _write_faces(photo: Photo, copies: Sequence[tuple[Portrait, Path]]) -> None:
+    image = cache(lambda: read_image(photo.source))  # decoded only if a face is cut out
+    for portrait, path in copies:
+        if portrait.file:
+            _copy(portrait.file, path)
+        else:
+            jpeg = io.BytesIO()
+            Image.fromarray(_cut_out(image(), portrait)).save(jpeg, "JPEG", quality=95)
+            write_file(jpeg.getvalue(), path, durable=False)
 
 
-def _cut_out(portrait: Portrait) -> Bytes:
+def _copy(original: Path, path: Path) -> None:
+    """Copy the content and the date, by which photo viewers sort."""
+    with replacing(path, durable=False) as draft:
+        shutil.copyfile(original, draft)
+    status = original.stat()
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def _cut_out(image: Bytes, portrait: Portrait) -> Bytes:
     """The face and its surroundings, with every other face painted over."""
-    image = read_image(portrait.photo.source)
     is_other = np.zeros(image.shape[:2], dtype=bool)
     for box in portrait.others:
         is_other[_region(box)] = True

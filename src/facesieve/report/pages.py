@@ -106,7 +106,7 @@ def write_selection(evaluation: Evaluation, poses: Sequence[CroppedPhoto], path:
     Parameters
     ----------
     evaluation : Evaluation
-        What `evaluate` returned, with a sweep.
+        What `evaluate` returned, with several budgets.
     poses : sequence of CroppedPhoto
         A few of `evaluation.photos`, on which a small choice of locations is shown.
     path : path
