@@ -17,7 +17,7 @@ from facesieve.selection.vote_loops import Ballot
 from facesieve.selection.votes import Voters
 
 _MAX_TREE_COLUMNS = 15  # where scikit-learn's algorithm="auto" turns to brute force
-_CLOSE_VOTE = 1e-6  # weighted votes this close might fall either way under other rounding
+_CLOSE_VOTE = 1e-9  # weighted votes this close might fall either way under other rounding
 
 
 class ExactNeighbours:
@@ -88,12 +88,13 @@ class ExactNeighbours:
 
     def _score(self, subsets: list[Subset], votes: Floats, tied: Bools) -> Floats:
         classifies = is_classifier(self._model)
-        if classifies and self._by_distance:
-            ordered = np.sort(votes, axis=2)
-            tied |= ordered[..., -1] - ordered[..., -2] < _CLOSE_VOTE
         for index in np.flatnonzero(tied.any(axis=1)):
             self._break_ties(subsets[index], votes[index], tied[index])
         scores = self._metric(votes if classifies else votes[..., 0])
+        if classifies and self._by_distance:
+            ordered = np.sort(votes, axis=2)
+            leads = ordered[..., -1] - ordered[..., -2]
+            scores[(leads < _CLOSE_VOTE).any(axis=1)] = np.nan
         return self._refit.fill_in(scores, subsets.__getitem__)
 
     def _break_ties(self, subset: Subset, votes: Floats, tied: Bools) -> None:
