@@ -47,10 +47,10 @@ def vote_added(
     `order` sorts each query's `distances` so far. Two distances tie if they differ by no more than
     the candidate's slack.
     """
-    n_lanes = _n_lanes(len(candidates))
+    k, n_lanes = ballot.n_neighbours, _n_lanes(len(candidates))
     votes = np.empty((len(candidates), len(rows), ballot.n_entries))
     tied = np.empty((len(candidates), len(rows)), np.bool_)
-    nearest = np.empty((ballot.n_neighbours, n_lanes))
+    nearest = np.empty((k, n_lanes))
     listed = np.empty((kinds.shape[1], n_lanes))
     carried = np.empty(n_lanes)
     listed_rows = np.empty(kinds.shape[1], np.intp)
@@ -60,23 +60,26 @@ def vote_added(
         tile, slack = _tile(table, starts, candidates[in_lanes]), slacks[in_lanes]
         for query, row in enumerate(rows):
             nearest[:] = np.inf
-            length = np.uint64(0)
+            length, n_settled = np.uint64(0), 0
             for place in range(order.shape[1]):
                 other = np.uint64(order[query, place])
                 if kinds[query, other] != SAME:
                     continue
                 so_far = distances[query, other]
+                # A group can only add distance, so no later row will enter a rank out of reach.
+                while n_settled < k and _out_of_reach(so_far, nearest, n_settled, slack):
+                    n_settled += 1
+                if n_settled == k:
+                    break
                 for lane in range(n_lanes):
                     listed[length, lane] = so_far + (tile[0, row, lane] - tile[0, other, lane]) ** 2
                 for column in range(1, len(tile)):
                     for lane in range(n_lanes):
                         gap = tile[column, row, lane] - tile[column, other, lane]
                         listed[length, lane] += gap**2
-                if _admit(listed, length, nearest, carried, slack):
+                if _admit(listed, length, nearest, n_settled, carried, slack):
                     listed_rows[length] = other
                     length += np.uint64(1)
-                elif _out_of_reach(so_far, nearest, slack):  # a group can only add distance
-                    break
             shortlist = listed_rows[:length]
             _count(shortlist, listed, nearest, slack, ballot, votes[part, query], tied[part, query])
     return votes, tied
@@ -115,7 +118,7 @@ def vote_removed(
                     continue
                 for lane in range(n_lanes):
                     listed[length, lane] = distances[np.uint64(in_lanes[lane]), other]
-                if _admit(listed, length, nearest, carried, slack):
+                if _admit(listed, length, nearest, 0, carried, slack):
                     listed_rows[length] = other
                     length += np.uint64(1)
             shortlist = listed_rows[:length]
@@ -151,32 +154,37 @@ def _tile(table: Floats, starts: Ints, groups: Ints) -> Floats:
 
 @njit(cache=True, inline="always")
 def _admit(
-    listed: Floats, place: np.uint64, nearest: Floats, carried: Floats, slack: Floats
+    listed: Floats,
+    place: np.uint64,
+    nearest: Floats,
+    n_settled: int,
+    carried: Floats,
+    slack: Floats,
 ) -> bool:
     """Merge a listed row's distances into `nearest`. Tell whether it is near enough in any lane.
 
-    `carried` is room for the distances that are pushed down the ranks.
+    The first `n_settled` ranks are final. `carried` is room for the distances pushed down the rest.
     """
     last, n_lanes = np.uint64(len(nearest) - 1), nearest.shape[1]
     n_near = 0
     for lane in range(n_lanes):
         n_near += listed[place, lane] <= nearest[last, lane] + slack[lane]
         carried[lane] = listed[place, lane]
-    for rank in range(len(nearest) if n_near else 0):
+    n_filled = min(len(nearest), np.int64(place) + 1)
+    for rank in range(n_settled, n_filled if n_near else 0):
         for lane in range(n_lanes):
-            held, offered = nearest[rank, lane], carried[lane]
-            nearest[rank, lane] = held if held < offered else offered
+            held, offered = nearest[np.uint64(rank), lane], carried[lane]
+            nearest[np.uint64(rank), lane] = held if held < offered else offered
             carried[lane] = offered if held < offered else held
     return n_near > 0
 
 
 @njit(cache=True, inline="always")
-def _out_of_reach(distance: float, nearest: Floats, slack: Floats) -> bool:
-    """Whether a distance is too far in every lane."""
-    last, n_lanes = np.uint64(len(nearest) - 1), nearest.shape[1]
+def _out_of_reach(distance: float, nearest: Floats, rank: int, slack: Floats) -> bool:
+    """Whether a distance lies beyond this rank's in every lane."""
     n_near = 0
-    for lane in range(n_lanes):
-        n_near += distance <= nearest[last, lane] + slack[lane]
+    for lane in range(len(slack)):
+        n_near += distance <= nearest[np.uint64(rank), lane] + slack[lane]
     return n_near == 0
 
 
