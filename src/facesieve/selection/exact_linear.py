@@ -61,13 +61,11 @@ class ExactLinear:
         self._cutoff = cutoff if type(model) is LinearRegression else 0.0
 
         self._training = np.zeros((len(splits), len(X)))
-        test_rows = np.zeros((len(splits), max(len(test) for _, test in splits)), dtype=np.intp)
-        tested = np.zeros(test_rows.shape, dtype=bool)
+        self._test_sizes = [len(test) for _, test in splits]
+        test_rows = np.zeros((len(splits), max(self._test_sizes)), dtype=np.intp)
         for fold, (train, test) in enumerate(splits):
             self._training[fold, train] = 1
             test_rows[fold, : len(test)] = test
-            tested[fold, : len(test)] = True
-        self._query_folds, self._query_places = np.nonzero(tested)
 
         # A row of `averaging` takes a fold's training mean, or gives 0 without an intercept.
         self._sizes = self._training.sum(axis=1, keepdims=True)
@@ -85,23 +83,25 @@ class ExactLinear:
         self._squares = np.einsum("ij,ij->j", table, table) + alpha
         self._squares[self._squares == 0] = 1
         self._penalties = alpha + np.finfo(np.float64).eps * self._squares
+        self._own_grams: dict[int, Floats] = {}
         self._gram_rows: dict[int, Floats] = {}
 
     def added(self, subset: Subset, candidates: Ints) -> Floats:
         scores = np.full((len(candidates), len(self._training)), np.nan)
-        with suppress(np.linalg.LinAlgError):
+        with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):  # what fails is refitted
             fit = self._fit(subset)
-            for places, columns in self._batches(candidates):
-                scores[places] = self._score_added(fit, columns)
+            for places in self._batches(candidates):
+                scores[places] = self._score_added(fit, candidates[places])
         return self._refit.fill_in(scores, lambda place: (*subset, int(candidates[place])))
 
     def removed(self, subset: Subset) -> Floats:
         scores = np.full((len(subset), len(self._training)), np.nan)
-        with suppress(np.linalg.LinAlgError):
+        with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):  # what fails is refitted
             fit = self._fit(subset)
             if self._is_sound(fit.columns[None], _diagonals(fit.inverse)[:, None]).all():
-                for places, columns in self._batches(np.array(subset)):
-                    scores[places] = self._score_removed(fit, columns)
+                members = np.array(subset)
+                for places in self._batches(members):
+                    scores[places] = self._score_removed(fit, members[places])
         return self._refit.fill_in(scores, lambda place: without(subset, subset[place]))
 
     def scores(self, subsets: Sequence[Subset]) -> Floats:
@@ -112,16 +112,19 @@ class ExactLinear:
     def fold_scores(self, subset: Subset) -> Floats:
         return np.asarray(self.scores([subset])[0])
 
-    def _batches(self, groups: Ints) -> Iterator[tuple[Ints, Ints]]:
-        """Groups of one width at a time: their places in `groups`, and their columns (C, w)."""
+    def _batches(self, groups: Ints) -> Iterator[Ints]:
+        """Places in `groups`, a batch of one width at a time."""
         widths = self._widths[groups]
         for width in set(widths.tolist()):
             alike = np.flatnonzero(widths == width)
             size = max(1, _MAX_VALUES // (width * self._training.size))
             for start in range(0, len(alike), size):
-                places = alike[start : start + size]
-                positions = self._starts[groups[places], None] + np.arange(width)
-                yield places, self._grouped_columns[positions]
+                yield alike[start : start + size]
+
+    def _columns_of(self, groups: Ints) -> Ints:
+        """The columns (C, w) of some groups of one width."""
+        positions = self._starts[groups, None] + np.arange(self._widths[groups[0]])
+        return np.asarray(self._grouped_columns[positions])
 
     def _fit(self, subset: Subset) -> _Fit:
         columns = self._refit.columns(subset)
@@ -143,8 +146,15 @@ class ExactLinear:
             self._gram_rows[column] = row
         return self._gram_rows[column]
 
-    def _own_grams(self, columns: Ints) -> Floats:
-        """G within each group, (F, C, w, w)."""
+    def _own_gram(self, groups: Ints) -> Floats:
+        """G within each of some groups of one width, (F, C, w, w)."""
+        width = int(self._widths[groups[0]])
+        alike = np.flatnonzero(self._widths == width)
+        if width not in self._own_grams:
+            self._own_grams[width] = self._grams_within(self._columns_of(alike))
+        return self._own_grams[width][:, np.searchsorted(alike, groups)]
+
+    def _grams_within(self, columns: Ints) -> Floats:
         values, means = self._values[columns], self._means[:, columns]
         width = columns.shape[1]
         products = np.empty((*means.shape, width))
@@ -155,22 +165,26 @@ class ExactLinear:
         products += self._penalties[columns, None] * np.eye(width)
         return products
 
-    def _score_added(self, fit: _Fit, columns: Ints) -> Floats:
+    def _score_added(self, fit: _Fit, groups: Ints) -> Floats:
         """Regress each group on the subset, and then the target on what is left of the group."""
+        columns = self._columns_of(groups)
         n_folds, (n_groups, width) = len(self._training), columns.shape
         by_group = (n_folds, n_groups, width, -1)
         cross = fit.gram_rows[:, :, columns.ravel()].mT  # (F, C·w, s)
         loadings = cross @ fit.inverse
-        test_left = (self._test[:, columns.ravel()] - loadings @ fit.test).reshape(by_group)
-        explained = (cross @ fit.coefficients[..., None]).reshape(by_group)
-        moments_left = self._moments[:, columns, None] - explained
+        test_left = self._test.take(columns.ravel(), axis=1)
+        test_left -= loadings @ fit.test
+        explained = (cross @ fit.coefficients[..., None]).reshape(by_group[:3])
+        moments_left = self._moments[:, columns] - explained
 
         by_subset = (n_folds, n_groups, width, len(fit.columns))
         cross, loadings = cross.reshape(by_subset), loadings.reshape(by_subset)
-        inverse_left = np.linalg.inv(self._own_grams(columns) - loadings @ cross.mT)
-        coefficients = (inverse_left @ moments_left)[..., 0]
-        changes = np.einsum("fcw,fcwt->fct", coefficients, test_left)
-        scores = self._score(fit.predictions + changes)
+        gram_left = self._own_gram(groups) - np.einsum("fcvs,fcws->fcvw", loadings, cross)
+        inverse_left = 1 / gram_left if width == 1 else np.linalg.inv(gram_left)
+        coefficients = np.einsum("fcvw,fcw->fcv", inverse_left, moments_left)
+        predictions = np.einsum("fcw,fcwt->fct", coefficients, test_left.reshape(by_group))
+        predictions += fit.predictions
+        scores = self._score(predictions)
 
         # The diagonal of the enlarged G's inverse tells how nearly collinear its columns are.
         growth = np.einsum("fcvs,fcvw,fcws->fcs", loadings, inverse_left, loadings)
@@ -179,9 +193,9 @@ class ExactLinear:
         scores[~self._is_sound(enlarged, diagonals)] = np.nan
         return scores
 
-    def _score_removed(self, fit: _Fit, columns: Ints) -> Floats:
+    def _score_removed(self, fit: _Fit, groups: Ints) -> Floats:
         """Move the coefficients just so far that each group's own become zero."""
-        places = np.searchsorted(fit.columns, columns)
+        places = np.searchsorted(fit.columns, self._columns_of(groups))
         own_inverses = fit.inverse[:, places[:, :, None], places[:, None, :]]
         steps = np.linalg.solve(own_inverses, fit.coefficients[:, places, None])[..., 0]
         influences = (fit.inverse @ fit.test)[:, places]
@@ -197,7 +211,8 @@ class ExactLinear:
 
     def _score(self, predictions: Floats) -> Floats:
         """The fold scores (C, F) of predictions (F, C, T)."""
-        return self._metric(predictions.swapaxes(0, 1)[:, self._query_folds, self._query_places])
+        by_fold = zip(predictions, self._test_sizes, strict=True)
+        return self._metric(np.hstack([padded[:, :size] for padded, size in by_fold]))
 
 
 def _diagonals(matrices: Floats) -> Floats:

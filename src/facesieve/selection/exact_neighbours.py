@@ -9,11 +9,11 @@ from sklearn.utils import check_array
 
 from facesieve.arrays import Bools, Floats, Ints
 from facesieve.selection import fold_metrics
+from facesieve.selection.ballot import Ballot
 from facesieve.selection.inputs import take_columns
 from facesieve.selection.queries import Queries
 from facesieve.selection.refit import RefitCriterion
 from facesieve.selection.searches import Subset, without
-from facesieve.selection.vote_loops import Ballot
 from facesieve.selection.votes import Voters
 
 _MAX_TREE_COLUMNS = 15  # where scikit-learn's algorithm="auto" turns to brute force

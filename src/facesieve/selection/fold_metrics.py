@@ -47,7 +47,8 @@ def regression_metric(scoring: str | None, y: Array, splits: Splits) -> Metric |
     variances[variances <= np.finfo(np.float64).eps * folds.mean(folds.truth**2)] = np.nan
 
     def squared_error(predictions: Floats) -> Floats:
-        return folds.mean((predictions - folds.truth) ** 2)
+        errors = predictions - folds.truth
+        return folds.mean(np.square(errors, out=errors))
 
     metrics: dict[str, Metric] = {
         "r2": lambda predictions: 1 - squared_error(predictions) / variances,

@@ -1,33 +1,35 @@
 """Compiled loops in which a query's k nearest rows vote. `distance_loops` describes the arguments.
 
-A vote is the mean of those rows' targets: of their values in regression, and of their class
-indicators in classification. Rows that tie for the last places share them equally.
-
 Candidates are handled a tile at a time, one to a SIMD lane. For one query, `nearest` (k, lanes)
 holds each lane's k smallest distances in ascending order. `listed` (N, lanes) holds the distances
 of the rows that may be among them in some lane, and `listed_rows` (N,) says which rows those are.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numba import njit
 
 from facesieve.arrays import Bools, Floats, Ints
+from facesieve.selection.ballot import Ballot, weigh
 from facesieve.selection.distance_loops import SAME, distances_without_each, group_values
 
 _PASS = 16  # lanes that the compiler takes in one unrolled SIMD pass
 _MAX_LANES = 64
+_ROUGHNESS = 2.0**-20  # the most by which `rough_order` errs, for fewer than 2³² rows
 
 
-class Ballot(NamedTuple):
-    """Who votes, and for what. Row i adds `amounts[i]` to the vote's entry `entries[i]`."""
+def rough_order(distances: Floats) -> Ints:
+    """Each query's rows, nearest first but for the distances' last bits.
 
-    n_neighbours: int
-    by_distance: bool  # whether a row counts by the inverse of its distance
-    entries: Ints
-    amounts: Floats
-    n_entries: int
+    Those bits make room for the row's number, since a plain sort is much faster than `argsort`.
+    Floats that are not negative sort as their bits do.
+    """
+    n_rows = distances.shape[1]
+    row_bits = 2 ** n_rows.bit_length() - 1
+    keys: Ints = distances.view(np.int64) & ~row_bits
+    keys |= np.arange(n_rows)
+    keys.sort()
+    keys &= row_bits
+    return keys
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -44,8 +46,8 @@ def vote_added(
 ) -> tuple[Floats, Bools]:
     """The votes (C, Q, n_entries) with each candidate added, and which hang on a tie (C, Q).
 
-    `order` sorts each query's `distances` so far. Two distances tie if they differ by no more than
-    the candidate's slack.
+    `order` is the `rough_order` of the `distances` so far. Two distances tie if they differ by no
+    more than the candidate's slack.
     """
     k, n_lanes = ballot.n_neighbours, _n_lanes(len(candidates))
     votes = np.empty((len(candidates), len(rows), ballot.n_entries))
@@ -67,7 +69,8 @@ def vote_added(
                     continue
                 so_far = distances[query, other]
                 # A group can only add distance, so no later row will enter a rank out of reach.
-                while n_settled < k and _out_of_reach(so_far, nearest, n_settled, slack):
+                least = so_far * (1 - _ROUGHNESS)
+                while n_settled < k and _out_of_reach(least, nearest, n_settled, slack):
                     n_settled += 1
                 if n_settled == k:
                     break
@@ -170,7 +173,7 @@ def _admit(
     for lane in range(n_lanes):
         n_near += listed[place, lane] <= nearest[last, lane] + slack[lane]
         carried[lane] = listed[place, lane]
-    n_filled = min(len(nearest), np.int64(place) + 1)
+    n_filled = min(len(nearest), int(np.int64(place)) + 1)
     for rank in range(n_settled, n_filled if n_near else 0):
         for lane in range(n_lanes):
             held, offered = nearest[np.uint64(rank), lane], carried[lane]
@@ -200,28 +203,21 @@ def _count(
 ) -> None:
     """Fill in one query's `votes` (lanes, n_entries), and whether each is `tied`."""
     k, n_lanes = nearest.shape
-    inner, outer = nearest[-1] - slack, nearest[-1] + slack
-    n_inside, n_near = np.zeros(n_lanes), np.zeros(n_lanes)
-    for place in range(len(listed_rows)):
-        for lane in range(n_lanes):
-            n_inside[lane] += 1.0 if listed[place, lane] < inner[lane] else 0.0
-            n_near[lane] += 1.0 if listed[place, lane] <= outer[lane] else 0.0
-    edge_share = (k - n_inside) / (n_near - n_inside)
-
-    sums, totals = np.zeros((ballot.n_entries, n_lanes)), np.zeros(n_lanes)
+    outer = nearest[-1] + slack
+    n_near = np.zeros(n_lanes)
+    sums = np.zeros((ballot.n_entries, n_lanes))
     for place, row in enumerate(listed_rows):
         entry, amount = np.uint64(ballot.entries[row]), ballot.amounts[row]
         for lane in range(n_lanes):
-            distance, share = listed[place, lane], edge_share[lane]
-            weight = 1.0 if distance < inner[lane] else share
-            weight = weight if distance <= outer[lane] else 0.0
-            if ballot.by_distance:
-                weight /= np.sqrt(distance)
-            sums[entry, lane] += weight * amount
-            totals[lane] += weight
+            is_near = 1.0 if listed[place, lane] <= outer[lane] else 0.0
+            n_near[lane] += is_near
+            sums[entry, lane] += is_near * amount
 
     for lane in range(len(votes)):
+        tied[lane] = False
         for column in range(ballot.n_entries):
-            votes[lane, column] = sums[column, lane] / totals[lane]
-        touching = ballot.by_distance and nearest[0, lane] <= slack[lane]
-        tied[lane] = n_near[lane] > k or touching
+            votes[lane, column] = sums[column, lane] / k
+        if n_near[lane] > k or ballot.by_distance:  # then rows do not count equally
+            distances = listed[: len(listed_rows), lane]
+            edge = nearest[-1, lane]
+            tied[lane] = weigh(listed_rows, distances, edge, slack[lane], ballot, votes[lane])

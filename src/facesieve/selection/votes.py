@@ -7,9 +7,9 @@ import numpy as np
 from facesieve.arrays import Bools, Floats, Ints
 from facesieve.features.threads import in_threads
 from facesieve.selection import vote_loops
+from facesieve.selection.ballot import Ballot, vote_alone
 from facesieve.selection.queries import Block, Distances, Queries, Splits
 from facesieve.selection.searches import Subset
-from facesieve.selection.vote_loops import Ballot
 
 Votes = tuple[Floats, Bools]  # the votes (C, Q, n_entries), and which hang on a tie (C, Q)
 
@@ -38,11 +38,14 @@ class Voters:
     def added(self, subset: Subset, candidates: Ints) -> Votes:
         table, starts = self._distances.table, self._distances.starts
         slacks = self._slacks[list(subset)].sum() + self._slacks[candidates]
+        if not subset and (np.diff(starts)[candidates] == 1).all():
+            columns = table.reshape(starts[-1], -1)[starts[candidates]]
+            return self._alone(columns, slacks)
 
         def vote(block: Block) -> Votes:
             kinds = self._queries.kinds(block)
             distances = self._distances.over(block, subset)
-            order = distances.argsort()
+            order = vote_loops.rough_order(distances)
             return vote_loops.vote_added(
                 table, starts, candidates, block.rows, kinds, distances, order, self._ballot, slacks
             )
@@ -59,6 +62,16 @@ class Voters:
             return vote_loops.vote_removed(
                 table, starts, members, block.rows, kinds, self._ballot, slacks
             )
+
+        return self._gather(vote)
+
+    def _alone(self, columns: Floats, slacks: Floats) -> Votes:
+        """A search's first step, in which no distance so far can cut a scan short."""
+        orders = columns.argsort()
+
+        def vote(block: Block) -> Votes:
+            kinds = self._queries.kinds(block)
+            return vote_alone(columns, orders, block.rows, kinds, self._ballot, slacks)
 
         return self._gather(vote)
 
