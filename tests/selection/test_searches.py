@@ -2,6 +2,7 @@ import itertools
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,6 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from synthetic import blobs
 
 import facesieve as fs
+from facesieve.features import threads
 from facesieve.selection import queries, searches
 from facesieve.selection.genetic import genetic_search, spaced_sites
 
@@ -254,6 +256,13 @@ def test_threads_and_blocks_change_nothing(selector, monkeypatch):
     monkeypatch.setattr(queries, "BLOCK_SIZE", 700)
     monkeypatch.setattr(queries, "_MAX_KEPT", 3000)
     assert selector.fit(X, y).scores_ == expected
+
+
+def test_a_joblib_limit_holds_for_the_threads(monkeypatch):
+    monkeypatch.setattr(threads, "get_num_threads", lambda: 5)
+    assert threads.n_threads() == 5
+    with joblib.parallel_config(n_jobs=2):
+        assert threads.n_threads() == 2
 
 
 def test_searches_can_run_side_by_side_in_threads():

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from joblib.parallel import effective_n_jobs, get_active_backend
 from numba import get_num_threads
 
 T = TypeVar("T")
@@ -15,8 +16,10 @@ R = TypeVar("R")
 
 
 def n_threads() -> int:
-    """Every core, unless NUMBA_NUM_THREADS or `numba.set_num_threads` says fewer."""
-    return int(get_num_threads())
+    """Every core, unless Numba's thread count or a `joblib.parallel_config` says fewer."""
+    available = int(get_num_threads())
+    _, configured = get_active_backend()
+    return available if configured is None else min(available, int(effective_n_jobs(configured)))
 
 
 def in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
