@@ -7,6 +7,8 @@ import numpy as np
 
 from facesieve.arrays import Floats, Ints
 from facesieve.features.augment import Augmentation
+from facesieve.features.gabor import unit
+from facesieve.features.scatter import class_means
 from facesieve.model.encoder import Encoder
 from facesieve.model.samplers import Sampler
 from facesieve.training.metric import local_discriminants, local_scatter, within_person
@@ -56,10 +58,11 @@ class Lessons:
         features = sampler(self.crops)
         mean = features[: len(clean)].mean(axis=0)
         features -= mean
-        within = local_scatter(self.variations(features))
+        natural = local_scatter(self._natural(features))
+        changes = features[len(clean) :] - features[self._originals]
+        within = natural + local_scatter(changes) / (2 * len(changes))
         total = local_scatter(features[: len(clean)]) / len(clean)
-        natural = self._natural(features)
-        signal = total - (1 - _SIGNAL_KEEPS) * local_scatter(natural)
+        signal = total - (1 - _SIGNAL_KEEPS) * natural
         pooled = (1 - _POOLING) * within + _POOLING * within.mean(axis=0)
         mixing = local_discriminants(pooled, signal, shrinkage, width)
         unweighted = Encoder(sampler, mixing, gains=np.ones(len(mixing), np.float32))
@@ -71,13 +74,17 @@ class Lessons:
         self.encoder = replace(unweighted, offset=offset, gains=gains)
 
     def variations(self, values: Floats) -> Floats:
-        """F, such that FᵀF is the covariance within a person of values for all of `crops`.
+        """F (rows, k·m), such that FᵀF is the covariance within a person of values (n, k, m).
 
-        It adds what the person's own photos show to what spoiling them does.
+        It adds what the person's own photos show to what spoiling them does. Where a location
+        only fades, as in a shadow, that is left out: damping it would damp the person.
         """
-        changes = values[len(self.labels) :] - values[self._originals]
-        changes /= np.float32(np.sqrt(2 * len(changes)))
-        return np.concatenate([self._natural(values), changes])
+        clean, spoilt = values[: len(self.labels)], values[len(self.labels) :]
+        has_others = np.bincount(self.labels)[self.labels] > 1
+        means = class_means(clean, self.labels)[self.labels[has_others]]
+        natural = _across(self._natural(values), means)
+        drawn = _across(spoilt, clean[self._originals]) / np.float32(np.sqrt(2 * len(spoilt)))
+        return np.concatenate([natural, drawn]).reshape(-1, values[0].size)
 
     def order(self, count: int, given: Ints) -> Ints:
         """The `given` candidates, and then those that best tell people apart, `count` in all.
@@ -131,3 +138,9 @@ class Lessons:
         directions = self._directions
         cosines = [np.einsum("nkm,nkm->nk", *directions[rows.T]) for rows in batches]
         return np.concatenate(cosines)
+
+
+def _across(values: Floats, references: Floats) -> Floats:
+    """The values (n, k, m) without their part along the reference at each location."""
+    directions = unit(references)
+    return np.asarray(values - directions * np.vecdot(values, directions)[..., None])

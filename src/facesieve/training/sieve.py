@@ -155,7 +155,8 @@ class SieveStudy(Study):
         encoder = _local_steps(lessons.encoder, own)
         if prior and len(inherited):
             encoder = _joined(_local_steps(prior.encoder, inherited), encoder)
-        factor = lessons.variations(encoder(lessons.crops))
+        values = encoder(lessons.crops).reshape(len(lessons.crops), -1, encoder.width)
+        factor = lessons.variations(values)
         mean_variance = np.vdot(factor, factor) / encoder.length
         factor /= np.sqrt(_NUISANCE_SHRINKAGE * mean_variance + 1e-12)
         if prior and len(inherited):
