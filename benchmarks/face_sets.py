@@ -1,0 +1,124 @@
+"""The photos that the recognition benchmarks share, apart from those that defaults were set on."""
+
+import pickle
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from common import HERE
+
+from facesieve.crops import Cropper
+from facesieve.faces.detect import find_faces
+from facesieve.parallel import run_jobs
+from facesieve.photos.decode import read_image, to_grey
+from facesieve.photos.photo import Photo
+from facesieve.photos.sources import labelled
+from facesieve.training.train import untrained
+
+ALIGNMENTS = {"ORL": "detect", "MUCT": "detect", "Yale B": "none", "LFW": "detect"}
+CACHE = HERE.parent / "build" / "detections"  # delete it after changing the detector
+
+
+@dataclass(frozen=True, eq=False)
+class FaceSet:
+    """One face a photo. `sittings` tell which of a person's photos share a light."""
+
+    photos: list
+    names: np.ndarray
+    sittings: np.ndarray
+    can_enrol: np.ndarray
+    can_probe: np.ndarray
+    key: str
+
+    @classmethod
+    def of(cls, key, photos, can_enrol, can_probe):
+        names = np.array([photo.person for photo in photos])
+        lights = [each.conditions.get("light", each.conditions.get("subset", "")) for each in photos]
+        marks = [np.broadcast_to(mark, len(photos)) for mark in (can_enrol, can_probe)]
+        return cls(photos, names, np.array(lights), *marks, key)
+
+    def albums(self, count, rng, usable=True):
+        """For each person, the rows of up to `count` photos to enrol, from one sitting if it can."""
+        albums = {}
+        for name in np.unique(self.names[self.can_enrol & usable]):
+            rows = rng.permutation(np.flatnonzero((self.names == name) & self.can_enrol & usable))
+            elsewhere = self.sittings[rows] != self.sittings[rows[0]]
+            albums[name] = rows[np.argsort(elsewhere, kind="stable")][:count]
+        return albums
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """A face set as one model reads it. A photo with no face has a blank crop and a zero vector."""
+
+    crops: np.ndarray
+    vectors: np.ndarray
+    usable: np.ndarray
+
+    @classmethod
+    def of(cls, faces, model):
+        crops = _crops(faces, model.framing)
+        blank = np.zeros(model.framing.shape, np.uint8)
+        pixels = np.array([crop.pixels if crop else blank for crop in crops])
+        usable = [bool(crop) and not model.flaw(crop.pixels, crop.is_small) for crop in crops]
+        return cls(pixels, model.embed(pixels), np.array(usable))
+
+
+@cache
+def held_out(data, name):
+    """The probes are photos that no default was set on. In MUCT and Yale B, so are the people."""
+    photos, is_development = _photos(data, name)
+    if name in ("ORL", "LFW"):
+        return FaceSet.of(name, photos, is_development, ~is_development)
+    tuned_on = {photo.person for photo, is_in in zip(photos, is_development, strict=True) if is_in}
+    others = [photo for photo in photos if photo.person not in tuned_on]
+    is_lit = np.array([photo.conditions.get("subset", 1) <= 3 for photo in others])
+    return FaceSet.of(name, others, is_lit, True)
+
+
+@cache
+def development(data, name):
+    photos, is_development = _photos(data, name)
+    chosen = [photo for photo, is_in in zip(photos, is_development, strict=True) if is_in]
+    return FaceSet.of(f"{name} development", chosen, True, True)
+
+
+def from_prior(recipe, align, budget=None):
+    """The model that training gives for fewer than ten people, with nobody enrolled."""
+    return untrained(recipe, align, budget)
+
+
+def _photos(data, name):
+    """A data set's photos without their listed landmarks, and which are development photos."""
+    folder = {"ORL": "orl", "MUCT": "muct", "Yale B": "yaleb", "LFW": "lfw"}[name]
+    photos = [replace(photo, points={}) for photo in labelled(data / folder)]
+    if name == "Yale B":
+        marks = [int(each.person[-2:]) <= 21 and each.conditions["subset"] <= 3 for each in photos]
+        return photos, np.array(marks)
+    protocol = labelled(data / "protocols" / f"{'muct-unseen' if name == 'MUCT' else folder}.csv")
+    training = {Path(photo.path).resolve() for photo in protocol if photo.role == "train"}
+    return photos, np.array([Path(photo.path).resolve() in training for photo in photos])
+
+
+def _crops(faces, framing):
+    cropper = Cropper(framing)
+    if framing.align == "none":
+        return [each.crops[0] if each.crops else None for each in cropper.read_all(faces.photos)]
+    found = zip(faces.photos, detections(faces), strict=True)
+    return [face and cropper.cut(to_grey(read_image(photo.source)), face) for photo, face in found]
+
+
+@cache
+def detections(faces):
+    """Each photo's most prominent face, or None."""
+    path = CACHE / f"{faces.key}.pickle"
+    if not path.exists():
+        found = list(run_jobs(_first_face, faces.photos, "Finding faces", prefer="threads"))
+        CACHE.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(pickle.dumps(found))
+    return pickle.loads(path.read_bytes())
+
+
+def _first_face(photo: Photo):
+    return next(iter(find_faces(read_image(photo.source))), None)

@@ -1,0 +1,198 @@
+"""How many strangers get a name, for each data set, gallery, recipe and kind of poor photo.
+
+A stranger counts as named if anyone's score beats the threshold, whoever ranks first.
+"""
+
+import logging
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from common import arguments, show
+from face_sets import ALIGNMENTS, Encoded, FaceSet, development, from_prior, held_out
+from spoil import KINDS, spoilt
+
+from facesieve import Recognizer, datasets
+from facesieve.model.scorer import Doubts
+from facesieve.photos.photo import Photo
+
+GALLERIES = (1, 3, 10, "all")
+PHOTOS = (1, 2, 5)
+DRAWS = 10
+LOOK_ALIKES = {("088", "429")}  # MUCT's, and among its development people
+
+encoded = cache(Encoded.of)
+
+
+@cache
+def comparisons(faces, model, count):
+    """For several draws of everyone's photos: what the rule needs, for each probe and person."""
+    read, rng = encoded(faces, model), np.random.default_rng(0)
+    templates = model.codec.pack(read.vectors)
+    probes = read.vectors[faces.can_probe]
+    draws = []
+    for _ in range(DRAWS):
+        albums = faces.albums(count, rng, read.usable)
+        if len(albums) < 2:
+            return []
+        rows = np.concatenate(list(albums.values()))
+        ranking = np.zeros((len(rows), model.gallery.ranking.shape[1]))
+        gallery = model.gallery.adding(faces.names[rows], templates[rows], rows * 0, ranking)
+        scorer = replace(model, gallery=gallery).scorer
+        profiles = map(scorer.profile, range(len(albums)))
+        centres, conditions, likeness = map(np.array, zip(*profiles, strict=True))
+        agreement = probes @ model.calibration.conditions.T @ conditions.T
+        draws.append((np.array(gallery.people), probes @ centres.T, agreement, likeness))
+    return draws
+
+
+def named(faces, model, size, count, rate=0.01, doubts=None, excused=()):
+    """How many strangers' photos were named, and of how many, over galleries of this size.
+
+    In a gallery of "all", each photo meets everyone but its own person.
+    """
+    calibration = replace(model.calibration, doubts=doubts or model.calibration.doubts)
+    usable, names = encoded(faces, model).usable[faces.can_probe], faces.names[faces.can_probe]
+    hits = total = 0
+    for people, cosines, agreement, likeness in comparisons(faces, model, count):
+        is_own = names[:, None] == people
+        for pair in excused:
+            is_own |= np.outer(np.isin(names, pair), np.isin(people, pair))
+        n_people = len(people) - 1 if size == "all" else min(size, len(people) - 1)
+        scores = calibration.score(cosines, agreement, likeness)
+        passes = (scores > calibration.threshold(n_people, rate)) & usable[:, None] & ~is_own
+        if size == "all":
+            hits, total = hits + passes.any(axis=1).sum(), total + len(names)
+            continue
+        order = np.random.default_rng(total).permutation(len(people))
+        for gallery in order[: len(order) // n_people * n_people].reshape(-1, n_people):
+            is_stranger = ~is_own[:, gallery].any(axis=1)
+            hits += passes[is_stranger][:, gallery].any(axis=1).sum()
+            total += is_stranger.sum()
+    return int(hits), int(total)
+
+
+def percent(counts):
+    return 100 * counts[0] / max(counts[1], 1)
+
+
+def with_counts(counts):
+    return f"{percent(counts):.2f} ({counts[0]:,} of {counts[1]:,})"
+
+
+def worst(faces, model, sizes=GALLERIES, **options):
+    cells = [named(faces, model, size, count, **options) for size in sizes for count in PHOTOS]
+    return max(cells, key=percent)
+
+
+def every_cell(data, models):
+    rows = []
+    for name, align in ALIGNMENTS.items():
+        faces, model = held_out(data, name), models["jets", align]
+        for count in PHOTOS:
+            cells = [with_counts(named(faces, model, size, count)) for size in GALLERIES]
+            rows.append((name, count, *cells))
+    header = ("Set", "Photos each", "1 person", "3", "10", "All")
+    show("jets: strangers named at a stated 1%, in percent", header, rows)
+
+
+def worst_cells(data, models):
+    sets = {name: (held_out(data, name), align) for name, align in ALIGNMENTS.items()}
+    sets["ORL, unaligned"] = (held_out(data, "ORL"), "none")
+    sets["Yale B, detected"] = (held_out(data, "Yale B"), "detect")
+    for path in sorted((data / "mat").glob("*.mat")):
+        if path.stem in OTHER_STUDIOS:
+            bunch = datasets.load_mat(path, OTHER_STUDIOS[path.stem])
+            labelled = zip(bunch.images, map(str, bunch.target), strict=True)
+            photos = [Photo(image, name) for image, name in labelled]
+            sets[path.stem] = (FaceSet.of(path.stem, photos, True, True), "none")
+    rows = []
+    for name, (faces, align) in sets.items():
+        cells = [
+            with_counts(worst(faces, models[recipe, align], rate=rate))
+            for recipe in ("jets", "spots")
+            for rate in (0.01, 0.001)
+        ]
+        rows.append((name, *cells))
+    header = ("Set", "jets at 1%", "jets at 0.1%", "spots at 1%", "spots at 0.1%")
+    show("The worst of the twelve cells", header, rows)
+
+
+def without_the_set(data, models):
+    """Refit the studio doubt on the other sets' development photos, to keep them under 0.75%."""
+    rows = []
+    for name, align in ALIGNMENTS.items():
+        others = [(development(data, each), ALIGNMENTS[each]) for each in ALIGNMENTS.keys() - {name}]
+
+        def doubts(align, studio):
+            return Doubts(models["jets", align].calibration.doubts.least, studio)
+
+        for studio in np.arange(0, 1, 0.05):
+            cells = [
+                worst(faces, models["jets", how], doubts=doubts(how, studio), excused=LOOK_ALIKES)
+                for faces, how in others
+            ]
+            if max(map(percent, cells)) <= 0.75:
+                break
+        faces, model = held_out(data, name), models["jets", align]
+        cells = [worst(faces, model, rate=r, doubts=doubts(align, studio)) for r in (0.01, 0.001)]
+        rows.append((name, f"{studio:.2f}", *map(with_counts, cells)))
+    header = ("Left out and tested", "Studio doubt", "Worst at 1%", "Worst at 0.1%")
+    show("jets, calibrated without the set", header, rows)
+
+
+def trained_models(data):
+    """Models that learned from one set's development photos, by recipe and alignment."""
+    options = {
+        "jets": {},
+        "jets, --prior none": {"prior": "none"},
+        "spots, --prior none": {"recipe": "spots", "prior": "none"},
+        "choi2012": {"recipe": "choi2012"},
+        "gokberk2003": {"recipe": "gokberk2003"},
+    }
+    photos = development(data, "ORL").photos
+    return {
+        (label, align): Recognizer.train(photos, align=align, enroll=False, **chosen).model
+        for label, chosen in options.items()
+        for align in ("detect", "none")
+    }
+
+
+def other_cameras(data, trained):
+    rows = []
+    for label in dict.fromkeys(label for label, _ in trained):
+        cells = [worst(held_out(data, n), trained[label, how]) for n, how in ALIGNMENTS.items()]
+        rows.append((label, *map(with_counts, cells)))
+    show("Trained on ORL: the worst cell at a stated 1%", ("Recipe", *ALIGNMENTS), rows)
+
+
+def poor_photos(data, models):
+    rows = []
+    for kind in KINDS:
+        faces = spoilt(data, kind)
+        refused = 100 * np.mean(~encoded(faces, models["jets"]).usable)
+        cells = [
+            max((named(faces, model, size, n) for size in GALLERIES for n in (1, 2)), key=percent)
+            for model in models.values()
+        ]
+        rows.append((kind, f"{refused:.0f}", *map(with_counts, cells)))
+    show("Both sides poor: the worst cell at a stated 1%", ("Photos", "Refused", *models), rows)
+
+
+OTHER_STUDIOS = {"Yale": None, "warpAR10P": (60, 40), "warpPIE10P": (55, 44)}
+
+
+def main(data):
+    models = {(r, how): from_prior(r, how) for r in ("jets", "spots") for how in ("detect", "none")}
+    every_cell(data, models)
+    worst_cells(data, models)
+    without_the_set(data, models)
+    trained = trained_models(data)
+    other_cameras(data, trained)
+    aligned = {recipe: models[recipe, "detect"] for recipe in ("jets", "spots")}
+    poor_photos(data, aligned | {name: trained[name, "detect"] for name in ("choi2012",)})
+
+
+if __name__ == "__main__":
+    logging.getLogger("facesieve").setLevel(logging.ERROR)
+    main(arguments(__doc__).data)
