@@ -1,4 +1,4 @@
-"""Rank-1 on the five protocols beside cv2.face, what selection gains, and the open-set rates."""
+"""The five protocols: who is named, rank-1 beside cv2.face, and what selection gains."""
 
 import logging
 
@@ -10,8 +10,9 @@ from facesieve.crops import Cropper
 from facesieve.evaluation import evaluate
 from facesieve.evaluation.splits import split_by_role
 from facesieve.faces.align import Frame
+from facesieve.faces.framing import Framing
 from facesieve.photos.sources import labelled
-from facesieve.training.recipe import Faces
+from facesieve.training.recipe import LabelledCrops
 
 PROTOCOLS = {
     "orl": "detect",
@@ -20,83 +21,66 @@ PROTOCOLS = {
     "muct-unseen": "detect",
     "lfw": "detect",
 }
-SMALL = {"jets": 15, "spots": 64}
-PEERS = ("Eigen", "Fisher", "LBPH")
+SMALL = {"jets": 16, "spots": 16}
 
 
-def peer_rank1(readings):
-    """cv2.face, trained on the gallery's crops. A probe with no face is a miss for it too."""
-    split = split_by_role(readings)
-    gallery, probes = (
-        Faces.of(split.gallery),
-        Faces.of([reading for reading in split.probes if reading.cuts]),
-    )
-    found = peer("accuracy", gallery=gallery.crops, labels=gallery.labels, probes=probes.crops)
-    return [
-        100
-        * np.sum(np.unique(gallery.names)[found[name]["answers"]] == probes.names)
-        / len(split.probes)
-        for name in PEERS
+def best_of_opencv(*croppings):
+    """The best rank-1 of cv2.face's recognisers over the crops and preparations, and which."""
+    rates = {}
+    for label, cropped in croppings:
+        split = split_by_role(cropped)
+        gallery = LabelledCrops.of(split.gallery)
+        probes = LabelledCrops.of([each for each in split.probes if each.crops])
+        arrays = {"gallery": gallery.crops, "labels": gallery.labels, "probes": probes.crops}
+        for name, figures in peer("accuracy", **arrays).items():
+            right = np.unique(gallery.names)[figures["answers"]] == probes.names
+            rates[f"{name}, {label}"] = 100 * right.sum() / len(split.probes)
+    best = max(rates, key=rates.get)
+    return f"{rates[best]:.1f}", best
+
+
+def naming(summary):
+    rates = summary["open_set"]
+    strangers = rates["strangers_named"]
+    cell = f"{rates['rightly_named']:.1f} / {rates['wrongly_named']:.1f}"
+    return cell if strangers is None else f"{cell} / {strangers:.1f}"
+
+
+def gain(runs, budget, method):
+    """The mean gain in points over the protocols, with a 95% interval from resampling people."""
+    gains = [100 * (run.hits(budget, "learned") - run.hits(budget, method)) for run in runs]
+    draws = [
+        metrics.resampled_means(each, run.names, seed)
+        for seed, (each, run) in enumerate(zip(gains, runs, strict=True))
     ]
+    low, high = np.quantile(np.mean(draws, axis=0), [0.025, 0.975])
+    return f"{np.mean([each.mean() for each in gains]):+.1f} ({low:+.1f} to {high:+.1f})"
 
 
-def protocols(data):
-    runs, table, open_set = {recipe: [] for recipe in SMALL}, [], []
+def main(data):
+    runs, named, ranked = {recipe: [] for recipe in SMALL}, [], []
     for name, align in PROTOCOLS.items():
         listing = data / f"protocols/{name}.csv"
         for recipe, budget in SMALL.items():
             runs[recipe].append(evaluate(listing, recipe=recipe, align=align, budgets=[budget]))
-        ours = [runs[recipe][-1].summary() for recipe in SMALL]
-        same = peer_rank1(runs["jets"][-1].readings)
-        larger = peer_rank1(Cropper(Frame((120, 100)), align).read_all(labelled(listing)))
-        table.append(
-            [
-                name,
-                *(
-                    f"{rate:.1f}"
-                    for rate in (*same, max(larger), *(summary["rank1"] for summary in ours))
-                ),
-            ]
-        )
-        rates = [
-            summary["open_set"][key]
-            for summary in ours
-            for key in ("rightly_named", "strangers_named")
-        ]
-        open_set.append([name, *("" if rate is None else f"{rate:.1f}" for rate in rates)])
-    show("Rank-1 in percent", ("Protocol", *PEERS, "Best at 120×100", "jets", "spots"), table)
-    show(
-        "At the default threshold, in percent",
-        ("Protocol", "jets: named", "strangers", "spots: named", "strangers"),
-        open_set,
-    )
+        summaries = [runs[recipe][-1].summary() for recipe in SMALL]
+        level_eyes = Cropper(Framing(Frame((120, 100)), align)).read_all(labelled(listing))
+        theirs = best_of_opencv(("our crops", runs["jets"][-1].photos), ("120×100", level_eyes))
+        named.append((name, *map(naming, summaries)))
+        ranked.append((name, *(f"{summary['rank1']:.1f}" for summary in summaries), *theirs))
+    show("Rightly named / wrongly named / strangers named", ("Protocol", *SMALL), named)
+    show("Rank-1", ("Protocol", *SMALL, "Best of cv2.face", "Which"), ranked)
 
     rows = []
-    for recipe, budget in SMALL.items():
-        row = [
-            f"{budget} {recipe}",
-            f"{100 * np.mean([run.hits(budget, 'learned').mean() for run in runs[recipe]]):.1f}",
-        ]
-        for method in ("grid", "random"):
-            gains = [
-                (run.hits(budget, "learned") - run.hits(budget, method), run.names)
-                for run in runs[recipe]
-            ]
-            draws = np.mean(
-                [metrics.resampled_means(*gain, seed) for seed, gain in enumerate(gains)], axis=0
-            )
-            low, high = 100 * np.quantile(draws, [0.025, 0.975])
-            row.append(
-                f"{100 * np.mean([gain.mean() for gain, _ in gains]):+.1f} ({low:+.1f} to {high:+.1f})"
-            )
-        rows.append(row)
-    show(
-        "Mean over the protocols, with 95% intervals",
-        ("Learned", "Rank-1", "Gain over a grid", "Gain over random"),
-        rows,
-    )
+    for recipe, each in runs.items():
+        for budget in (SMALL[recipe], each[0].budget):
+            rank1 = 100 * np.mean([run.hits(budget, "learned").mean() for run in each])
+            gains = [gain(each, budget, method) for method in ("grid", "random")]
+            rows.append((f"{budget} {recipe}", f"{rank1:.1f}", *gains))
+    header = ("Learned", "Rank-1", "Gain over a grid", "Gain over random")
+    show("Mean over the protocols, with 95% intervals", header, rows)
 
 
 if __name__ == "__main__":
     logging.getLogger("facesieve").setLevel(logging.ERROR)
-    protocols(arguments(__doc__).data)
+    main(arguments(__doc__).data)

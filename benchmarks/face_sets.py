@@ -14,7 +14,6 @@ from facesieve.parallel import run_jobs
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.photo import Photo
 from facesieve.photos.sources import labelled
-from facesieve.training.train import untrained
 
 ALIGNMENTS = {"ORL": "detect", "MUCT": "detect", "Yale B": "none", "LFW": "detect"}
 CACHE = HERE.parent / "build" / "detections"  # delete it after changing the detector
@@ -50,19 +49,20 @@ class FaceSet:
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """A face set as one model reads it. A photo with no face has a blank crop and a zero vector."""
+    """A face set as one model reads it. A photo with no face has a blank crop."""
 
     crops: np.ndarray
     vectors: np.ndarray
     usable: np.ndarray
 
-    @classmethod
-    def of(cls, faces, model):
-        crops = _crops(faces, model.framing)
-        blank = np.zeros(model.framing.shape, np.uint8)
-        pixels = np.array([crop.pixels if crop else blank for crop in crops])
-        usable = [bool(crop) and not model.flaw(crop.pixels, crop.is_small) for crop in crops]
-        return cls(pixels, model.embed(pixels), np.array(usable))
+
+@cache
+def encoded(faces, model):
+    crops = _crops(faces, model.framing)
+    blank = np.zeros(model.framing.shape, np.uint8)
+    pixels = np.array([crop.pixels if crop else blank for crop in crops])
+    usable = [bool(crop) and not model.flaw(crop.pixels, crop.is_small) for crop in crops]
+    return Encoded(pixels, model.embed(pixels), np.array(usable))
 
 
 @cache
@@ -84,11 +84,6 @@ def development(data, name):
     return FaceSet.of(f"{name} development", chosen, True, True)
 
 
-def from_prior(recipe, align, budget=None):
-    """The model that training gives for fewer than ten people, with nobody enrolled."""
-    return untrained(recipe, align, budget)
-
-
 def _photos(data, name):
     """A data set's photos without their listed landmarks, and which are development photos."""
     folder = {"ORL": "orl", "MUCT": "muct", "Yale B": "yaleb", "LFW": "lfw"}[name]
@@ -101,6 +96,7 @@ def _photos(data, name):
     return photos, np.array([Path(photo.path).resolve() in training for photo in photos])
 
 
+@cache
 def _crops(faces, framing):
     cropper = Cropper(framing)
     if framing.align == "none":

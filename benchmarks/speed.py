@@ -1,4 +1,4 @@
-"""Recognition beside cv2.face on ORL, with 200 enrolled photos: the same crops, and one thread each."""
+"""Recognition beside cv2.face on ORL, with 200 enrolled photos, the same crops and one thread."""
 
 import compileall
 import subprocess
@@ -9,103 +9,64 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from common import HERE, arguments, duration, peer, seconds, show
+from common import arguments, duration, peer, seconds, show
 from threadpoolctl import threadpool_limits
 
 import facesieve
 from facesieve import Fisherface, Recognizer, datasets
-from facesieve.crops import ALIGNMENTS
-from facesieve.export import export_c
-from facesieve.training.jets import LearnedJets
-
-data = arguments(__doc__).data
-orl = datasets.load_orl(data / "orl", LearnedJets.frame.shape)
-first = orl.conditions["shot"] <= 5
-gallery, labels, probes = orl.images[first], orl.target[first], orl.images[~first]
-models = {
-    recipe: Recognizer.train(gallery, labels, recipe=recipe, align="none")
-    for recipe in ("jets", "spots")
-}
+from facesieve.training.sieve import FRAME
 
 
-def in_c(recipe, flags):
-    export_c(models[recipe], folder)
-    subprocess.run(
-        [
-            "cc",
-            "-std=c99",
-            *flags.split(),
-            "-I.",
-            "facesieve.c",
-            HERE.resolve() / "timing.c",
-            "-lm",
-        ],
-        cwd=folder,
-        check=True,
-    )
-    return float(subprocess.check_output([folder / "a.out"], input=probes.tobytes()).split()[0])
-
-
-def fastest(work, repeats=5):
+def fastest(work, repeats=7):
     return seconds(work, repeats, min)
 
 
-def cold(*commands):
-    """The fastest of many runs of each. They take turns, so that a busy spell slows them alike."""
-    runs = [
-        partial(subprocess.run, command, stdout=subprocess.DEVNULL, check=True)
-        for command in commands
-    ]
-    return np.min([[fastest(run, 1) for run in runs] for _ in range(15)], axis=0)
-
-
-with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
-    folder = Path(name)
-    cv2.setNumThreads(1)
+def in_process(gallery, labels, probes, models):
     theirs = peer("speed", gallery=gallery, labels=labels, probes=probes)
-    lbph, fisher = (
-        ("LBPH predict", theirs["LBPH"]["predict"]),
-        ("Fisherfaces predict", theirs["Fisher"]["predict"]),
-    )
+    unaligned, posed = models["none"], models["detect"].model
+    table = gallery.reshape(len(gallery), -1).astype(np.float64)
+    whole = fastest(lambda: [unaligned.identify(crop) for crop in probes]) / len(probes)
+    judged = fastest(lambda: [posed.judge(crop[None]) for crop in probes]) / len(probes)
+    fitted = fastest(lambda: Fisherface().fit(table, labels))
     rows = [
-        (
-            "Crop to name, jets, Python",
-            *lbph,
-            fastest(lambda: [models["jets"].identify(crop) for crop in probes]) / 200,
-        )
+        ("`identify` a crop, `--align none`", "LBPH predict", theirs["LBPH"]["predict"], whole),
+        ("Name a crop that follows the pose", "LBPH predict", theirs["LBPH"]["predict"], judged),
+        ("`Fisherface.fit`", "Fisherfaces train", theirs["Fisher"]["train"], fitted),
     ]
-    for flags in ("-O2", "-O3 -march=native"):
-        rows.append((f"Crop to name, jets, C {flags}", *lbph, in_c("jets", flags)))
-        rows.append((f"Crop to name, spots, C {flags}", *fisher, in_c("spots", flags)))
-    table = gallery.reshape(200, -1).astype(np.float64)
-    rows.append(
-        (
-            "Fisherface.fit",
-            "Fisherfaces train",
-            theirs["Fisher"]["train"],
-            fastest(lambda: Fisherface().fit(table, labels)),
-        )
-    )
-    cells = [
-        (work, rival, duration(slow), duration(fast), f"{slow / fast:.1f}×")
-        for work, rival, slow, fast in rows
-    ]
+    cells = [(*row[:2], *map(duration, row[2:]), f"{row[2] / row[3]:.1f}×") for row in rows]
     show("Speed", ("Work", "Peer", "Its time", "Ours", "Ours is faster by"), cells)
 
-    models["jets"].save(folder / "none")
-    Recognizer.train(data / "protocols/orl.csv").save(folder / "detect")
-    compileall.compile_dir(Path(facesieve.__file__).parent, quiet=1)  # as pip does when it installs
-    command = Path(sys.executable).with_name("facesieve")
-    imports, *times = cold(
-        [sys.executable, "-c", "import numpy, cv2, PIL.Image"],
-        *([command, "identify", folder / align, data / "orl/s1/6.pgm"] for align in ALIGNMENTS),
-    )
-    cells = [
+
+def from_cold(models, photo, folder):
+    """The fastest of many runs of each. They take turns, so that a busy spell slows them alike."""
+    compileall.compile_dir(Path(facesieve.__file__).parent, quiet=1)  # as pip does
+    commands = [[sys.executable, "-c", "import numpy, cv2, PIL.Image"]]
+    for align, recognizer in models.items():
+        recognizer.save(folder / align)
+        commands.append([sys.executable, "-m", "facesieve", "identify", folder / align, photo])
+    runs = [partial(subprocess.run, each, stdout=subprocess.DEVNULL, check=True) for each in commands]
+    imports, *times = np.min([[fastest(run, 1) for run in runs] for _ in range(8)], axis=0)
+    rows = [
         (f"--align {align}", duration(imports), duration(taken), f"{taken / imports:.2f}×")
-        for align, taken in zip(ALIGNMENTS, times, strict=True)
+        for align, taken in zip(models, times, strict=True)
     ]
-    show(
-        "A cold identify of one photo",
-        ("Model", "import numpy, cv2, PIL.Image", "Ours", "Ours takes"),
-        cells,
-    )
+    header = ("Model", "import numpy, cv2, PIL.Image", "Ours", "Ours takes")
+    show("A cold identify of one photo", header, rows)
+
+
+def main(data):
+    orl = datasets.load_orl(data / "orl", FRAME.shape)
+    first = orl.conditions["shot"] <= 5
+    gallery, labels = orl.images[first], orl.target[first]
+    models = {
+        "detect": Recognizer.train(data / "protocols/orl.csv"),
+        "none": Recognizer.train(gallery, labels, align="none"),
+    }
+    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+        cv2.setNumThreads(1)
+        in_process(gallery, labels, orl.images[~first], models)
+        from_cold(models, data / "orl/s1/6.pgm", Path(folder))
+
+
+if __name__ == "__main__":
+    main(arguments(__doc__).data)

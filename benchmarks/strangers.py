@@ -9,19 +9,17 @@ from functools import cache
 
 import numpy as np
 from common import arguments, show
-from face_sets import ALIGNMENTS, Encoded, FaceSet, development, from_prior, held_out
+from face_sets import ALIGNMENTS, encoded, development, held_out
 from spoil import KINDS, spoilt
 
-from facesieve import Recognizer, datasets
+from facesieve import Recognizer
 from facesieve.model.scorer import Doubts
-from facesieve.photos.photo import Photo
+from facesieve.training.train import untrained
 
 GALLERIES = (1, 3, 10, "all")
 PHOTOS = (1, 2, 5)
 DRAWS = 10
 LOOK_ALIKES = {("088", "429")}  # MUCT's, and among its development people
-
-encoded = cache(Encoded.of)
 
 
 @cache
@@ -37,7 +35,8 @@ def comparisons(faces, model, count):
             return []
         rows = np.concatenate(list(albums.values()))
         ranking = np.zeros((len(rows), model.gallery.ranking.shape[1]))
-        gallery = model.gallery.adding(faces.names[rows], templates[rows], rows * 0, ranking)
+        files = [""] * len(rows)
+        gallery = model.gallery.adding(faces.names[rows], templates[rows], files, ranking)
         scorer = replace(model, gallery=gallery).scorer
         profiles = map(scorer.profile, range(len(albums)))
         centres, conditions, likeness = map(np.array, zip(*profiles, strict=True))
@@ -100,12 +99,6 @@ def worst_cells(data, models):
     sets = {name: (held_out(data, name), align) for name, align in ALIGNMENTS.items()}
     sets["ORL, unaligned"] = (held_out(data, "ORL"), "none")
     sets["Yale B, detected"] = (held_out(data, "Yale B"), "detect")
-    for path in sorted((data / "mat").glob("*.mat")):
-        if path.stem in OTHER_STUDIOS:
-            bunch = datasets.load_mat(path, OTHER_STUDIOS[path.stem])
-            labelled = zip(bunch.images, map(str, bunch.target), strict=True)
-            photos = [Photo(image, name) for image, name in labelled]
-            sets[path.stem] = (FaceSet.of(path.stem, photos, True, True), "none")
     rows = []
     for name, (faces, align) in sets.items():
         cells = [
@@ -179,11 +172,8 @@ def poor_photos(data, models):
     show("Both sides poor: the worst cell at a stated 1%", ("Photos", "Refused", *models), rows)
 
 
-OTHER_STUDIOS = {"Yale": None, "warpAR10P": (60, 40), "warpPIE10P": (55, 44)}
-
-
 def main(data):
-    models = {(r, how): from_prior(r, how) for r in ("jets", "spots") for how in ("detect", "none")}
+    models = {(r, how): untrained(r, how) for r in ("jets", "spots") for how in ("detect", "none")}
     every_cell(data, models)
     worst_cells(data, models)
     without_the_set(data, models)

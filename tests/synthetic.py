@@ -4,7 +4,18 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from facesieve.features.graph import FIDUCIALS
+from facesieve.photos.photo import Photo
+
 SHAPE = (80, 70)
+LANDMARKS_X = (
+    18, 51, 11, 58, 25, 44, 6, 64, 14, 55, 28, 41, 0, 69, 11,
+    58, 27, 42, 23, 46, 21, 49, 9, 61, 35, 35, 35, 35, 35, 35,
+)  # fmt: skip
+LANDMARKS_Y = (
+    28, 27, 28, 27, 28, 28, 21, 21, 17, 17, 19, 19, 30, 30, 50,
+    50, 41, 41, 47, 47, 63, 63, 75, 75, 20, 45, 52, 59, 71, 79,
+)  # fmt: skip
 
 
 def _pattern(rng, sigma):
@@ -25,6 +36,12 @@ def faces(people, shots):
     people, shots = (range(n) if isinstance(n, int) else n for n in (people, shots))
     pairs = [(person, shot) for person in people for shot in shots]
     return np.array([face(*pair) for pair in pairs]), [f"p{person}" for person, _ in pairs]
+
+
+def listed(images):
+    """The images with all 30 landmarks listed, so that aligning them needs no detector."""
+    points = dict(zip(FIDUCIALS, zip(LANDMARKS_X, LANDMARKS_Y, strict=True), strict=True))
+    return [Photo(image, points=points) for image in images]
 
 
 def save(image, path, **options):

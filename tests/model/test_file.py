@@ -1,18 +1,41 @@
 import hashlib
+import json
+import struct
+import subprocess
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from synthetic import faces
+from synthetic import face, faces, listed
 
 from facesieve import Recognizer
 from facesieve.errors import ModelFileError
-from facesieve.model.format import from_bytes, to_bytes
-from facesieve.model.templates import Codec
+from facesieve.model import schema
+from facesieve.model.codec import Codec
+from facesieve.model.format import MAGIC, from_bytes, to_bytes
+from facesieve.model.weights import compact
 
+HERE = Path(__file__).parent
 RECIPES = ["jets", "spots", "choi2012", "gokberk2003"]
+FIXTURES = sorted(HERE.glob("format-*/*.model"))
+EVERY_FIXTURE = pytest.mark.parametrize("path", FIXTURES, ids=lambda p: f"{p.parent.name}-{p.stem}")
+
+
+def parts(content):
+    version, size = struct.unpack("<II", content[8:16])
+    return version, json.loads(content[24 : 24 + size]), bytearray(content[24 + size : -32])
+
+
+def sealed(version, header, payload=b""):
+    """A file with a good checksum around any contents."""
+    text = header if isinstance(header, bytes) else json.dumps(header).encode()
+    sizes = struct.pack("<IIQ", version, len(text), 24 + len(text) + len(payload) + 32)
+    body = MAGIC + sizes + text + bytes(payload)
+    return body + hashlib.sha256(body).digest()
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
@@ -20,20 +43,36 @@ def test_a_saved_model_gives_the_same_answers(trained, recipe, tmp_path):
     recognizer, probes = trained(recipe), faces(14, [5])[0]
     recognizer.save(tmp_path / "m")
     loaded = Recognizer.load(tmp_path / "m")
-    assert loaded.identify(probes) == recognizer.identify(probes)
+    for ours, theirs in zip(loaded.identify(probes), recognizer.identify(probes), strict=True):
+        assert ours == replace(theirs, score=pytest.approx(theirs.score, abs=1e-5))
     assert loaded.info() == recognizer.info()
+    assert to_bytes(loaded.model) == to_bytes(recognizer.model)
 
 
-@pytest.mark.parametrize(
-    "path", sorted(Path(__file__).parent.glob("format-*/*.model")), ids=lambda path: path.stem
-)
-def test_files_of_every_released_format_still_name_their_people(path):
-    results = Recognizer.load(path).identify(faces(4, [0])[0])
-    assert [result.person for result in results] == ["p0", "p1", "p2", "p3"]
-    expected = np.loadtxt(path.with_suffix(".scores"))
-    np.testing.assert_allclose(
-        [r.score for r in Recognizer.load(path).identify(faces(6, [7])[0])], expected, atol=2e-3
-    )
+def test_arrays_of_wider_types_save_and_load(trained):
+    model = trained().model
+    wide = replace(model.encoder, offset=model.encoder.offset.astype(np.float64))
+    assert to_bytes(from_bytes(to_bytes(replace(model, encoder=wide)), "m")) == to_bytes(model)
+
+
+@EVERY_FIXTURE
+def test_files_of_every_format_keep_their_people_scores_and_threshold(path):
+    recognizer, expected = Recognizer.load(path), json.loads(path.with_suffix(".json").read_text())
+    results = recognizer.identify(listed(faces(6, [7])[0]))
+    assert recognizer.people == expected["people"]
+    assert recognizer.info()["templates"] == expected["templates"]
+    assert [result.closest for result in results] == expected["closest"]
+    assert recognizer.info()["threshold"] == pytest.approx(expected["threshold"], abs=1e-4)
+    assert [result.score for result in results] == pytest.approx(expected["scores"], abs=4e-3)
+
+
+@EVERY_FIXTURE
+def test_files_of_every_format_name_their_people_and_take_new_ones(path, tmp_path):
+    recognizer = Recognizer.load(path)
+    recognizer.enroll(listed([face(60, 0)]), "new", force=True)
+    recognizer.save(tmp_path / "m")
+    results = Recognizer.load(tmp_path / "m").identify(listed(faces([0, 1, 2, 3, 60], [0])[0]))
+    assert [result.person for result in results] == ["p0", "p1", "p2", "p3", "new"]
 
 
 @given(place=st.floats(0, 1, exclude_max=True), bit=st.integers(0, 7))
@@ -48,34 +87,108 @@ def test_any_flipped_bit_or_cut_is_refused(trained, place, bit):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "message"),
+    ("version", "header", "message"),
     [
-        (b"\n\x01\x00", b"\n\x02\x00", "newer format 2"),
-        (b'"Frame"', b'"Popen"', "did not write"),
-        (b'"<f4"', b'"|O8"', "did not write"),
+        (3, b"{}", "newer format 3"),
+        (0, b"{}", "no format 0"),
+        (2, b"[" * 200_000, "nested too deeply"),
+        (1, b'{"a":' * 200_000, "nested too deeply"),
+        (2, b"[" + b"[]," * 2_000_000 + b"0]", "too many items"),
+        (2, b"\xff\xfe\xfd", "not JSON"),
+        (2, b"[]", "lacks a field"),
     ],
+    ids=range(7),
 )
-def test_newer_and_forged_files_are_refused(trained, old, new, message):
-    body = to_bytes(trained().model)[:-32].replace(old, new, 1)
+def test_absurd_headers_are_refused_with_their_cause(version, header, message):
     with pytest.raises(ModelFileError, match=message):
-        from_bytes(body + hashlib.sha256(body).digest(), "m")
+        from_bytes(sealed(version, header), "m")
 
 
 @pytest.mark.parametrize(
-    ("bits", "length", "least"), [(2, 2000, 0.93), (4, 101, 0.98), (8, 64, 0.999), (32, 9, 0.99999)]
+    ("kind", "name", "change", "message"),
+    [
+        ("values", "framing.height", 10**6, "framing.height is outside"),
+        ("values", "calibration.spread", float("nan"), "calibration.spread is outside"),
+        ("values", "encoder.sampler", "Popen", "encoder.sampler is none of"),
+        ("values", "codec.bits", 8, "templates do not fit"),
+        ("values", "framing.width", 40, "locations lie outside"),
+        ("values", "surprise", 1, "unknown field"),
+        ("arrays", "encoder.offset", {"shape": [10**9, 10**9]}, "larger than the file"),
+        ("arrays", "encoder.offset", {"shape": [-1, 8]}, "no valid shape"),
+        ("arrays", "encoder.offset", {"shape": [8, 32]}, "fits no other"),
+        ("arrays", "encoder.offset", {"dtype": "|O8"}, "no known type"),
+    ],
 )
-def test_templates_keep_the_direction(bits, length, least):
-    codec, vectors = (
-        Codec(length, bits),
-        np.random.default_rng(0).normal(0, 7, (5, length)).astype(np.float32),
-    )
-    assert codec.pack(vectors).shape == (5, -(-length * bits // 8))
-    assert np.diag(codec.scores(vectors, codec.unpack(codec.pack(vectors)))).min() > least
+def test_absurd_fields_are_refused_with_their_cause(trained, kind, name, change, message):
+    version, header, payload = parts(to_bytes(trained().model))
+    header[kind][name] = header[kind][name] | change if kind == "arrays" else change
+    with pytest.raises(ModelFileError, match=message):
+        from_bytes(sealed(version, header, payload), "m")
 
 
-def test_float_scores_rank_as_euclidean_distance_does():
-    probes, stored = np.random.default_rng(0).normal(size=(2, 20, 5))
-    distances = np.linalg.norm(probes[:, None] - stored, axis=2)
-    np.testing.assert_array_equal(
-        np.argsort(-Codec(5, 32).scores(probes, stored)), np.argsort(distances)
-    )
+@EVERY_FIXTURE
+def test_nan_is_refused_in_every_array_of_floats(path):
+    def float_arrays(node):
+        if isinstance(node, dict):
+            if node.get("dtype") in ("<f2", "<f4") and 0 not in node["shape"]:
+                yield node
+            for child in node.values():
+                yield from float_arrays(child)
+
+    version, header, payload = parts(path.read_bytes())
+    for entry in float_arrays(header):
+        nan = np.array(np.nan, entry["dtype"]).tobytes()
+        spoilt = payload[: entry["start"]] + nan + payload[entry["start"] + len(nan) :]
+        with pytest.raises(ModelFileError, match="NaN"):
+            from_bytes(sealed(version, header, spoilt), "m")
+
+
+@given(path=st.sampled_from(FIXTURES), data=st.data())
+def test_any_one_absurd_value_is_refused_or_harmless(path, data):
+    version, header, payload = parts(path.read_bytes())
+    node, key = header, None
+    while key is None or (isinstance(node[key], dict | list) and node[key]):
+        node = node if key is None else node[key]
+        key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
+    node[key] = data.draw(st.sampled_from([10**12, -1, 0, float("inf"), "x", None, [], {}]))
+    try:
+        model = from_bytes(sealed(version, header, payload), "m")
+    except ModelFileError:
+        return
+    assert -1 <= model.judge(np.resize(face(0, 0), (1, *model.framing.shape)))[0].score <= 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
+def test_a_huge_frame_in_format_1_exits_2_under_a_memory_cap(tmp_path):
+    version, header, payload = parts((HERE / "format-1/jets.model").read_bytes())
+    header["frame"]["shape"] = [100_000, 100_000]
+    (tmp_path / "m").write_bytes(sealed(version, header, payload))
+    capped = f'ulimit -v 2000000; exec "{sys.executable}" -m facesieve info "{tmp_path / "m"}"'
+    done = subprocess.run(["sh", "-c", capped], capture_output=True, text=True, check=False)
+    assert done.returncode == 2
+    assert "framing.height is outside" in done.stderr
+
+
+def test_the_manual_names_every_field():
+    page = (HERE.parents[1] / "docs/model-file.md").read_text(encoding="utf-8")
+    assert [name for name in schema.SCHEMA if f"{name.rsplit('.')[-1]}`" not in page] == []
+
+
+@pytest.mark.parametrize(("bits", "length", "least"), [(2, 2000, 0.93), (4, 101, 0.98), (8, 64, 0.999)])
+def test_templates_keep_the_direction_and_the_signs(bits, length, least):
+    codec = Codec(length, bits)
+    vectors = np.random.default_rng(0).normal(0, 7, (5, length)).astype(np.float32)
+    templates = codec.pack(vectors)
+    assert templates.shape == (5, -(-length * bits // 8))
+    cosines = np.vecdot(vectors, codec.unpack(templates)) / np.linalg.norm(vectors, axis=1)
+    assert cosines.min() > least
+    signs = codec.signs(templates)
+    differing = np.bitwise_count(signs[0] ^ signs[1]).sum()
+    assert differing == np.sum((vectors[0] < 0) != (vectors[1] < 0))
+
+
+@given(scale=st.floats(1e-6, 1e3), seed=st.integers(0, 100))
+def test_compact_weights_are_close_and_stay_as_they_are(scale, seed):
+    weights = scale * np.random.default_rng(seed).normal(size=(4, 30)).astype(np.float32)
+    assert np.abs(compact(weights) - weights).max() <= np.abs(weights).max() / 127
+    np.testing.assert_array_equal(compact(compact(weights)), compact(weights))

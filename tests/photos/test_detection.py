@@ -10,6 +10,7 @@ from facesieve import FacesieveError, Recognizer, datasets
 from facesieve.crops import Cropper
 from facesieve.faces import detect, networks
 from facesieve.faces.align import Frame, transform
+from facesieve.faces.framing import Framing
 from facesieve.faces.detect import find_faces
 from facesieve.features.graph import FIDUCIALS
 from facesieve.parallel import run_jobs
@@ -92,14 +93,14 @@ def test_a_bystander_is_never_enrolled(orl, household, caplog):
 
 
 def test_supplied_points_are_used_and_the_mesh_fills_in_the_rest(orl):
-    cropper, detected = Cropper(Frame((150, 130)), graph=True), find_faces(orl[0, 0])[0]
+    cropper, detected = Cropper(Framing(Frame((150, 130)), graph=True)), find_faces(orl[0, 0])[0]
     given = {
         "left_eye": tuple(detected.eyes[1]),
         "right_eye": tuple(detected.eyes[0]),
         "chin": tuple(detected.eyes[0]),
     }
-    ours, theirs = (cropper.read(Photo(orl[0, 0], points=points)).cuts[0] for points in ({}, given))
-    np.testing.assert_array_equal(ours.crop, theirs.crop)
+    ours, theirs = (cropper.read(Photo(orl[0, 0], points=points)).crops[0] for points in ({}, given))
+    np.testing.assert_array_equal(ours.pixels[:150], theirs.pixels[:150])
     assert np.abs(ours.graph - theirs.graph)[:-1].max() <= 5
     assert theirs.graph[-1].tolist() == theirs.graph[0].tolist() != ours.graph[-1].tolist()
     relative = {"left_eye": (0.3, 0.4), "right_eye": (0.7, 0.4)}

@@ -42,7 +42,7 @@ def test_from_a_folder_to_a_name(run, tmp_path):
     assert f"{other}: Zoë (" in run("identify", model, other).stdout
     run("forget", model, "Zoe\u0308")
     facts = run("info", model, "--json").lines[0]
-    assert (facts["recipe"], facts["locations"], facts["template_bytes"]) == ("spots", 64, 64)
+    assert (facts["recipe"], facts["locations"], facts["template_bytes"]) == ("spots", 32, 64)
     assert facts["people"] == ["p0", "p1", "p2", "p3", "p4", "p5", "p41"]
     run("verify", model, known, photos / "p2/6.png")
     run("verify", model, known, other, status=1)

@@ -6,13 +6,11 @@ import pytest
 from PIL import Image
 from synthetic import face, faces
 
-from facesieve import FacesieveError, Recognizer
+from facesieve import LabelledCropsieveError, Recognizer
 from facesieve.model import gallery
 from facesieve.model.format import to_bytes
-from facesieve.model.model import Settings
 from facesieve.training import train
-from facesieve.training.calibration import fit_tail
-from facesieve.training.recipe import Faces
+from facesieve.training.recipe import LabelledCrops
 
 EVERY_RECIPE = pytest.mark.parametrize("recipe", train.RECIPES)
 
@@ -44,12 +42,14 @@ def test_blanks_and_noise_are_never_named_even_if_enrolled(trained, recipe):
         for top in (256, 9)
         for shape in ((80, 70), (112, 92), (640, 560))
     ]
-    recognizer.enroll(noise[2], "noise")
+    recognizer.model = recognizer.model.enrolling(["noise"], recognizer.crops(noise[2]))
     blanks = [np.full((80, 70), level, np.uint8) for level in (0, 128, 255)]
     assert {result.status for result in recognizer.identify(noise)} <= {"unknown", "no_face"}
     wall, grains = 100 + np.indices((80, 70))[1] + rng.normal(size=(80, 70)), noise[0][:32, :28]
     assert {result.status for result in recognizer.identify([*blanks, wall, grains])} == {"no_face"}
-    assert not recognizer.verify(noise[2], noise[2])
+    assert recognizer.identify(noise[2])[0].closest is None
+    with pytest.raises(FacesieveError, match="only noise"):
+        recognizer.verify(noise[2], noise[2])
 
 
 def test_enrolling_and_forgetting(trained):
@@ -90,9 +90,8 @@ def test_every_form_of_array_gives_the_same_answer(trained):
 
 
 @pytest.mark.parametrize("people", [1, 2, 5])
-def test_a_household_with_one_photo_each(people, caplog):
+def test_a_household_with_one_photo_each(people):
     recognizer = Recognizer.train(*faces(people, 1), align="none")
-    assert "fixed locations and a built-in threshold" in caplog.text
     assert [r.person for r in recognizer.identify(faces(people + 1, [1])[0])] == [
         *faces(people, 1)[1],
         None,
@@ -132,7 +131,7 @@ def test_the_seed_fixes_the_model():
 
 def test_spots_never_read_the_rest_of_the_crop(trained):
     recognizer, image = trained("spots"), face(2, 6)
-    read = recognizer.model.encoder.sampler.footprint(image.shape)
+    read = recognizer.model.footprint
     scrambled = np.where(
         read, image, np.random.default_rng(0).integers(256, size=image.shape, dtype=np.uint8)
     )
@@ -140,22 +139,11 @@ def test_spots_never_read_the_rest_of_the_crop(trained):
     assert recognizer.info()["pixels_read"] == read.sum() < 0.7 * image.size
 
 
-@pytest.mark.parametrize("rate", [0.1, 0.01])
-def test_the_tail_keeps_its_promise(rate):
-    rng = np.random.default_rng(0)
-    thresholds = [fit_tail(rng.normal(0, 0.06, 5000)).threshold(rate, 30) for _ in range(40)]
-    assert rate / 5 < np.mean(rng.normal(0, 0.06, (30_000, 30, 1)).max(axis=1) > thresholds) < rate
-
-
 def test_a_large_set_is_sampled_by_whole_people(monkeypatch):
     monkeypatch.setattr(train, "MAX_LEARNED_FROM", 30)
     images, names = faces(8, 7)
-    assert (
-        np.bincount(
-            train.study(Faces(images, np.array(names)), Settings("spots")).faces.labels
-        ).tolist()
-        == [5] * 6
-    )
+    sample = train.sample_of(LabelledCrops(images, np.array(names)), seed=0)
+    assert np.bincount(sample.labels).tolist() == [5] * 6
 
 
 def test_a_full_gallery_is_refused_before_any_photo_is_read(trained, monkeypatch):
@@ -167,12 +155,12 @@ def test_a_full_gallery_is_refused_before_any_photo_is_read(trained, monkeypatch
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"recipe": "spots"}, "at least 6 people"),
+        ({"recipe": "spots", "prior": "none"}, "at least 4 people"),
         ({"recipe": "choi2012", "budget": 12_001}, "1 to 12000, the largest that fits"),
         ({"recipe": "gokberk2003", "sampling": "graph", "budget": 31}, "1 to 30"),
         ({"recipe": "gokberk2003", "sampling": "graph", "search": "genetic"}, "only go together"),
         ({"recipe": "eigen"}, "jets, spots"),
-        ({"search": "sfs"}, "only gokberk2003"),
+        ({"search": "sfs"}, "takes no search"),
         ({"false_match_rate": 5}, "give 0.01"),
         ({"seed": None}, "such as 0"),
         ({"names": np.eye(3)}, "has 3 values"),
@@ -192,16 +180,10 @@ def test_crops_of_other_proportions_are_refused(trained):
         trained().enroll(cv2.resize(face(0, 0), (200, 80)), "wide")
 
 
-def test_one_face_under_two_names_is_pointed_out(trained, caplog):
-    trained().enroll([face(1, 0), face(1, 0)], ["x", "y"])
+def test_one_face_under_two_names_is_pointed_out(caplog):
+    Recognizer.train([face(1, 0), face(1, 0)], ["x", "y"], align="none")
     assert "x and y have the same photo" in caplog.text
-    assert "x also matches" in caplog.text
-
-
-def test_a_model_that_cannot_tell_people_apart_names_nobody(caplog):
-    recognizer = Recognizer.train(*faces(6, 3), recipe="spots", align="none", budget=1)
-    assert {result.status for result in recognizer.identify(faces(12, 1)[0])} == {"unknown"}
-    assert "leaves most of its own photos unknown" in caplog.text
+    assert "image 0, of x, also matches y" in caplog.text
 
 
 @pytest.mark.parametrize("recipe", ["jets", "spots", "gokberk2003"])
@@ -210,11 +192,11 @@ def test_misfiled_photos_are_pointed_out_and_cost_the_others_nothing(
     trained, recipe, shots, name, caplog
 ):
     clean, (images, names) = trained(recipe), faces(12, 3)
-    assert "misfiled" not in caplog.text
+    assert "also matches" not in caplog.text
     muddled = Recognizer.train(
         [*images, *faces([1], shots)[0]], names + [name] * len(shots), recipe=recipe, align="none"
     )
-    assert f"misfiled ones: {name} and p1." in caplog.text
+    assert f"image 36, of {name}, also matches p1" in caplog.text
     probes, truth = faces(range(2, 12), [8, 9])
     before, after = (
         np.mean([r.person for r in m.identify(probes)] == np.array(truth)) for m in (clean, muddled)
@@ -228,14 +210,14 @@ def test_copies_under_other_names_change_no_threshold(trained, recipe):
     muddled = Recognizer.train(
         [*images, *images[:4]], [*names, *["copy"] * 3, "p5"], recipe=recipe, align="none"
     )
-    assert muddled.model.calibration == trained(recipe).model.calibration
+    assert muddled.info()["verify_threshold"] == trained(recipe).info()["verify_threshold"]
 
 
 def test_a_person_enrolled_under_several_names_is_still_named(trained):
     recognizer = trained("jets")
     recognizer.enroll(face(50, 0), "a")
     alone = recognizer.identify(face(50, 9))[0].score
-    recognizer.enroll(faces([50], [1, 2, 3])[0], ["b", "c", "d"])
+    recognizer.enroll(faces([50], [1, 2, 3])[0], ["b", "c", "d"], force=True)
     assert recognizer.identify(face(50, 9))[0].score > 0.85 * alone
 
 

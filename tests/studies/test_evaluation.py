@@ -5,6 +5,9 @@ import time
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest
 from synthetic import face, faces, write_folder
 
 from facesieve import FacesieveError, Recognizer
@@ -12,8 +15,10 @@ from facesieve.crops import Cropper
 from facesieve.evaluation import evaluate
 from facesieve.evaluation.splits import random_splits
 from facesieve.faces.align import Frame
+from facesieve.faces.framing import Framing
 from facesieve.photos.photo import Photo
 from facesieve.photos.sources import labelled
+from facesieve.report.plots import plot_gains
 from facesieve.training.train import RECIPES
 
 QUICK = {"recipe": "spots", "align": "none"}
@@ -66,17 +71,27 @@ def test_roles_give_the_recognizers_own_answers_and_a_faceless_probe_is_a_miss(c
     assert summary["open_set"]["threshold"] == pytest.approx(
         recognizer.info()["threshold"], abs=1e-3
     )
-    assert [row["grid"]["locations"] for row in summary["sweep"]] == [8, 64]
+    assert [row["grid"]["locations"] for row in summary["sweep"]] == [8, 32]
     assert summary["skipped"] == [{"path": None, "reason": "blank"}] * 2
     json.dumps(summary, allow_nan=False)
 
 
+def test_ones_own_methods_are_fitted_inside_each_split():
+    methods = {"PCA": PCA(8), "one pixel": SelectKBest(k=1)}
+    evaluation = evaluate(*faces(8, 4), splits=2, methods=methods, **QUICK)
+    comparison = evaluation.methods
+    assert comparison.rounds("PCA").tolist() == [100, 100]
+    assert comparison.gain("PCA", over="one pixel").low > 0
+    assert evaluation.summary()["methods"]["learned"]["rank1"] == evaluation.summary()["rank1"]
+    assert plot_gains(comparison, ax=Figure().subplots()).has_data()
+
+
 def test_probes_steer_nothing():
     one, other = (
-        evaluate(with_roles(("train", 7, 2), ("probe", 7, [shot])), **QUICK) for shot in (5, 6)
+        evaluate(with_roles(("train", 12, 2), ("probe", 12, [shot])), **QUICK) for shot in (5, 6)
     )
     np.testing.assert_array_equal(
-        one.comparisons[0].locations[64], other.comparisons[0].locations[64]
+        one.comparisons[0].locations[32], other.comparisons[0].locations[32]
     )
     assert one.assessments[0].threshold == other.assessments[0].threshold
 
@@ -85,7 +100,7 @@ def test_probes_steer_nothing():
 def test_random_splits_keep_the_sides_apart(hold_out_people):
     photos = labelled(*faces(20, [0, 1, 2, 2, 0])) + labelled(face(30, 0), "alone")
     splits = random_splits(
-        Cropper(Frame((80, 70)), "none").read_all(photos), 4, hold_out_people, 4, seed=0
+        Cropper(Framing(Frame((80, 70)), "none")).read_all(photos), 4, hold_out_people, 4, seed=0
     )
     assert len({tuple(split.probes) for split in splits}) == 4
     for split in splits:
@@ -94,15 +109,15 @@ def test_random_splits_keep_the_sides_apart(hold_out_people):
         assert strangers
         assert not strangers & (train | gallery)
         assert train.isdisjoint(gallery) == hold_out_people
-        seen = {r.cuts[0].crop.tobytes() for r in split.train + split.gallery}
-        assert not any(r.cuts[0].crop.tobytes() in seen for r in split.probes + split.strangers)
+        seen = {r.crops[0].pixels.tobytes() for r in split.train + split.gallery}
+        assert not any(r.crops[0].pixels.tobytes() in seen for r in split.probes + split.strangers)
 
 
 @pytest.mark.parametrize(
     ("photos", "options", "message"),
     [
         (labelled(*faces(8, 1)), {}, "2 people with two different photos"),
-        (labelled(*faces(7, 2)), {"hold_out_people": True}, "at least 8 people"),
+        (labelled(*faces(5, 2)), {"hold_out_people": True, "prior": "none"}, "at least 6 people"),
         (with_roles(("train", 6, 1)), {}, "no 'probe' rows"),
         (with_roles(("train", 6, 1), ("probe", [9], 1)), {}, "never enrolled"),
         (

@@ -1,0 +1,90 @@
+"""Files of format 1, as the release that wrote them decides and as this one does."""
+
+import csv
+import json
+import logging
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+from common import HERE, arguments, show
+from face_sets import ALIGNMENTS, held_out
+from spoil import KINDS, spoilt
+from strangers import named, percent, worst
+
+from facesieve import Recognizer
+from facesieve.model.gallery import Gallery
+
+RELEASE = "0b32289"
+HOME = HERE.parent / ".venv/format-1"
+MODELS = [  # recipe, alignment, people of ORL
+    ("jets", "detect", 3),
+    ("jets", "detect", 30),
+    ("jets", "none", 30),
+    ("spots", "detect", 30),
+    ("choi2012", "detect", 30),
+    ("gokberk2003", "detect", 30),
+]
+
+
+def released(*words):
+    """Run the release's command line, installing it from this repository's history if need be."""
+    if not (HOME / "bin/facesieve").exists():
+        subprocess.run([sys.executable, "-m", "venv", HOME], check=True)
+        source = f"git+file://{HERE.parent.resolve()}@{RELEASE}"
+        subprocess.run([HOME / "bin/python", "-m", "pip", "install", "-q", source], check=True)
+    command = [HOME / "bin/facesieve", *map(str, words)]
+    return subprocess.run(command, check=True, capture_output=True, text=True, env={}).stdout
+
+
+def listing(photos, path):
+    with path.open("w", newline="") as file:
+        rows = [(photo.source.resolve(), photo.person) for photo in photos]
+        csv.writer(file).writerows([("path", "person"), *rows])
+    return path
+
+
+def old_model(orl, recipe, align, n_people):
+    """The file, and the names that its own release gives to ORL's probes."""
+    released("--version")
+    path = HOME / f"{recipe}-{align}-{n_people}.sieve"
+    if not path.exists():
+        is_taught = orl.can_enrol & np.isin(orl.names, [f"s{n + 1}" for n in range(n_people)])
+        taught = listing(np.array(orl.photos)[is_taught], HOME / "train.csv")
+        probes = listing(np.array(orl.photos)[orl.can_probe], HOME / "probes.csv")
+        released("train", taught, "-o", path, "--recipe", recipe, "--align", align)
+        path.with_suffix(".jsonl").write_text(released("identify", path, probes, "--json"))
+    lines = path.with_suffix(".jsonl").read_text().splitlines()
+    return path, [json.loads(line)["person"] for line in lines]
+
+
+def rates(given, truth, people):
+    is_member, given = np.isin(truth, people), np.array([name or "" for name in given])
+    members, strangers = (given == truth)[is_member], (given != "")[~is_member]
+    return f"{100 * members.mean():.1f} / {100 * strangers.mean():.1f}"
+
+
+def main(data):
+    orl, rows = held_out(data, "ORL"), []
+    probes, truth = list(np.array(orl.photos)[orl.can_probe]), orl.names[orl.can_probe]
+    for recipe, align, n_people in MODELS:
+        path, before = old_model(orl, recipe, align, n_people)
+        recognizer = Recognizer.load(path)
+        now = [faces[0].person for faces in recognizer.identify_each(probes)]
+        old = recognizer.model
+        empty = Gallery.empty(old.codec.n_bytes, old.gallery.ranking.shape[1])
+        model = replace(old, gallery=empty)
+        others = [name for name, how in ALIGNMENTS.items() if how == align and name != "ORL"]
+        elsewhere = max(percent(worst(held_out(data, name), model)) for name in others)
+        poor = max(percent(named(spoilt(data, kind), model, 3, 1)) for kind in KINDS)
+        cells = [rates(given, truth, recognizer.people) for given in (before, now)]
+        label = f"{recipe}, {n_people} people, --align {align}"
+        rows.append((label, *cells, f"{elsewhere:.1f}", f"{poor:.1f}" if align != "none" else ""))
+    header = ("Trained on ORL", "Then", "Now", "Strangers, other sets", "Strangers, poor photos")
+    show("Members named / strangers named, in percent", header, rows)
+
+
+if __name__ == "__main__":
+    logging.getLogger("facesieve").setLevel(logging.ERROR)
+    main(arguments(__doc__).data)

@@ -1,0 +1,100 @@
+"""Starting from a prior, and learning as far as the photos warrant."""
+
+from dataclasses import replace
+from importlib.resources import files
+
+import numpy as np
+import pytest
+from synthetic import face, faces, listed, write_folder
+
+from facesieve import FacesieveError, Recognizer
+from facesieve.evaluation import evaluate
+from facesieve.model.format import to_bytes
+from facesieve.model.priors import packaged
+
+BOTH = pytest.mark.parametrize("recipe", ["jets", "spots"])
+
+
+def test_the_priors_are_small_and_hold_nobody():
+    assert sum(len(each.read_bytes()) for each in (files("facesieve") / "priors").iterdir()) < 3e6
+    for recipe in ("jets", "spots"):
+        for align in ("detect", "none"):
+            assert len(packaged(recipe, align).gallery) == 0
+
+
+@BOTH
+@pytest.mark.parametrize("budget", [1, 7, None, 288])
+def test_one_photo_is_enough_at_any_budget(recipe, budget):
+    photo = listed([face(0, 0)])
+    recognizer = Recognizer.train(photo, "one", recipe=recipe, budget=budget)
+    assert recognizer.identify(photo)[0].person == "one"
+    assert recognizer.info()["locations"] == (budget or {"jets": 100, "spots": 32}[recipe])
+
+
+@BOTH
+def test_fewer_than_ten_people_leave_no_trace_once_forgotten(recipe):
+    def emptied(people):
+        recognizer = Recognizer.train(*faces(people, 2), recipe=recipe, align="none")
+        for person in recognizer.people:
+            recognizer.forget(person)
+        return to_bytes(recognizer.model), recognizer.info()["learned_from"]
+
+    assert emptied(9) == emptied([40]) == (emptied(9)[0], 0)
+    assert emptied(10)[1] == 10
+
+
+@BOTH
+def test_enrolling_afterwards_gives_the_model_that_training_does(trained, recipe):
+    later = Recognizer.train(*faces(12, 3), recipe=recipe, align="none", enroll=False)
+    later.enroll(*faces(12, 3))
+    assert to_bytes(later.model) == to_bytes(trained(recipe).model)
+
+
+@BOTH
+def test_the_learned_locations_beat_a_grid_where_identity_lies_in_one_place(recipe):
+    images, names = faces(14, 4)
+    accidents = faces(range(100, 156), 1)[0]
+    accidents[:, 12:40, 8:36] = images[:, 12:40, 8:36]
+    options = {"recipe": recipe, "align": "none", "prior": "none", "budget": 3, "splits": 1}
+    evaluation = evaluate(accidents, names, hold_out_people=True, **options)
+    rates = evaluation.summary()["baselines"]
+    assert rates["learned"]["rank1"] >= max(85, rates["grid"]["rank1"] + 20)
+    assert (np.abs(evaluation.comparisons[0].locations[3] - (26, 22)) < 14).all()
+
+
+def test_a_model_of_ones_own_serves_as_a_prior(trained, run, tmp_path):
+    own = trained("spots", prior="none")
+    own.save(tmp_path / "own.sieve")
+    photos, model = write_folder(tmp_path / "photos", [50, 51], 1), tmp_path / "new.sieve"
+    options = ["--recipe", "spots", "--align", "none", "--prior", tmp_path / "own.sieve"]
+    run("train", photos, "-o", model, *options)
+    grown = Recognizer.load(model)
+    assert grown.people == ["p50", "p51"]
+    assert [each.person for each in grown.identify(faces([50, 51, 0], [4])[0])] == [
+        *grown.people,
+        None,
+    ]
+    assert np.vecdot(grown.embed(face(7, 7)), own.embed(face(7, 7))) > 0.999
+    assert grown.info()["learned_from"] == 12
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"recipe": "jets"}, "The prior is a spots model"),
+        ({"align": "detect"}, "with --align none"),
+        ({"budget": 33}, "from 1 to 32"),
+        ({"recipe": "choi2012"}, "leave out --prior"),
+    ],
+)
+def test_a_prior_that_does_not_fit_is_refused(trained, options, message):
+    settings = {"recipe": "spots", "align": "none", "prior": trained("spots")} | options
+    with pytest.raises(FacesieveError, match=message):
+        Recognizer.train(*faces(4, 2), **settings)
+
+
+def test_a_model_that_keeps_no_experience_is_no_prior(trained):
+    model = trained("spots").model
+    converted = Recognizer(replace(model, experience=model.experience._replace(weight=0)))
+    with pytest.raises(FacesieveError, match="train it again"):
+        Recognizer.train(*faces(2, 1), recipe="spots", align="none", prior=converted)
