@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from synthetic import face, faces
 
-from facesieve import LabelledCropsieveError, Recognizer
+from facesieve import FacesieveError, Recognizer
 from facesieve.model import gallery
 from facesieve.model.format import to_bytes
 from facesieve.training import train
