@@ -27,8 +27,6 @@ HELD_OUT = 600  # people with one photo, who teach nothing and on whom the sprea
 CONDITIONS = (800, 12)  # how many are drawn, and on how many faces each
 WIDE = Framing(replace(FRAME, shape=(120, 110), eye_row=0.4, eye_gap=0.48 * 70 / 110))
 
-# A prior for crops of unknown framing fits none of them well, so users' photos soon outweigh it.
-WEIGHT_WITHOUT_ALIGNMENT = 2
 
 
 def cropped(photos, framing):
@@ -51,7 +49,8 @@ def prior(name, faces, framing):
     is_held_out = np.isin(faces.labels, singles[:HELD_OUT])
     settings = Settings(name, len(CANDIDATES))
     model = recipe_for(settings, framing.align, None).fit(faces[~is_held_out], framing)
-    weight = int((counts > 1).sum()) if framing.align == "detect" else WEIGHT_WITHOUT_ALIGNMENT
+    # A prior for crops of unknown framing fits none of them well, so it counts for nothing.
+    weight = int((counts > 1).sum()) if framing.align == "detect" else 0
     model = replace(model, experience=Experience(weight=weight))
 
     # The calibration is made exact where it matters most, at the default budget.
@@ -71,8 +70,8 @@ def prior(name, faces, framing):
 def strongest_shifts(model, default, faces):
     """The mixtures of conditions that move the default budget's vector most, at all locations."""
     undamped = replace(model.encoder, nuisance=None)
-    rng = np.random.default_rng(0)
-    shifts = condition_shifts(undamped, faces.crops, model.framing.align, CONDITIONS, rng)
+    align = model.framing.align
+    shifts = condition_shifts(undamped, undamped.width, faces.crops, align, CONDITIONS)
     at_default = default.join(shifts[:, : default.length])
     mixtures, _, _ = np.linalg.svd(at_default, full_matrices=False)
     return mixtures[:, :MAX_DIRECTIONS].T @ shifts

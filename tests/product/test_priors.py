@@ -1,7 +1,7 @@
 """Starting from a prior, and learning as far as the photos warrant."""
 
-from dataclasses import replace
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -93,8 +93,7 @@ def test_a_prior_that_does_not_fit_is_refused(trained, options, message):
         Recognizer.train(*faces(4, 2), **settings)
 
 
-def test_a_model_that_keeps_no_experience_is_no_prior(trained):
-    model = trained("spots").model
-    converted = Recognizer(replace(model, experience=model.experience._replace(weight=0)))
+def test_a_spots_model_of_format_1_is_no_prior():
+    old = Path(__file__).parents[1] / "model/format-1/spots.model"
     with pytest.raises(FacesieveError, match="train it again"):
-        Recognizer.train(*faces(2, 1), recipe="spots", align="none", prior=converted)
+        Recognizer.train(*faces(2, 1), recipe="spots", align="none", prior=old)

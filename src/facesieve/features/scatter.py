@@ -35,3 +35,10 @@ def rescale(X: Floats, axes: Floats, along: Floats, elsewhere: float = 1.0) -> F
     """Scale X's rows by `along` (r,) on the orthonormal axes (r, n), and `elsewhere` off them."""
     scaled: Floats = elsewhere * X + (X @ axes.T * (along - elsewhere)) @ axes
     return scaled
+
+
+def across(values: Floats, references: Floats) -> Floats:
+    """The values without their part along the references, both taken along the last axis."""
+    squared_lengths = np.maximum(np.vecdot(references, references), 1e-24)
+    along = np.vecdot(values, references) / squared_lengths
+    return np.asarray(values - references * along[..., None])

@@ -7,7 +7,7 @@ import numpy as np
 
 from facesieve.arrays import Bytes, Floats
 from facesieve.features.augment import Augmentation
-from facesieve.features.scatter import principal_axes
+from facesieve.features.scatter import across, principal_axes
 from facesieve.model.weights import compact
 
 MAX_DIRECTIONS = 32
@@ -20,24 +20,27 @@ _BY_ALIGNMENT = {
 
 
 def condition_shifts(
-    embed: Callable[[Bytes], Floats],
+    encode: Callable[[Bytes], Floats],
+    width: int,
     crops: Bytes,
     align: str,
-    shape: tuple[int, int],
-    rng: np.random.Generator,
+    counts: tuple[int, int],
 ) -> Floats:
-    """Which way random conditions move the mean vector of a few crops each: (conditions, length).
+    """What each of some random conditions adds to the vectors of all faces: (conditions, length).
 
-    All but the mildest shifts are scaled to one length, so that covers do not drown out blur.
-    `shape` is the number of conditions, and the number of crops that each is drawn on.
+    `counts` are the number of conditions, and the number of crops that each is drawn on. At each
+    location, of `width` values, what remains of the face itself is left out. All but the mildest
+    shifts are scaled to one length, so that covers do not drown out blur.
     """
-    rows = rng.integers(len(crops), size=shape)
-    used, where = np.unique(rows, return_inverse=True)
-    clean = embed(crops[used])
+    rng = np.random.default_rng(0)
+    rows = rng.integers(len(crops), size=counts)
+    used, places = np.unique(rows, return_inverse=True)
+    clean = encode(crops[used]).reshape(len(used), -1, width)
     shifts = []
-    for chosen, places in zip(rows, where.reshape(shape), strict=True):
-        spoilt = _BY_ALIGNMENT[align].alike(crops[chosen], rng)
-        shifts.append((embed(spoilt) - clean[places]).mean(axis=0))
+    for chosen, where in zip(rows, places.reshape(counts), strict=True):
+        spoilt = encode(_BY_ALIGNMENT[align].alike(crops[chosen], rng))
+        added = across(spoilt.reshape(len(chosen), -1, width), clean[where])
+        shifts.append(added.mean(axis=0).ravel())
     lengths = np.linalg.norm(shifts, axis=1, keepdims=True)
     return np.asarray(shifts / np.maximum(lengths, _MILD * np.median(lengths) + 1e-12))
 

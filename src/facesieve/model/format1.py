@@ -28,8 +28,8 @@ from facesieve.model.scorer import Doubts
 from facesieve.model.weights import compact
 
 # Set on models that the first release trained on the development photos.
-_DOUBTS = Doubts(0, 0.35)
-_RANKER_DOUBTS = Doubts(0.3, 0.35)
+_DOUBTS = Doubts(0, 0.36)
+_RANKER_DOUBTS = Doubts(0.3, 0.36)
 _RANKER_SPREAD = {"Pixels": 1.15, "Jets": 3.5}  # times that of random directions
 
 _MEAN_PICTURE_FRAME = Frame((80, 70), eye_row=0.35, eye_gap=0.48)
@@ -165,8 +165,8 @@ def _with_conditions(model: Model, old_directions: Floats | None) -> Model:
     def embed(pictures: Bytes) -> Floats:
         return model.embed(_as_cropped(pictures, model.framing))
 
-    rng = np.random.default_rng(0)
-    shifts = condition_shifts(embed, _made_up_faces(), model.framing.align, _CONDITIONS, rng)
+    width = model.encoder.width if model.encoder.gains is not None else model.encoder.length
+    shifts = condition_shifts(embed, width, _made_up_faces(), model.framing.align, _CONDITIONS)
     if old_directions is not None:
         shifts = np.concatenate([shifts, unit(old_directions)])
     calibration = replace(model.calibration, conditions=condition_directions(shifts))

@@ -27,10 +27,10 @@ from facesieve.model.codec import Codec
 from facesieve.model.gallery import Gallery
 
 # Set on the development photos of docs/results.md, and on spoilt copies of them.
-CONDITION_SLACK = 0.45  # in spreads: the agreement along the conditions that chance gives
-CONDITION_DOUBT = 0.3  # for each spread of agreement beyond that
-EVERYDAY_LIKENESS = 0.2  # the cosine between two everyday photos of one person
-ASSUMED_LIKENESS = 0.45  # the same, as assumed of a person with one photo
+CONDITION_SLACK = 0.5  # in spreads: the agreement along the conditions that chance gives
+CONDITION_DOUBT = 0.27  # for each spread of agreement beyond that
+EVERYDAY_LIKENESS = 0.3  # the cosine of a photo to a few other everyday photos of its person
+ASSUMED_LIKENESS = 0.51  # the cosine between two photos of a person who has only one
 ASSUMED_PAIRS = 0.3  # how many measured pairs of photos that assumption counts for
 
 _ALL_AT_ONCE = 2048  # templates; a larger gallery is first searched by signs alone

@@ -27,7 +27,7 @@ class JetsRecipe(SieveRecipe):
     augmentation = Augmentation(
         jitter=0.008, cut_off=0.1, cover=0.15, blur=0.3, side_light=0.5, shadow=0.15
     )
-    doubts: ClassVar = {"detect": Doubts(0, 0.3), "none": Doubts(0.12, 0.3)}
+    doubts: ClassVar = {"detect": Doubts(0, 0.36), "none": Doubts(0.08, 0.36)}
 
     def new_sampler(self, locations: Ints) -> Jets:
         return Jets(locations, _BANK, _N_SIGNED[self.align])

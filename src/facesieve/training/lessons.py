@@ -7,8 +7,7 @@ import numpy as np
 
 from facesieve.arrays import Floats, Ints
 from facesieve.features.augment import Augmentation
-from facesieve.features.gabor import unit
-from facesieve.features.scatter import class_means
+from facesieve.features.scatter import across, class_means
 from facesieve.model.encoder import Encoder
 from facesieve.model.samplers import Sampler
 from facesieve.training.metric import local_discriminants, local_scatter, within_person
@@ -22,7 +21,8 @@ _RIDGE = 0.05  # of each location's variance, in selection
 
 _SPOILT_PHOTOS = 2000  # at least, so that a small set gets several spoilt copies of each photo
 _MAX_COPIES = 4
-_N_PAIRS = 20_000  # of each kind
+_MAX_PAIRS = 20_000  # of each kind
+_PAIRS_A_PHOTO = 30
 
 
 class Lessons:
@@ -49,6 +49,7 @@ class Lessons:
         rng: np.random.Generator,
     ) -> None:
         self._rng = rng
+        self._n_pairs = min(_MAX_PAIRS, _PAIRS_A_PHOTO * len(faces))
         clean = np.concatenate([faces.crops, faces.crops[:, :, ::-1]])
         self.labels = np.concatenate([faces.labels, faces.labels + faces.n_people])
         copies = min(_MAX_COPIES, -(-_SPOILT_PHOTOS // len(faces)))
@@ -82,8 +83,8 @@ class Lessons:
         clean, spoilt = values[: len(self.labels)], values[len(self.labels) :]
         has_others = np.bincount(self.labels)[self.labels] > 1
         means = class_means(clean, self.labels)[self.labels[has_others]]
-        natural = _across(self._natural(values), means)
-        drawn = _across(spoilt, clean[self._originals]) / np.float32(np.sqrt(2 * len(spoilt)))
+        natural = across(self._natural(values), means)
+        drawn = across(spoilt, clean[self._originals]) / np.float32(np.sqrt(2 * len(spoilt)))
         return np.concatenate([natural, drawn]).reshape(-1, values[0].size)
 
     def order(self, count: int, given: Ints) -> Ints:
@@ -118,7 +119,7 @@ class Lessons:
         by_person = np.argsort(owners, kind="stable")
         counts = np.bincount(owners)
         sources = np.concatenate([np.arange(len(self.labels)), self._originals])
-        first = self._rng.integers(len(self.labels), size=2 * _N_PAIRS)
+        first = self._rng.integers(len(self.labels), size=2 * self._n_pairs)
         person = owners[first]
         starts = np.cumsum(counts) - counts
         second = by_person[starts[person] + self._rng.integers(counts[person])]
@@ -129,7 +130,7 @@ class Lessons:
     @cached_property
     def _impostors(self) -> Floats:
         """(pairs, k): local cosines between two people."""
-        first, second = self._rng.integers(len(self.labels) // 2, size=(2, _N_PAIRS))
+        first, second = self._rng.integers(len(self.labels) // 2, size=(2, self._n_pairs))
         pairs = self.labels[first] != self.labels[second]
         return self._local_cosines(first[pairs], second[pairs])
 
@@ -138,9 +139,3 @@ class Lessons:
         directions = self._directions
         cosines = [np.einsum("nkm,nkm->nk", *directions[rows.T]) for rows in batches]
         return np.concatenate(cosines)
-
-
-def _across(values: Floats, references: Floats) -> Floats:
-    """The values (n, k, m) without their part along the reference at each location."""
-    directions = unit(references)
-    return np.asarray(values - directions * np.vecdot(values, directions)[..., None])

@@ -41,7 +41,7 @@ FEWEST_TO_LEARN_FROM = 10  # people, beside a prior. Fewer leave no trace in the
 
 _NUISANCE_SHRINKAGE = 0.5  # of the mean variance; set on lfw-dev
 _MAX_NUISANCE_RANK = 80
-_CONDITIONS = (400, 8)  # how many are drawn, and on how many faces each
+_CONDITIONS = (240, 6)  # how many are drawn, and on how many faces each
 
 
 class SieveRecipe(Recipe):
@@ -169,8 +169,7 @@ class SieveStudy(Study):
 
     def _calibration(self, encoder: Encoder) -> Calibration:
         faces, prior, align = self._faces, self._prior, self._recipe.align
-        rng = np.random.default_rng(self._recipe.settings.seed)
-        shifts = condition_shifts(lambda c: unit(encoder(c)), faces.crops, align, _CONDITIONS, rng)
+        shifts = condition_shifts(encoder, encoder.width, faces.crops, align, _CONDITIONS)
         spread = measured_spread(unit(encoder(faces.crops)), faces.labels)
         people = faces.n_people
         if prior:
@@ -215,7 +214,7 @@ def check_prior(prior: Model, recipe: str, align: str) -> None:
         )
     encoder = prior.encoder
     steps = (encoder.mixing, encoder.offset, encoder.gains, encoder.nuisance)
-    if any(step is None for step in steps) or not prior.experience.weight:
+    if any(step is None for step in steps):
         raise FacesieveError(
             "The prior keeps too little of its training to start from: train it again with this "
             "release, or leave out --prior."
@@ -223,11 +222,11 @@ def check_prior(prior: Model, recipe: str, align: str) -> None:
 
 
 def _own_share(n_people: int, prior: Model | None) -> float:
-    """How much of the model is learned from the user's people. It rises smoothly from nothing."""
+    """How much of the model is learned from the user's people."""
     if prior is None:
         return 1.0
-    beyond = max(0, n_people + 1 - FEWEST_TO_LEARN_FROM)
-    return beyond / (beyond + prior.experience.weight)
+    beyond = n_people + 1 - FEWEST_TO_LEARN_FROM
+    return beyond / (beyond + prior.experience.weight) if beyond > 0 else 0.0
 
 
 def _local_steps(encoder: Encoder, chosen: Ints) -> Encoder:

@@ -22,7 +22,7 @@ class SpotsRecipe(SieveRecipe):
     augmentation = Augmentation(
         jitter=0.005, cut_off=0.1, cover=0.1, blur=0.3, mottle=0.5, side_light=0.4, shadow=0.5
     )
-    doubts: ClassVar = {"detect": Doubts(0.1, 0.35), "none": Doubts(0.35, 0.35)}
+    doubts: ClassVar = {"detect": Doubts(0.1, 0.36), "none": Doubts(0.3, 0.36)}
 
     def new_sampler(self, locations: Ints) -> Spots:
         return Spots(locations)
