@@ -11,7 +11,7 @@ from facesieve.model.scorer import Calibration, Doubts, Scorer
 
 LENGTH = 800
 CODEC = Codec(LENGTH, 4)
-CONDITIONS = np.eye(20, LENGTH, dtype=np.float32)
+CONDITIONS = np.linalg.qr(np.random.default_rng(7).standard_normal((LENGTH, 20), np.float32))[0].T
 CALIBRATION = Calibration(LENGTH**-0.5, CONDITIONS, Doubts(0, 0.3), people=100)
 
 
@@ -39,7 +39,7 @@ def test_with_no_doubt_the_threshold_names_about_the_stated_share(n_people):
 
 
 def test_a_shared_condition_lets_no_stranger_in_and_keeps_no_member_out():
-    """A third of it lies along the condition directions, as with a cover that training never drew."""
+    """Only a third of it lies along the condition directions, as with an unforeseen cover."""
     cover = 0.5 * CONDITIONS[0] + 0.7 * noise(seed=9)
     members, strangers = noise(3, 1, seed=0), noise(2000, seed=1)
     scoring = scorer_of(unit(members + 0.5 * noise(3, 1, seed=2) + cover))

@@ -8,7 +8,12 @@ import pytest
 from synthetic import face, faces, listed, write_folder
 
 from facesieve import FacesieveError, Recognizer
-from facesieve.evaluation import evaluate
+from facesieve.faces.framing import Framing
+from facesieve.features.graph import uniform_subset
+from facesieve.model.model import Settings
+from facesieve.training.recipe import LabelledCrops
+from facesieve.training.sieve import FRAME
+from facesieve.training.train import recipe_for
 from facesieve.model.format import to_bytes
 from facesieve.model.priors import packaged
 
@@ -52,14 +57,20 @@ def test_enrolling_afterwards_gives_the_model_that_training_does(trained, recipe
 
 @BOTH
 def test_the_learned_locations_beat_a_grid_where_identity_lies_in_one_place(recipe):
-    images, names = faces(14, 4)
-    accidents = faces(range(100, 156), 1)[0]
-    accidents[:, 12:40, 8:36] = images[:, 12:40, 8:36]
-    options = {"recipe": recipe, "align": "none", "prior": "none", "budget": 3, "splits": 1}
-    evaluation = evaluate(accidents, names, hold_out_people=True, **options)
-    rates = evaluation.summary()["baselines"]
-    assert rates["learned"]["rank1"] >= max(85, rates["grid"]["rank1"] + 20)
-    assert (np.abs(evaluation.comparisons[0].locations[3] - (26, 22)) < 14).all()
+    images, names = faces(24, 3)
+    accidents = faces(range(100, 172), 1)[0]
+    accidents[:, :28, :28] = images[:, :28, :28]
+    settings = Settings(recipe, budget=3)
+    taught = LabelledCrops(accidents[:36], np.array(names[:36]))
+    study = recipe_for(settings, "none", None).study(taught, Framing(FRAME, "none"))
+
+    def rank1(choice):
+        model = study.draft(choice).enrolling(names[36::3], accidents[36::3])
+        closest = model.likeness(np.concatenate([accidents[37::3], accidents[38::3]])).argmax(axis=1)
+        return np.mean(closest == np.tile(range(12), 2))
+
+    assert (study.candidates[study.choose(3)] < 28).all()
+    assert rank1(study.choose(3)) >= max(0.9, rank1(uniform_subset(study.candidates, 3)) + 0.2)
 
 
 def test_a_model_of_ones_own_serves_as_a_prior(trained, run, tmp_path):

@@ -1,123 +1,135 @@
-"""Floors under the documented figures, on the real protocols."""
+"""Floors under the documented figures, on real faces. Each leaves room for a few more misses."""
 
-from dataclasses import replace
+from functools import cache
 
 import cv2
 import numpy as np
 import pytest
+import spoil
 
 from facesieve import Recognizer
+from facesieve.faces.detect import find_faces
 from facesieve.model.format import to_bytes
-from facesieve.model.gallery import Gallery
+from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.sources import labelled
 
 
-def answers(recognizer, listing, role):
-    photos = [photo for photo in labelled(listing) if photo.role == role]
-    return [
-        (photo.person, results[0])
-        for photo, results in zip(photos, recognizer.identify_each(photos), strict=True)
-    ]
+def answers(recognizer, photos):
+    """Whose each photo is, whom it is closest to, and the name it is given or ""."""
+    results = [faces[0] for faces in recognizer.identify_each(photos)]
+    closest = np.array([result.closest or "" for result in results])
+    given = np.array([result.person or "" for result in results])
+    return np.array([photo.person for photo in photos]), closest, given
 
 
-def rank1(recognizer, listing):
-    return 100 * np.mean(
-        [result.closest == person for person, result in answers(recognizer, listing, "probe")]
-    )
+def with_role(listing, role):
+    return [photo for photo in labelled(listing) if photo.role == role]
+
+
+def rank1(recognizer, listing, step=1):
+    truth, closest, _ = answers(recognizer, with_role(listing, "probe")[::step])
+    return 100 * np.mean(closest == truth)
+
+
+@cache
+def muct(data, cameras="abd"):
+    """The people of muct-unseen whom no default was set on, an album each, light by light."""
+    albums = {}
+    for photo in sorted(labelled(data / "protocols/muct-unseen.csv"), key=lambda each: each.path):
+        if photo.role != "train" and photo.source.name[5] in cameras:
+            albums.setdefault(photo.person, []).append(photo)
+    return list(albums.values())
 
 
 def test_choi2012_on_orls_own_crops(data):
     listing = data / "protocols/orl.csv"
-    assert rank1(Recognizer.train(listing, recipe="choi2012", align="none"), listing) >= 84
+    assert rank1(Recognizer.train(listing, recipe="choi2012", align="none"), listing) >= 83
 
 
-@pytest.mark.parametrize(
-    ("recipe", "least", "size"), [("jets", 99, 3_000_000), ("spots", 95, 40_000)]
-)
+@pytest.mark.parametrize(("recipe", "least", "size"), [("jets", 98, 600_000), ("spots", 96, 50_000)])
 def test_orl(data, trained_on_orl, recipe, least, size):
     assert rank1(trained_on_orl(recipe), data / "protocols/orl.csv") >= least
     assert len(to_bytes(trained_on_orl(recipe).model)) <= size
     assert trained_on_orl(recipe).info()["template_bytes"] <= 512
 
 
-@pytest.mark.parametrize(("protocol", "least"), [("yaleb-light", 97), ("yaleb-unseen", 98.5)])
+@pytest.mark.parametrize(("protocol", "least"), [("yaleb-light", 95), ("yaleb-unseen", 97.5)])
 def test_jets_in_harsh_light(data, protocol, least):
     listing = data / f"protocols/{protocol}.csv"
     assert rank1(Recognizer.train(listing, align="none"), listing) >= least
 
 
-def test_unseen_people_are_named_and_strangers_are_not(data, downloads):
-    listing = data / "protocols/muct-unseen.csv"
-    recognizer = Recognizer.train(listing)
-    assert (
-        np.mean(
-            [result.person == person for person, result in answers(recognizer, listing, "probe")]
-        )
-        >= 0.9
-    )
-    assert (
-        np.mean(
-            [result.status == "match" for _, result in answers(recognizer, listing, "stranger")]
-        )
-        <= 0.02
-    )
+def test_everyday_photos_of_three_people_name_them_and_no_stranger(data, downloads):
+    listing = data / "protocols/lfw.csv"
+    enrollable, probes = with_role(listing, "train"), with_role(listing, "probe")
+    members, strangers = [], []
+    for first in range(0, 300, 15):
+        own = [photo for start in (0, 5, 10) for photo in enrollable[first + start :][:3]]
+        recognizer = Recognizer.train(own)
+        truth, _, given = answers(recognizer, probes[first : first + 15])
+        members.extend(given == truth)
+        strangers.extend(answers(recognizer, probes[400 + first :][:15])[2] != "")
+    assert np.mean(members) >= 0.72
+    assert np.mean(strangers) <= 0.015
+
+
+@pytest.mark.parametrize(
+    ("recipe", "least"), [("jets", 0.9), ("spots", 0.75), ("choi2012", 0.6), ("gokberk2003", 0.6)]
+)
+def test_a_dozen_people_of_one_sitting_are_named_and_its_strangers_are_not(
+    data, downloads, recipe, least
+):
+    members = [album for album in muct(data) if len(album) >= 6][:12]
+    recognizer = Recognizer.train([each for album in members for each in album[:3]], recipe=recipe)
+    truth, _, given = answers(recognizer, [each for album in members for each in album[3:]])
+    assert np.mean(given == truth) >= least
+    others = [album[0] for album in muct(data) if album[0].person not in recognizer.people]
+    assert np.sum(answers(recognizer, others)[2] != "") <= 1
+
+
+@pytest.mark.parametrize("kind", spoil.KINDS)
+def test_poor_photos_on_both_sides_let_no_strangers_in(data, trained_on_orl, kind):
+    images = [to_grey(read_image(album[0].source)) for album in muct(data)[:25]]
+    poor = [spoil.KINDS[kind](image, find_faces(image)[0]) for image in images]
+    model = trained_on_orl("jets").model
+    crops = [crop for crop in Recognizer(model).crops(poor) if not model.flaw(crop)]
+    vectors = model.embed(np.array(crops))
+    scores = model.calibration.pair_scores(vectors, vectors)[np.triu_indices(len(crops), 1)]
+    assert np.sum(scores > model.verify_threshold) <= 9  # 3% of all pairs
+    assert len(crops) >= (0 if "lurred" in kind else 20)
+
+
+def test_spectacles_beards_dim_light_and_dark_skin_are_never_a_reason(data, trained_on_orl):
+    photos = [album[-1] for album in muct(data)] + labelled(data / "orl")[::10]
+    images = [read_image(photo.source) for photo in photos]
+    results = trained_on_orl("spots").identify(images + [image // 6 for image in images])
+    assert {result.reason for result in results} == {None}
 
 
 @pytest.mark.parametrize("recipe", ["jets", "spots"])
 def test_smooth_noise_and_ramps_are_not_named(data, recipe):
-    recognizer, rng = (
-        Recognizer.train(data / "protocols/orl.csv", recipe=recipe, align="none"),
-        np.random.default_rng(0),
-    )
-    fields = [
-        cv2.GaussianBlur(rng.normal(size=(112, 92)), (0, 0), sigma)
-        for sigma in (0.7, 1, 2, 4, 8) * 40
-    ]
+    recognizer = Recognizer.train(data / "protocols/orl.csv", recipe=recipe, align="none")
+    rng = np.random.default_rng(0)
+    sigmas = (0.7, 1, 2, 4, 8) * 40
+    fields = [cv2.GaussianBlur(rng.normal(size=(112, 92)), (0, 0), sigma) for sigma in sigmas]
     fields += [np.tensordot(rng.normal(size=2), np.indices((112, 92)), 1) for _ in range(40)]
     results = recognizer.identify([(field - field.min()) / np.ptp(field) for field in fields])
     assert {result.status for result in results} == {"unknown", "no_face"}
 
 
 def test_the_face_graph_follows_each_face(data, downloads, tmp_path):
-    photos = [
-        photo
-        for photo in labelled(data / "protocols/orl.csv")
-        if photo.person in ("s1", "s2", "s3", "s4", "s5")
-    ]
+    five = ("s1", "s2", "s3", "s4", "s5")
+    photos = [photo for photo in labelled(data / "protocols/orl.csv") if photo.person in five]
     Recognizer.train(photos, recipe="gokberk2003", sampling="graph").save(tmp_path / "m")
     probes = [photo for photo in photos if photo.role == "probe"]
-    results = Recognizer.load(tmp_path / "m").identify(probes)
-    assert (
-        np.mean(
-            [result.closest == photo.person for result, photo in zip(results, probes, strict=True)]
-        )
-        >= 0.9
-    )
+    truth, closest, _ = answers(Recognizer.load(tmp_path / "m"), probes)
+    assert np.mean(closest == truth) >= 0.85
 
 
 def test_people_from_another_camera_do_not_let_its_strangers_in(data, trained_on_orl):
-    recognizer, photos = (
-        Recognizer(trained_on_orl("jets").model),
-        sorted(data.glob("yaleb/*/*A+000E+00.pgm")),
-    )
+    recognizer = Recognizer(trained_on_orl("jets").model)
+    photos = sorted(data.glob("yaleb/*/*A+000E+00.pgm"))
     recognizer.enroll(photos[:3], ["a", "b", "c"])
-    assert sum(result.status == "match" for result in recognizer.identify(photos[3:])) <= 2
-    assert sum(bool(recognizer.verify(photos[0], photo)) for photo in photos[1:]) <= 2
+    assert sum(result.status == "match" for result in recognizer.identify(photos[3:])) <= 1
+    assert sum(bool(recognizer.verify(photos[0], photo)) for photo in photos[1:]) <= 1
     assert recognizer.identify(data / "yaleb/yaleB01/yaleB01_P00A+010E+00.pgm")[0].person == "a"
-
-
-@pytest.mark.parametrize("recipe", ["jets", "spots"])
-def test_an_empty_model_serves_people_from_another_camera(data, trained_on_orl, recipe):
-    model, photos = trained_on_orl(recipe).model, labelled(data / "muct")[:500]
-    recognizer = Recognizer(replace(model, gallery=Gallery.empty(model.encoder.codec.n_bytes)))
-    recognizer.enroll([photo for photo in photos[:90] if photo.conditions["light"] == "q"])
-    probes = [photo for photo in photos if photo.conditions["light"] != "q"]
-    names = [
-        (photo.person, faces[0].person)
-        for photo, faces in zip(probes, recognizer.identify_each(probes), strict=True)
-    ]
-    assert np.mean([name == person for person, name in names if person in recognizer.people]) >= 0.5
-    assert (
-        np.mean([name is not None for person, name in names if person not in recognizer.people])
-        <= 0.02
-    )

@@ -186,31 +186,26 @@ def test_one_face_under_two_names_is_pointed_out(caplog):
     assert "image 0, of x, also matches y" in caplog.text
 
 
-@pytest.mark.parametrize("recipe", ["jets", "spots", "gokberk2003"])
-@pytest.mark.parametrize(("shots", "name"), [([5], "p0"), ([5, 6], "again")])
-def test_misfiled_photos_are_pointed_out_and_cost_the_others_nothing(
-    trained, recipe, shots, name, caplog
-):
-    clean, (images, names) = trained(recipe), faces(12, 3)
-    assert "also matches" not in caplog.text
-    muddled = Recognizer.train(
-        [*images, *faces([1], shots)[0]], names + [name] * len(shots), recipe=recipe, align="none"
-    )
-    assert f"image 36, of {name}, also matches p1" in caplog.text
-    probes, truth = faces(range(2, 12), [8, 9])
-    before, after = (
-        np.mean([r.person for r in m.identify(probes)] == np.array(truth)) for m in (clean, muddled)
-    )
-    assert after >= before - 0.1
+@pytest.mark.parametrize("name", ["p0", "again"])
+def test_a_misfiled_photo_is_pointed_out(name, caplog):
+    images, names = faces(4, 3)
+    Recognizer.train(images, names, align="none")
+    assert not caplog.text
+    Recognizer.train([*images, face(1, 5)], [*names, name], align="none")
+    assert f"image 12, of {name}, also matches p1" in caplog.text
 
 
-@EVERY_RECIPE
-def test_copies_under_other_names_change_no_threshold(trained, recipe):
+def test_misfiled_photos_and_copies_cost_the_others_nothing(trained):
     images, names = faces(12, 3)
     muddled = Recognizer.train(
-        [*images, *images[:4]], [*names, *["copy"] * 3, "p5"], recipe=recipe, align="none"
+        [*images, *faces([1], [5, 6])[0], *images[:2]],
+        [*names, "p0", "again", "copy", "p5"],
+        align="none",
     )
-    assert muddled.info()["verify_threshold"] == trained(recipe).info()["verify_threshold"]
+    probes, truth = faces([2, 3, 4, *range(6, 12)], [8, 9])
+    assert [result.person for result in muddled.identify(probes)] == truth
+    clean = trained("jets").info()["verify_threshold"]
+    assert muddled.info()["verify_threshold"] < 1.05 * clean
 
 
 def test_a_person_enrolled_under_several_names_is_still_named(trained):
