@@ -44,7 +44,9 @@ def _encode(path):
     if not boxes:
         return np.full(128, np.nan)
     height, width = image.shape[:2]
-    central = min(boxes, key=lambda box: np.hypot(box[0] + box[2] - height, box[1] + box[3] - width))
+    central = min(
+        boxes, key=lambda box: np.hypot(box[0] + box[2] - height, box[1] + box[3] - width)
+    )
     return face_recognition.face_encodings(image, [central])[0]
 
 

@@ -33,7 +33,9 @@ class FaceSet:
     @classmethod
     def of(cls, key, photos, can_enrol, can_probe):
         names = np.array([photo.person for photo in photos])
-        lights = [each.conditions.get("light", each.conditions.get("subset", "")) for each in photos]
+        lights = [
+            each.conditions.get("light", each.conditions.get("subset", "")) for each in photos
+        ]
         marks = [np.broadcast_to(mark, len(photos)) for mark in (can_enrol, can_probe)]
         return cls(photos, names, np.array(lights), *marks, key)
 

@@ -123,7 +123,9 @@ def by_budget(data):
     faces, rows = held_out(data, "LFW"), []
     for budget in (8, 16, 32, 50, 100):
         models = (untrained(budget=budget), on_a_grid(budget))
-        cells = [rates(faces, households(faces, n), with_model(m, faces)) for n in (3, 1) for m in models]
+        cells = [
+            rates(faces, households(faces, n), with_model(m, faces)) for n in (3, 1) for m in models
+        ]
         rows.append((budget, *cells))
     header = ("Jets", "Learned, 3 photos", "Grid", "Learned, 1 photo", "Grid")
     show("LFW households by budget", header, rows)

@@ -35,7 +35,11 @@ preparations = {"": cv2.equalizeHist}
 if task == "speed":
     cv2.setNumThreads(1)
 else:
-    preparations = {" equalised": cv2.equalizeHist, " with Tan-Triggs": tan_triggs, " raw": np.array}
+    preparations = {
+        " equalised": cv2.equalizeHist,
+        " with Tan-Triggs": tan_triggs,
+        " raw": np.array,
+    }
 
 figures = {}
 for label, prepare in preparations.items():

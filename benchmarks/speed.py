@@ -44,7 +44,9 @@ def from_cold(models, photo, folder):
     for align, recognizer in models.items():
         recognizer.save(folder / align)
         commands.append([sys.executable, "-m", "facesieve", "identify", folder / align, photo])
-    runs = [partial(subprocess.run, each, stdout=subprocess.DEVNULL, check=True) for each in commands]
+    runs = [
+        partial(subprocess.run, each, stdout=subprocess.DEVNULL, check=True) for each in commands
+    ]
     imports, *times = np.min([[fastest(run, 1) for run in runs] for _ in range(8)], axis=0)
     rows = [
         (f"--align {align}", duration(imports), duration(taken), f"{taken / imports:.2f}×")

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 from common import arguments, show
-from face_sets import ALIGNMENTS, encoded, development, held_out
+from face_sets import ALIGNMENTS, development, encoded, held_out
 from spoil import KINDS, spoilt
 
 from facesieve import Recognizer
@@ -115,7 +115,9 @@ def without_the_set(data, models):
     """Refit the studio doubt on the other sets' development photos, to keep them under 0.75%."""
     rows = []
     for name, align in ALIGNMENTS.items():
-        others = [(development(data, each), ALIGNMENTS[each]) for each in ALIGNMENTS.keys() - {name}]
+        others = [
+            (development(data, each), ALIGNMENTS[each]) for each in ALIGNMENTS.keys() - {name}
+        ]
 
         def doubts(align, studio):
             return Doubts(models["jets", align].calibration.doubts.least, studio)

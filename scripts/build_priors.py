@@ -28,7 +28,6 @@ CONDITIONS = (800, 12)  # how many are drawn, and on how many faces each
 WIDE = Framing(replace(FRAME, shape=(120, 110), eye_row=0.4, eye_gap=0.48 * 70 / 110))
 
 
-
 def cropped(photos, framing):
     return LabelledCrops.of(usable(Cropper(framing).read_all(photos)))
 

@@ -174,7 +174,9 @@ def test_the_manual_names_every_field():
     assert [name for name in schema.SCHEMA if f"{name.rsplit('.')[-1]}`" not in page] == []
 
 
-@pytest.mark.parametrize(("bits", "length", "least"), [(2, 2000, 0.93), (4, 101, 0.98), (8, 64, 0.999)])
+@pytest.mark.parametrize(
+    ("bits", "length", "least"), [(2, 2000, 0.93), (4, 101, 0.98), (8, 64, 0.999)]
+)
 def test_templates_keep_the_direction_and_the_signs(bits, length, least):
     codec = Codec(length, bits)
     vectors = np.random.default_rng(0).normal(0, 7, (5, length)).astype(np.float32)

@@ -10,8 +10,8 @@ from facesieve import FacesieveError, Recognizer, datasets
 from facesieve.crops import Cropper
 from facesieve.faces import detect, networks
 from facesieve.faces.align import Frame, transform
-from facesieve.faces.framing import Framing
 from facesieve.faces.detect import find_faces
+from facesieve.faces.framing import Framing
 from facesieve.features.graph import FIDUCIALS
 from facesieve.parallel import run_jobs
 from facesieve.photos.decode import read_image

@@ -85,9 +85,9 @@ def test_one_photo_is_listed_and_forgotten(model_file, run, tmp_path):
     run("forget", model_file, "x", "--photo", paths[1])
     run("forget", model_file, "x", "--photo", "2.png")
     recognizer = Recognizer.load(model_file)
-    assert [photo["file"] for photo in run("info", model_file, "--json").lines[0]["photos"]["x"]] == [
-        "1.png"
-    ]
+    assert [
+        photo["file"] for photo in run("info", model_file, "--json").lines[0]["photos"]["x"]
+    ] == ["1.png"]
     assert recognizer.enroll(paths[0], "x") == 0  # that is the one which stayed
     recognizer.forget("x", photo="1.png")
     assert "x" not in recognizer.people

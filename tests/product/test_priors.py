@@ -10,12 +10,12 @@ from synthetic import face, faces, listed, write_folder
 from facesieve import FacesieveError, Recognizer
 from facesieve.faces.framing import Framing
 from facesieve.features.graph import uniform_subset
+from facesieve.model.format import to_bytes
 from facesieve.model.model import Settings
+from facesieve.model.priors import packaged
 from facesieve.training.recipe import LabelledCrops
 from facesieve.training.sieve import FRAME
 from facesieve.training.train import recipe_for
-from facesieve.model.format import to_bytes
-from facesieve.model.priors import packaged
 
 BOTH = pytest.mark.parametrize("recipe", ["jets", "spots"])
 
@@ -66,7 +66,9 @@ def test_the_learned_locations_beat_a_grid_where_identity_lies_in_one_place(reci
 
     def rank1(choice):
         model = study.draft(choice).enrolling(names[36::3], accidents[36::3])
-        closest = model.likeness(np.concatenate([accidents[37::3], accidents[38::3]])).argmax(axis=1)
+        closest = model.likeness(np.concatenate([accidents[37::3], accidents[38::3]])).argmax(
+            axis=1
+        )
         return np.mean(closest == np.tile(range(12), 2))
 
     assert (study.candidates[study.choose(3)] < 28).all()

@@ -46,7 +46,9 @@ def test_choi2012_on_orls_own_crops(data):
     assert rank1(Recognizer.train(listing, recipe="choi2012", align="none"), listing) >= 83
 
 
-@pytest.mark.parametrize(("recipe", "least", "size"), [("jets", 98, 600_000), ("spots", 96, 50_000)])
+@pytest.mark.parametrize(
+    ("recipe", "least", "size"), [("jets", 98, 600_000), ("spots", 96, 50_000)]
+)
 def test_orl(data, trained_on_orl, recipe, least, size):
     assert rank1(trained_on_orl(recipe), data / "protocols/orl.csv") >= least
     assert len(to_bytes(trained_on_orl(recipe).model)) <= size
