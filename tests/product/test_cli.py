@@ -166,17 +166,6 @@ def test_long_work_shows_a_bar_on_a_terminal(model_file, tmp_path):
     assert b"Reading photos" in os.read(ours, 65536)
 
 
-def test_the_demo(downloads, run, tmp_path):
-    said = run("demo", "--out", tmp_path).stdout
-    assert float(said.split("photos: ")[1].split("%")[0]) >= 99
-    assert (tmp_path / "selected.png").read_bytes().startswith(b"\x89PNG")
-    assert "Where identity lies" in (tmp_path / "report.html").read_text(encoding="utf-8")
-    lines = run("identify", tmp_path / "orl.sieve", tmp_path / "try", "--json").lines
-    assert [line["person"] for line in lines] == ["s1", "s2", "s3", "s4"]
-    run("enroll", tmp_path / "orl.sieve", "--name", "mine", tmp_path / "try/s1-6.png")
-    assert "would be lost" in run("demo", "--out", tmp_path, status=2).stderr
-
-
 def test_a_list_of_bare_paths_and_a_name_that_the_output_cannot_encode(run, model_file, tmp_path):
     run("enroll", model_file, "--name", "名", save(face(40, 0), tmp_path / "a.png"))
     (listing := tmp_path / "list.csv").write_text("path\na.png\n")

@@ -68,6 +68,11 @@ def test_people_are_found_and_what_strangers_share_does_not_merge_them(each, cau
     assert clustered(vectors_of(people, **causes)) == partition(people)
 
 
+def test_a_crowd_of_passers_by_gives_few_chance_groups():
+    passers_by = vectors_of(np.arange(1500), likeness=0.25)
+    assert len(clustered(passers_by)) > 1490
+
+
 def test_twins_in_one_photo_are_two_people():
     vectors = vectors_of(np.zeros(12, int), likeness=0.6)
     assert len(clustered(vectors)) == 1

@@ -2,7 +2,8 @@
 
 Average linkage arranges the faces in a tree. Two branches are one person if the mean cosine
 between them passes the scorer's rule, which doubts a shared condition and photos of one sitting.
-The bar then rises by what strangers in this very collection share, as they do in a studio.
+A first pass tells how many people the collection shows, and what its strangers share, as they do
+in a studio. The bar rises with both.
 """
 
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ from facesieve.model.scorer import (
 MAX_LEAVES = 10_000  # of one tree, which takes 8 bytes times their number squared
 
 # Set on lfw-dev, and on the `train` rows of the LFW, ORL and MUCT protocols.
-_PAIR_RATE = 0.02  # the false-match rate, for one pair of faces, whose threshold is the bar
+_PAIR_RATE = 0.02  # the false-match rate, for one pair of faces, that sets the lowest bar
 _STUDIO_MARGIN = 2.0  # times strangers' mean score, since their spread grows with that mean
 
 _NEVER = 1e15  # the distance between two faces of one photo; no averaging brings it near
@@ -76,8 +77,10 @@ def _join(sums: Floats, sizes: Ints, shown_in: sparse.csr_array, calibration: Ca
     scores = calibration.score(merges.cosine, merges.agreement, merges.likeness)
     scores[tree[:, 2] > _FAR] = -np.inf
 
-    bar = calibration.threshold(rate=_PAIR_RATE)
-    bar += _STUDIO_MARGIN * _strangers_score(merges, scores <= bar, calibration)
+    are_strangers = scores <= calibration.threshold(rate=_PAIR_RATE)
+    n_people = int(are_strangers.sum()) + 1
+    bar = calibration.threshold(rate=min(_PAIR_RATE, 1 / n_people))  # a chance match each, at most
+    bar += _STUDIO_MARGIN * _strangers_score(merges, are_strangers, calibration)
     return _cut(branches, scores > bar)
 
 
