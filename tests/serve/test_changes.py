@@ -1,12 +1,15 @@
 """No change is lost, whoever makes it and however the server ends."""
 
+import gc
 import signal
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 from serve import serving
 from synthetic import face
 
 from facesieve import Recognizer, files
+from facesieve.serve.service import Service
 
 
 def test_other_commands_changes_are_picked_up_and_kept(client, run):
@@ -41,6 +44,21 @@ def test_a_failed_write_is_not_acknowledged(client, monkeypatch):
     monkeypatch.setattr(files, "_rename", full_disk)
     assert "No space" in client.post("register", face(30, 0), userid="new", status=500)["error"]
     assert client.names(face(30, 1)) == ["unknown"]
+
+
+def test_replaced_models_do_not_pile_up(synthetic_model):
+    service = Service(synthetic_model)
+    service.model.judge(face(3, 7)[None])
+    scorer = weakref.ref(service.model.scorer)
+    gc.disable()
+    try:
+        for person in ("p3", "p4"):
+            with service.editing() as recognizer:
+                recognizer.forget(person)
+            assert person not in service.model.gallery.people
+        assert scorer() is None
+    finally:
+        gc.enable()
 
 
 def test_the_command_survives_a_kill_and_stops_on_ctrl_c(client, tmp_path):
