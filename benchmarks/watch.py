@@ -24,6 +24,7 @@ from facesieve import Recognizer
 from facesieve.features.gabor import unit
 from facesieve.tracking.looks import Lookout
 from facesieve.tracking.watcher import Watcher
+from facesieve.training.train import untrained
 
 HOUSEHOLD = 5
 SMALL_FRAME = (360, 480)
@@ -46,13 +47,9 @@ class Muct:
 
     def household(self, members):
         """A recogniser that knows each member from one photo, and has learned nothing from it."""
-        recognizer = Recognizer(self.empty_model())
+        recognizer = Recognizer(untrained())
         recognizer.enroll([self.photos(person, 0)[0] for person in members], members, force=True)
         return recognizer
-
-    @cache  # noqa: B019
-    def empty_model(self):
-        return Recognizer.train(self.photos(self.people[0], 0), "nobody", enroll=False).model
 
     def _cut_outs(self, person, light=-1):
         return [door.cut_out(photo) for photo in self.photos(person, light)]
@@ -109,7 +106,7 @@ def standing(muct, person, seconds, light=-1):
     """The frames of someone who stands at the door, and steps nearer and further."""
     route = [(time, 240, 180, 150 + 40 * np.sin(time)) for time in range(seconds + 1)]
     visitor = door.Visitor(None, muct.cut_outs(person, light), route)
-    return door.frames([visitor], seconds, shape=SMALL_FRAME)
+    return door.frames([visitor], seconds, rate=5, shape=SMALL_FRAME)
 
 
 def strangers(muct, folder):
@@ -118,7 +115,9 @@ def strangers(muct, folder):
     named, n_visits = Counter(), 0
     for person in muct.people:
         lookout, frames = Lookout(), standing(muct, person, 30, light=0)
-        moments = [(time, lookout.looks(muct.empty_model(), time, frame)) for time, frame in frames]
+        moments = [
+            (time, lookout.looks(households[0].model, time, frame)) for time, frame in frames
+        ]
         vectors = np.array([look.vector for _, looks in moments for look in looks if not look.flaw])
         for model in [each.model for each in households if person not in each.people]:
 
@@ -161,7 +160,7 @@ def enrolment(muct, folder):
 
 
 def filmed(muct, members):
-    recognizer = Recognizer(muct.empty_model())
+    recognizer = Recognizer(untrained())
     for person in members:
         recognizer.enroll_frames(standing(muct, person, 4, light=0), person, force=True)
     return recognizer
@@ -169,7 +168,7 @@ def filmed(muct, members):
 
 @cache
 def probes(muct, person):
-    return Recognizer(muct.empty_model()).crops(muct.photos(person, -1))
+    return Recognizer(untrained()).crops(muct.photos(person, -1))
 
 
 def cpu(muct, folder, released=None):

@@ -1,5 +1,6 @@
 """The command that reports who came and when."""
 
+import os
 import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -64,6 +65,7 @@ def watch(
       facesieve watch people.sieve rtsp://door.local/live --json
       facesieve watch people.sieve 0 --region 400,0,480,720 --min-face 100
     """
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # it would warn at each try to reconnect
     import numpy as np
 
     from facesieve.model.live import LiveModel

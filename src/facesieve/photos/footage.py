@@ -13,7 +13,7 @@ import numpy as np
 
 from facesieve.errors import FacesieveError, PhotoError
 from facesieve.photos.live import LiveReader
-from facesieve.photos.sources import Image, PathLike
+from facesieve.photos.sources import Image, PathLike, one_photo
 from facesieve.photos.video import USUAL_FRAME_RATE, VideoReader
 
 Frames: TypeAlias = PathLike | int | Iterable[Image] | Iterable[tuple[float, Image]]
@@ -74,7 +74,7 @@ class Footage:
                     f"Frame {number} has the time {time}: give seconds that never go back."
                 )
             previous = time
-            yield float(time), frame
+            yield float(time), one_photo(frame)
 
     def clock(self, seconds: float) -> float | datetime:
         """A frame's time as users are given it, which for a live source is the time of day."""

@@ -135,6 +135,7 @@ class VideoWriter(AbstractContextManager["VideoWriter"]):
     def __init__(self, path: Path, frame_rate: float) -> None:
         self._path = path
         self._frame_rate = round(frame_rate, 2)  # MPEG-4 keeps it as a ratio of 16-bit numbers
+        _silence_ffmpeg()
         self._writer = cv2.VideoWriter()
         self._closing = ExitStack()
         self._draft: Path | None = None
@@ -166,16 +167,21 @@ class VideoWriter(AbstractContextManager["VideoWriter"]):
 
 
 def _open(source: Path | int | str) -> cv2.VideoCapture:
+    _silence_ffmpeg()
     if not isinstance(source, str):
         return cv2.VideoCapture(_name(source) if isinstance(source, Path) else source)
     if _UNDECODED_BYTE.search(source):
         raise FacesieveError("The stream's address is not UTF-8 text: percent-encode it.")
-    # FFmpeg's messages and OpenCV's other back ends would print the address, password and all.
-    os.environ["OPENCV_FFMPEG_LOGLEVEL"] = _FFMPEG_QUIET
     scheme, colon, rest = source.partition(":")
     timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, _OPEN_TIMEOUT]
     timeouts += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, _READ_TIMEOUT]
-    return cv2.VideoCapture(scheme.lower() + colon + rest, cv2.CAP_FFMPEG, timeouts)
+    backend = cv2.CAP_FFMPEG  # the others would print the address as they failed
+    return cv2.VideoCapture(scheme.lower() + colon + rest, backend, timeouts)
+
+
+def _silence_ffmpeg() -> None:
+    """Its messages can hold a stream's password. OpenCV reads this once, at its first video."""
+    os.environ["OPENCV_FFMPEG_LOGLEVEL"] = _FFMPEG_QUIET
 
 
 def _name(path: Path) -> str:

@@ -19,7 +19,7 @@ from facesieve.tracking.follower import Follower, separation
 _LOOK_EVERY = 0.095  # seconds, so that ten frames a second are all looked at despite rounding
 
 _MIN_FACING = math.cos(math.radians(45))
-_MIN_IN_FRAME = 0.9  # of the crop; the tightly framed ORL photos have 0.93 or more
+_MIN_IN_FRAME = 0.9  # of the crop; the tightly framed ORL photos have about 0.98 or more
 _OVERLAPPING = 0.7  # the separation of two faces; cheek to cheek is about 0.85
 _CHEEKS, _BROW_AND_CHIN = [234, 454], [10, 152]  # points of the mesh
 

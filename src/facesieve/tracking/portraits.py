@@ -26,7 +26,9 @@ LIVE_SECONDS = 10.0  # for which a camera or stream is read
 MAX_PORTRAITS = 5
 
 _GOOD = 0.7  # of the best look's quality
-_ALIKE = 0.6  # a cosine above which a frame adds nothing; set on clips of MUCT's training people
+# The cosine to a kept frame above which another is left out. The scorer asks more of a person whose
+# templates are alike, so such frames lose names. Set on clips of MUCT's training people.
+_ALIKE = 0.7
 _DOMINANT = 3  # times anyone else's face area, summed over the frames
 _MAX_CANDIDATES = 100  # for each person
 

@@ -1,0 +1,170 @@
+import cv2
+import door
+import numpy as np
+import pytest
+
+from facesieve import FacesieveError, Recognizer
+from facesieve.crops import pixels_of
+from facesieve.tracking import follower, watcher
+from facesieve.tracking.looks import Lookout
+from facesieve.tracking.visits import N_BEST, Visit
+
+SHAPE = (240, 400)
+
+
+def film(visitors, seconds, rate=10, **scene):
+    return door.frames(visitors, seconds, rate, SHAPE, **scene)
+
+
+def stands(start, end, x=200, size=100):
+    return (start, x, 120, size), (end, x, 120, size)
+
+
+def story(events):
+    return [(event.event, event.visit, event.person) for event in events]
+
+
+def one_visit(person):
+    return [("arrived", 1, person), ("left", 1, person)]
+
+
+def test_a_member_who_walks_up_is_named_once_with_the_times(household, visitor):
+    walker = visitor("s2", (1, 80, 120, 30), (3, 200, 120, 110), (4, 200, 120, 110))
+    events = list(household.watch(film([walker], 5)))
+    assert story(events) == one_visit("s2")
+    assert 1 <= events[0].time < 2
+    assert events[1].time == pytest.approx(4)
+
+
+def test_a_stranger_is_reported_once_and_only_after_a_fair_look(household, visitor):
+    frames = film([visitor("s9", *stands(0, 30))], 30, rate=2)
+    events = household.watch(frames)
+    arrival = next(events)
+    assert watcher.PATIENCE < next(frames)[0] < 3 * watcher.PATIENCE
+    assert story([arrival, *events]) == one_visit(None)
+    assert arrival.time == 0
+
+
+def test_a_glimpse_makes_nobody_a_stranger(household, visitor):
+    assert not list(household.watch(film([visitor("s9", *stands(0, 0.3))], 1)))
+
+
+def test_a_face_that_cannot_be_judged_is_no_evidence(household, visitor, caplog):
+    frames = film([visitor("s2", *stands(0, 4))], 4, rate=3)
+    blurred = ((time, cv2.GaussianBlur(frame, (0, 0), 3.2)) for time, frame in frames)
+    assert not list(household.watch(blurred))
+    assert "too blurred" in caplog.text
+
+
+@pytest.mark.parametrize("other", ["s5", "s9"])
+def test_two_who_cross_keep_their_names(household, visitor, other):
+    rightwards = visitor("s2", (0, 60, 120, 90), (3, 340, 120, 90))
+    leftwards = visitor(other, (0, 340, 120, 100), (3, 60, 120, 100), (4, 60, 120, 100))
+    events = list(household.watch(film([rightwards, leftwards], 4)))
+    departures = {event.person: event.time for event in events if event.event == "left"}
+    assert len(events) == 4
+    assert departures == pytest.approx({"s2": 3, "s5" if other == "s5" else None: 3.9})
+
+
+@pytest.mark.parametrize(("person", "name"), [("s2", "s2"), ("s9", None)])
+def test_a_pillar_does_not_split_a_visit(household, visitor, person, name):
+    walker = visitor(
+        person, (0, 60, 120, 90), (1, 80, 120, 90), (3, 320, 120, 90), (4, 340, 120, 90)
+    )
+    assert story(household.watch(film([walker], 4, pillar=(140, 260)))) == one_visit(name)
+
+
+def test_a_stranger_who_takes_a_members_place_does_not_take_the_name(household, visitor):
+    visitors = [visitor("s2", *stands(0, 0.95)), visitor("s9", *stands(1, 2))]
+    arrivals = [event for event in household.watch(film(visitors, 2)) if event.event == "arrived"]
+    assert [(event.person, event.time) for event in arrivals] == [("s2", 0), (None, 1)]
+
+
+@pytest.mark.parametrize(("absence", "n_visits"), [(3, 2), (10, 1)])
+def test_a_long_absence_ends_a_visit(household, visitor, absence, n_visits):
+    visitors = [visitor("s2", *stands(0, 1)), visitor("s2", *stands(6, 7))]
+    assert len(list(household.watch(film(visitors, 7, 5), absence=absence))) == 2 * n_visits
+
+
+@pytest.mark.parametrize("limit", [{"region": (200, 20, 300, 300)}, {"min_face": 100}])
+def test_a_region_or_a_least_size_leaves_a_face_out(household, visitor, limit):
+    visitors = [visitor("s2", *stands(0, 1, 80, 75)), visitor("s5", *stands(0, 1, 300, 125))]
+    assert len(list(household.watch(film(visitors, 0.5)))) == 4
+    assert story(household.watch(film(visitors, 0.5), **limit)) == one_visit("s5")
+
+
+def test_a_still_scene_runs_no_network(household, visitor, monkeypatch):
+    _, frame = next(film([visitor("s2", *stands(0, 1))], 1))
+    rng = np.random.default_rng(0)
+
+    def frames():
+        yield frame
+        monkeypatch.delattr(follower, "measure")
+        monkeypatch.delattr(follower, "find_faces")
+        yield from (frame + rng.integers(0, 3, frame.shape, np.uint8) for _ in range(50))
+
+    assert story(household.watch(frames())) == one_visit("s2")
+
+
+def test_a_visit_has_few_tries_whose_rates_sum_to_the_models(household, visitor, monkeypatch):
+    shares, real = [], watcher.Watcher._try
+    monkeypatch.setattr(
+        watcher.Watcher, "_try", lambda *given: shares.append(given[-1]) or real(*given)
+    )
+    _, frame = next(film([visitor("s9", *stands(0, 1))], 1))
+    assert story(household.watch([frame] * 300, frame_rate=10)) == one_visit(None)
+    assert len(shares) == 5
+    assert sum(shares) == pytest.approx(1)
+
+
+def test_a_visit_keeps_few_looks_and_scores_their_mean(household, visitor):
+    model, lookout = household.model, Lookout()
+    frames = list(film([visitor("s9", *stands(0, 2))], 2))
+    looks = [lookout.looks(model, *timed)[0] for timed in frames]
+    visit = Visit(looks[0])
+    for look in looks:
+        visit.add(look)
+    assert len(visit.best) == N_BEST
+    assert min(look.quality for look in visit.best) > np.median([look.quality for look in looks])
+    household.forget("s5")
+    singly = household.model.judge(pixels_of([look.crop for look in visit.best]))
+    arrival, _ = household.watch(frames)
+    assert arrival.score == pytest.approx(np.mean([each.score for each in singly]), abs=1e-5)
+
+
+def test_a_stranger_who_is_enrolled_meanwhile_leaves_with_a_name(household_file, visitor, orl):
+    retrained = Recognizer.train(orl["s9"][:2], "s9", recipe="spots")
+    frames = film([visitor("s9", *stands(0, 9))], 9, rate=2)
+    events = Recognizer.load(household_file).watch(frames, follow=household_file)
+    assert next(events).person is None
+    retrained.save(household_file, overwrite=True)
+    assert story(events) == [("left", 1, "s9")]
+
+
+def test_frames_may_be_grey_and_change_size(household, orl):
+    photo = orl["s2"][2]
+    frames = [photo] * 10 + [np.dstack([np.pad(photo, 30)] * 3)] * 10
+    assert story(household.watch(frames)) == one_visit("s2")
+
+
+@pytest.mark.parametrize(
+    ("frames", "options", "message"),
+    [
+        (np.zeros((50, 50, 3)), {}, "not a sequence of frames"),
+        ([(1, np.zeros((9, 9))), (0, np.zeros((9, 9)))], {}, "never go back"),
+        ([None], {}, "is None"),
+        ([], {"frame_rate": 0}, "frame rate"),
+        ([], {"absence": float("nan")}, "absence"),
+        ([], {"region": (0, 0, 0, 5)}, "no rectangle"),
+        ([np.zeros((9, 9))], {"region": (20, 0, 5, 5)}, "outside the frame"),
+        ("missing.mp4", {}, "does not exist"),
+    ],
+)
+def test_bad_input_is_refused(household, frames, options, message):
+    with pytest.raises(FacesieveError, match=message):
+        list(household.watch(frames, **options))
+
+
+def test_a_model_of_ready_made_crops_is_refused(orl):
+    with pytest.raises(FacesieveError, match="--align detect"):
+        Recognizer.train(orl["s2"][0], "s2", align="none").watch([])
