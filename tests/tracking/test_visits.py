@@ -74,6 +74,19 @@ def test_a_pillar_does_not_split_a_visit(household, visitor, person, name):
     assert story(household.watch(film([walker], 4, pillar=(140, 260)))) == one_visit(name)
 
 
+@pytest.mark.parametrize("hidden_while", [(0, 1.5), (1, 2.5)])
+def test_a_half_hidden_member_is_no_stranger(household, visitor, hidden_while):
+    rough = cv2.resize(np.random.default_rng(0).integers(40, 220, (40, 9, 3), np.uint8), (60, 240))
+
+    def frames():
+        for time, frame in film([visitor("s2", *stands(0, 4))], 4):
+            if hidden_while[0] <= time < hidden_while[1]:
+                frame[:, 200:260] = rough
+            yield time, frame
+
+    assert story(household.watch(frames())) == one_visit("s2")
+
+
 def test_a_stranger_who_takes_a_members_place_does_not_take_the_name(household, visitor):
     visitors = [visitor("s2", *stands(0, 0.95)), visitor("s9", *stands(1, 2))]
     arrivals = [event for event in household.watch(film(visitors, 2)) if event.event == "arrived"]

@@ -6,6 +6,7 @@ New faces are searched for a few times a second, and only where the picture has 
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -25,12 +26,21 @@ _MAX_PASSES = 3
 _SAME_PLACE = 0.4  # of a face's size, between the centres of two finds of one face
 
 
+class Sighting(NamedTuple):
+    face: Detection
+    logit: float  # how sure the mesh is that it sees a face
+
+
 @dataclass(frozen=True, eq=False)
 class _Track:
-    face: Detection
+    seen: Sighting
     velocity: Floats  # pixels a second
     time: float
     thumbnail: Thumbnail  # of the frame in which the face was last measured
+
+    @property
+    def face(self) -> Detection:
+        return self.seen.face
 
 
 class Follower:
@@ -48,23 +58,23 @@ class Follower:
         self._searched: Thumbnail | None = None
         self._next_search = self._next_full_search = -math.inf
 
-    def faces(self, time: float, frame: Bytes, grey: Bytes) -> list[Detection]:
+    def faces(self, time: float, frame: Bytes, grey: Bytes) -> list[Sighting]:
         """The faces in a frame, which is also given in grey. `time` is in seconds."""
         thumbnail = Thumbnail(grey)
         earlier, self._tracks = self._tracks, []
         for track in earlier:
             if not thumbnail.differs_in(track.face.box, track.thumbnail):
-                self._keep(_Track(track.face, np.zeros(2), time, track.thumbnail))
+                self._keep(_Track(track.seen, np.zeros(2), time, track.thumbnail))
                 continue
             elapsed = time - track.time
-            if face := _measured(frame, _moved(track.face, track.velocity * elapsed)):
-                velocity = (face.centre - track.face.centre) / elapsed
-                self._keep(_Track(face, velocity, time, thumbnail))
+            if seen := _measured(frame, _moved(track.face, track.velocity * elapsed)):
+                velocity = (seen.face.centre - track.face.centre) / elapsed
+                self._keep(_Track(seen, velocity, time, thumbnail))
         for area in self._areas_to_search(time, thumbnail, grey):
             for guess in self._search(frame, area):
-                if self._is_new(guess) and (face := _measured(frame, guess)):
-                    self._keep(_Track(face, np.zeros(2), time, thumbnail))
-        return [track.face for track in self._tracks]
+                if self._is_new(guess) and (seen := _measured(frame, guess)):
+                    self._keep(_Track(seen, np.zeros(2), time, thumbnail))
+        return [track.seen for track in self._tracks]
 
     def _areas_to_search(self, time: float, thumbnail: Thumbnail, grey: Bytes) -> list[Box]:
         if time < self._next_search:
@@ -104,11 +114,11 @@ def _moved(face: Detection, shift: Floats, scale: float = 1) -> Detection:
     return Detection(scale * face.points + shift, scale * face.centre + shift, scale * face.size)
 
 
-def _measured(frame: Bytes, guess: Detection) -> Detection | None:
+def _measured(frame: Bytes, guess: Detection) -> Sighting | None:
     """The face near a guess, if there is one."""
     for _ in range(_MAX_PASSES):
         face, logit = measure(frame, guess)
         if separation(face, guess) < _CENTRED:
             break
         guess = face
-    return face if logit > _STILL_A_FACE else None
+    return Sighting(face, logit) if logit > _STILL_A_FACE else None

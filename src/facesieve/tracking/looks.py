@@ -21,6 +21,7 @@ _LOOK_EVERY = 0.095  # seconds, so that ten frames a second are all looked at de
 _MIN_FACING = math.cos(math.radians(45))
 _MIN_IN_FRAME = 0.9  # of the crop; the tightly framed ORL photos have about 0.98 or more
 _OVERLAPPING = 0.7  # the separation of two faces; cheek to cheek is about 0.85
+_CLEAR = 15.0  # the mesh's logit; 95% of lfw-dev reach it, and half-hidden MUCT faces up to 13
 _CHEEKS, _BROW_AND_CHIN = [234, 454], [10, 152]  # points of the mesh
 
 
@@ -32,7 +33,13 @@ class Look:
     time: float
     grey: Bytes
     face: Detection
-    is_overlapped: bool = False
+    logit: float
+    is_overlapped: bool
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the face is surely whole. A hand over half of it can leave it with no flaw."""
+        return not self.flaw and self.logit >= _CLEAR
 
     @cached_property
     def crop(self) -> Crop:
@@ -56,10 +63,12 @@ class Look:
 
     @cached_property
     def quality(self) -> float:
-        """Higher for a larger, sharper and more frontal face, whomever it resembles."""
+        """Higher for a larger, sharper, clearer and more frontal face, whomever it resembles."""
         height = self.model.framing.frame.shape[0]
         resolution = min(self.face.size / (2 * height), 1)  # more pixels add nothing to the crop
-        return resolution * self._facing * sharpness(self.crop.pixels[scan_rows(height)])
+        clarity = min(self.logit / _CLEAR, 1)
+        detail = sharpness(self.crop.pixels[scan_rows(height)])
+        return resolution * clarity * detail * self._facing
 
     @cached_property
     def _facing(self) -> float:
@@ -107,8 +116,12 @@ class Lookout:
         if pixels.shape != self._shape:
             self._shape, self._follower = pixels.shape, Follower(self._min_face)
         grey = to_grey(pixels).copy()  # the caller may fill its array anew
-        faces = self._follower.faces(time, pixels, grey)
-        return [Look(model, time, grey, face, _is_overlapped(face, faces)) for face in faces]
+        seen = self._follower.faces(time, pixels, grey)
+        faces = [face for face, _ in seen]
+        return [
+            Look(model, time, grey, face, logit, _is_overlapped(face, faces))
+            for face, logit in seen
+        ]
 
     def _watched(self, pixels: Bytes) -> Bytes:
         if self._region is None:

@@ -38,6 +38,7 @@ log = logging.getLogger(__name__)
 class _Candidate(NamedTuple):
     time: float
     quality: float
+    is_clear: bool
     crop: Crop
     vector: Floats
 
@@ -98,8 +99,11 @@ def _main_person(model: Model, footage: Footage, seconds: float) -> list[_Candid
             looks = [] if frame is None else lookout.looks(model, time, frame) or []
             flaws.update(look.flaw for look in looks if look.flaw)
             for look, visit in assign([look for look in looks if not look.flaw], presence).items():
+                if not visit.is_latest_evidence:
+                    continue
                 presence[visit] += look.face.size**2
-                candidates[visit].append(_Candidate(time, look.quality, look.crop, look.vector))
+                candidate = _Candidate(time, look.quality, look.is_clear, look.crop, look.vector)
+                candidates[visit].append(candidate)
                 if len(candidates[visit]) > _MAX_CANDIDATES:
                     del candidates[visit][1::2]
     if not presence:
@@ -109,7 +113,7 @@ def _main_person(model: Model, footage: Footage, seconds: float) -> list[_Candid
         raise PhotoError("it shows several people, and none clearly dominates; film one alone")
     if others:
         log.warning("Other faces are seen too: only the one that is most in view is enrolled.")
-    return candidates[main]
+    return [each for each in candidates[main] if each.is_clear] or candidates[main]
 
 
 def _varied(candidates: list[_Candidate]) -> list[_Candidate]:

@@ -1,7 +1,8 @@
 """Which looks show the same visitor.
 
 Place alone would swap two people who cross, and lose one who passes behind a pillar. So a look
-goes to the visit whose face it has. Only a look that is no evidence is assigned by its place.
+goes to the visit whose face it has. Place decides only where a face that matches no visit may be
+half hidden, or may have been so until now.
 """
 
 import itertools
@@ -33,32 +34,53 @@ class Visit:
     start : float
         The time of the first look.
     latest : Look
-        The last look, whether or not it is evidence.
+        The last look.
+    is_latest_evidence : bool
+        Whether that look counts towards who this is.
     best : list of Look
         The `N_BEST` looks of the highest quality among those that are evidence.
     n_looks : int
         How many looks were evidence.
     improved : float
         The time at which the view last became clearly better.
+    is_known : bool
+        Whether the face is known well enough that a clear look unlike it is of someone else.
     """
 
     def __init__(self, first: Look) -> None:
         self.start = self.improved = first.time
         self.latest = first
-        self.best: list[Look] = []
+        self.is_latest_evidence = self.is_known = False
         self.n_looks = 0
+        self.best: list[Look] = []
         self._sum: Floats | float = 0.0  # of the vectors
         self._quality_to_beat = 0.0
 
-    @property
-    def appearance(self) -> Floats:
-        """The unit mean of the looks' vectors. It tells visitors apart, and never names one."""
-        return unit(np.asarray(self._sum))
+    def likeness(self, look: Look) -> float:
+        """Above 0 if a look has this visitor's face. It tells visitors apart, and names none."""
+        if look.flaw or not self.best:
+            return 0
+        calibration, mean = look.model.calibration, unit(np.asarray(self._sum))
+        score = calibration.pair_scores(look.vector[None], mean[None]).item()
+        return score - calibration.threshold(rate=_MISTAKEN)
+
+    def nearness(self, look: Look) -> float:
+        """Above 0 if a look lies where this visitor was last seen, and may yet be of them."""
+        if look.is_clear and self.is_known:
+            return 0
+        return _NEAR - separation(look.face, self.latest.face)
 
     def add(self, look: Look) -> None:
-        self.latest = look
+        """Go on with a look. If it is unlike the earlier ones, only the clearer side is kept."""
+        self.latest, self.is_latest_evidence = look, False
         if look.flaw:
             return
+        if self.best and self.likeness(look) <= 0:
+            if not look.is_clear:
+                return
+            self.best, self._sum, self._quality_to_beat = [], 0.0, 0.0
+        self.is_known |= look.is_clear
+        self.is_latest_evidence = True
         self.n_looks += 1
         self._sum = self._sum + look.vector
         self.best = sorted([*self.best, look], key=lambda kept: -kept.quality)[:N_BEST]
@@ -79,9 +101,8 @@ class Visit:
 def assign(looks: list[Look], visits: Iterable[Visit]) -> Pairs:
     """Add each look of one frame to its own visit, which is a new one if none of these fits."""
     candidates = list(itertools.product(looks, visits))
-    comparable = {(look, visit) for look, visit in candidates if visit.best and not look.flaw}
-    by_face = {pair: _likeness(*pair) for pair in candidates if pair in comparable}
-    by_place = {pair: _nearness(*pair) for pair in candidates if pair not in comparable}
+    by_face = {(look, visit): visit.likeness(look) for look, visit in candidates}
+    by_place = {(look, visit): visit.nearness(look) for look, visit in candidates}
     pairs: Pairs = {}
     for fits in (by_face, by_place):
         for look, visit in sorted(fits, key=fits.__getitem__, reverse=True):
@@ -90,15 +111,3 @@ def assign(looks: list[Look], visits: Iterable[Visit]) -> Pairs:
     for look in looks:
         pairs.setdefault(look, Visit(look)).add(look)
     return pairs
-
-
-def _likeness(look: Look, visit: Visit) -> float:
-    """Above 0 if the look has the visitor's face."""
-    calibration = look.model.calibration
-    score = calibration.pair_scores(look.vector[None], visit.appearance[None]).item()
-    return score - calibration.threshold(rate=_MISTAKEN)
-
-
-def _nearness(look: Look, visit: Visit) -> float:
-    """Above 0 if the look lies where the visitor was last seen."""
-    return _NEAR - separation(look.face, visit.latest.face)

@@ -96,7 +96,7 @@ class Watcher:
             visit.read_with(model)
 
     def _verdict_if_due(self, visit: Visit) -> _Verdict | None:
-        if visit.latest.flaw:
+        if not visit.is_latest_evidence:
             return None
         is_settled = visit.latest.time - visit.improved >= PATIENCE
         if visit.n_looks >= FAIR_LOOKS and is_settled:
@@ -129,6 +129,7 @@ class Watcher:
                 self._in_view = [earlier if seen is visit else seen for seen in self._in_view]
                 return []
         self._n_arrivals += 1
+        visit.is_known |= verdict.person is not None  # so that nobody else can take over the name
         verdict.number = self._n_arrivals
         self._visits[visit] = verdict
         return [_event("arrived", verdict, visit.start)]
