@@ -92,6 +92,7 @@ def test_one_face_of_a_group_photo(run, household_file, orl, tmp_path):
         "no face 4"
         in run("enroll", household_file, "--name", "x", party, "--face", 4, status=2).stderr
     )
+    assert "--face N" in run("enroll", household_file, "--name", "x", party, status=2).stderr
     for number, person in enumerate(people, start=1):
         run("enroll", household_file, "--name", person, party, "--face", number)
     faces = Recognizer.load(household_file).identify([orl[person][2] for person in people])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import door
 import numpy as np
@@ -74,17 +76,33 @@ def test_a_pillar_does_not_split_a_visit(household, visitor, person, name):
     assert story(household.watch(film([walker], 4, pillar=(140, 260)))) == one_visit(name)
 
 
-@pytest.mark.parametrize("hidden_while", [(0, 1.5), (1, 2.5)])
-def test_a_half_hidden_member_is_no_stranger(household, visitor, hidden_while):
+def test_a_half_hidden_member_is_no_stranger(household, visitor):
     rough = cv2.resize(np.random.default_rng(0).integers(40, 220, (40, 9, 3), np.uint8), (60, 240))
 
     def frames():
-        for time, frame in film([visitor("s2", *stands(0, 4))], 4):
-            if hidden_while[0] <= time < hidden_while[1]:
-                frame[:, 200:260] = rough
+        for time, frame in film([visitor("s5", *stands(0, 4))], 3.5, rate=6):
+            if 1 <= time < 2.5:
+                frame[:, 203:263] = rough
             yield time, frame
 
-    assert story(household.watch(frames())) == one_visit("s2")
+    assert story(household.watch(frames())) == one_visit("s5")
+
+
+@pytest.mark.parametrize(("logit", "names"), [(8, ["s2"]), (25, [None, "s2"])])
+def test_a_clear_face_replaces_only_an_unclear_one(household, orl, logit, names):
+    first, then = (Lookout().looks(household.model, 0, orl[one][2])[0] for one in ("s9", "s2"))
+    looks = [replace(first, logit=logit)] * 6 + [replace(then, logit=25)] * 6
+    watching = watcher.Watcher(household.model)
+    events = []
+    for number, look in enumerate(looks):
+        events += watching.weigh(number / 10, [replace(look, time=number / 10)])
+    departures = [event for event in events + watching.finish() if event.event == "left"]
+    assert [event.person for event in departures] == names
+
+
+def test_a_pause_of_the_callers_is_no_absence(household, orl):
+    frames = [(time, orl["s2"][2]) for time in (0, 1, 2, 20, 21, 22)]
+    assert story(household.watch(frames)) == one_visit("s2")
 
 
 def test_a_stranger_who_takes_a_members_place_does_not_take_the_name(household, visitor):

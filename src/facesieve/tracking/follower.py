@@ -18,7 +18,7 @@ from facesieve.tracking.motion import Thumbnail
 
 _SEARCH_EVERY = 0.35  # seconds, while the picture changes
 _SEARCH_ALL_EVERY = 10.0  # seconds, in case a search missed a face that has since kept still
-_FINDABLE = 80  # pixels; a face that is shrunk to this size is still found without fail
+_FINDABLE = 80  # pixels; the search finds faces from about 60 up
 
 _STILL_A_FACE = 5.0  # the mesh's logit; clear faces score 12 to 35
 _CENTRED = 0.06  # of a face's size: a pass that moves it less was centred well enough

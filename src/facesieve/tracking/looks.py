@@ -20,7 +20,7 @@ _LOOK_EVERY = 0.095  # seconds, so that ten frames a second are all looked at de
 
 _MIN_FACING = math.cos(math.radians(45))
 _MIN_IN_FRAME = 0.9  # of the crop; the tightly framed ORL photos have about 0.98 or more
-_OVERLAPPING = 0.7  # the separation of two faces; cheek to cheek is about 0.85
+_OVERLAPPING = 0.7  # a separation below which one face hides part of the other
 _CLEAR = 15.0  # the mesh's logit; 95% of lfw-dev reach it, and half-hidden MUCT faces up to 13
 _CHEEKS, _BROW_AND_CHIN = [234, 454], [10, 152]  # points of the mesh
 

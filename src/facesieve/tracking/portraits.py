@@ -52,7 +52,7 @@ def of_photos(model: Model, photos: Sequence[Photo], face: int | None) -> list[C
             f"Cannot pick face {face}: faces are counted from 1, and only in photos."
         )
     stills = Cropper(model.framing).read_all([photo for photo in photos if photo not in videos])
-    cropped = stills if face is None else [_with_one_face(still, face) for still in stills]
+    cropped = [_with_one_face(still, face) for still in stills]
     for video, path in videos.items():
         cropped += of_footage(model, Footage(path), video.person)
     return cropped
@@ -77,9 +77,12 @@ def of_footage(
     ]
 
 
-def _with_one_face(cropped: CroppedPhoto, face: int) -> CroppedPhoto:
-    if not cropped.crops:
+def _with_one_face(cropped: CroppedPhoto, face: int | None) -> CroppedPhoto:
+    if not cropped.crops or (face is None and not cropped.problem):
         return cropped
+    if face is None:
+        remedy = "or pick one with --face N, counting from the left (face=N in Python)"
+        return replace(cropped, problem=PhotoError(f"{cropped.problem}, {remedy}"))
     if face > len(cropped.crops):
         problem = PhotoError(f"it has no face {face}, since the last is {len(cropped.crops)}")
         return replace(cropped, problem=problem)

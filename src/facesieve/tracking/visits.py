@@ -94,7 +94,7 @@ class Visit:
 
     def absorb(self, other: "Visit") -> None:
         """Go on as another visit, which has proved to be of the same person."""
-        self.latest = other.latest
+        self.latest = max(self.latest, other.latest, key=lambda look: look.time)
         self._sum = self._sum + other._sum
 
 

@@ -68,18 +68,20 @@ class Watcher:
 
     def weigh(self, time: float, looks: list[Look]) -> list[Event]:
         """The events that the looks at one frame's faces settle."""
-        gone = [visit for visit in self._visits if time - visit.latest.time > self._absence]
-        events = [event for visit in gone for event in self._end(visit)]
+        events = []
         self._in_view = list(assign(looks, self._visits).values())
         for visit in list(self._in_view):
             if self._visits.setdefault(visit) is None and (verdict := self._verdict_if_due(visit)):
                 events += self._arrive(visit, verdict)
-        return events
+        # Only after the looks, so that a pause of the caller's is not taken for an absence.
+        gone = [visit for visit in self._visits if time - visit.latest.time > self._absence]
+        return events + [event for visit in gone for event in self._end(visit)]
 
     def finish(self) -> list[Event]:
         """End the visits of everyone who is still there."""
         self._in_view = []
-        return [event for visit in list(self._visits) for event in self._end(visit)]
+        by_departure = sorted(self._visits, key=lambda visit: visit.latest.time)
+        return [event for visit in by_departure for event in self._end(visit)]
 
     def in_view(self) -> Iterator[tuple[Box, str | None, bool]]:
         """For each face of the last look: its box, its name, and whether that is decided."""
@@ -120,10 +122,10 @@ class Watcher:
         return _Verdict(people[closest] if is_match else None, score)
 
     def _arrive(self, visit: Visit, verdict: _Verdict) -> list[Event]:
-        """Report an arrival, unless it is of someone who has only been out of sight."""
+        """Report an arrival, unless that person is already here and cannot be seen beside it."""
         for earlier, known in self._visits.items():
             is_same = verdict.person and known and known.person == verdict.person
-            if is_same and earlier.latest.time < visit.latest.time:
+            if is_same and earlier.latest.time != visit.latest.time:
                 earlier.absorb(visit)
                 del self._visits[visit]
                 self._in_view = [earlier if seen is visit else seen for seen in self._in_view]
