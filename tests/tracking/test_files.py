@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import door
 import numpy as np
 import pytest
@@ -113,3 +116,16 @@ def test_bad_usage_of_enroll(run, household_file, arguments, message, monkeypatc
     monkeypatch.chdir(household_file.parent)
     household_file.with_name("door.mp4").touch()
     assert message in run("enroll", household_file, *arguments.split(), status=2).stderr
+
+
+def test_enrolling_and_watching_need_no_heavy_library(household_file, visitor, tmp_path):
+    clip = door.write_clip(tmp_path / "door.mp4", [visitor("s9", *stands(0, 1))], 1, shape=SHAPE)
+    program = """if True:
+        import sys
+        sys.modules.update(dict.fromkeys("sklearn scipy numba matplotlib jinja2 pi_heif".split()))
+        from facesieve.cli import main
+        main(["enroll", "--name", "s9", *sys.argv[1:]], standalone_mode=False)
+        main(["watch", "--annotate", "named", *sys.argv[1:]])
+    """
+    command = [sys.executable, "-c", program, household_file, clip]
+    assert "s9 arrived" in subprocess.check_output(command, cwd=tmp_path, text=True)

@@ -137,6 +137,14 @@ def test_a_file_on_a_web_server_is_read_whole_and_once(household, visitor, tmp_p
     with cameras.serving(handler) as address:
         assert list(household.watch(address)) == list(household.watch(clip)) != []
 
+    class Endless(handler):
+        def do_GET(self):
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + self.content)
+
+    with cameras.serving(Endless) as address:
+        reader = VideoReader(address)
+    assert (reader.n_frames, reader.is_recording) == (30, False)
+
 
 def test_a_slow_reader_gets_the_newest_frame(plug_in):
     has_sent_ten, is_done = threading.Event(), threading.Event()

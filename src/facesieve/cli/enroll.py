@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from facesieve.cli import options
 from facesieve.cli.models import describe_gallery
 from facesieve.cli.output import count, say, warn
 from facesieve.errors import FacesieveError
@@ -45,7 +46,7 @@ def enroll(
       facesieve enroll people.sieve --name NAME door.mp4
       facesieve enroll people.sieve --name NAME --camera 0
     """
-    from facesieve.photos.footage import check_exists, is_address
+    from facesieve.photos.footage import check_is_no_address, is_address
     from facesieve.photos.video import is_video
     from facesieve.recognizer import Recognizer
 
@@ -61,7 +62,8 @@ def enroll(
             "These photos have no name: add --name NAME, or give one folder or list."
         )
     for path in (model, *photos):
-        check_exists(path)
+        check_is_no_address(path)
+    options.must_exist(options.PATH(path) for path in photos)
 
     with Recognizer.edit(model) as recognizer:
         before = len(recognizer.people)

@@ -69,7 +69,7 @@ def watch(
     import numpy as np
 
     from facesieve.model.live import LiveModel
-    from facesieve.photos.footage import Footage, check_exists
+    from facesieve.photos.footage import Footage, check_is_no_address
     from facesieve.progress import busy
     from facesieve.report.annotate import AnnotatedVideo, Copies
     from facesieve.tracking.events import events_in
@@ -77,7 +77,7 @@ def watch(
 
     if click.get_current_context().args:
         raise FacesieveError("There are too many arguments: give one model and one source.")
-    check_exists(model)
+    check_is_no_address(model)
     live_model = LiveModel(model)
     watcher = Watcher(live_model.current(), region, min_face, absence)
     if not live_model.current().gallery.people:

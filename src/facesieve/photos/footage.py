@@ -52,8 +52,7 @@ class Footage:
         elif isinstance(source, str) and is_address(source):
             self.name, self._reader = "stream", _stream_reader(source)
         elif isinstance(source, str | os.PathLike):
-            check_exists(Path(source))
-            self.name, self._reader = os.fspath(source), VideoReader(Path(source))
+            self.name, self._reader = os.fspath(source), _file_reader(Path(source))
         else:
             self.name, self._frames = "frames", _checked(source, frame_rate)
         self.is_live = isinstance(self._reader, LiveReader)
@@ -86,16 +85,21 @@ def is_address(source: str) -> bool:
     return bool(_ADDRESS.match(source))
 
 
-def check_exists(path: Path) -> None:
-    """Refuse a missing file, without repeating what may be a mistyped or misplaced address."""
-    if os.path.exists(path):  # noqa: PTH110, since `Path.exists` raises for an overlong name
-        return
-    if _MAY_HOLD_A_PASSWORD.search(str(path)):
+def check_is_no_address(path: Path) -> None:
+    """Refuse a mistyped or misplaced address, before a message about a missing file repeats it."""
+    is_missing = not os.path.lexists(path)
+    if is_missing and _MAY_HOLD_A_PASSWORD.search(str(path)):
         raise FacesieveError(
             "An argument is neither a file nor a stream's address in its right place: give the "
             "model first, and start an address with rtsp:// or http://."
         )
-    raise FacesieveError(f"{path} does not exist: check its name.")
+
+
+def _file_reader(path: Path) -> VideoReader:
+    check_is_no_address(path)
+    if not os.path.lexists(path):
+        raise FacesieveError(f"{path} does not exist: check its name.")
+    return VideoReader(path)
 
 
 def _stream_reader(address: str) -> VideoReader | LiveReader:

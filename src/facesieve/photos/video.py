@@ -63,7 +63,9 @@ class VideoReader:
         self.frame_rate = rate if 0 < rate <= _MAX_FRAME_RATE else USUAL_FRAME_RATE
         self.n_frames = int(count) if 1 <= count < 2**31 else None
         is_on_the_web = isinstance(source, str) and source.lower().startswith("http")
-        self.is_recording = bool(self._file or (is_on_the_web and self.n_frames))
+        # A live MP4 claims a frame count too, but a bit rate needs the size of the whole.
+        has_an_end = self.n_frames and self._capture.get(cv2.CAP_PROP_BITRATE) > 0
+        self.is_recording = bool(self._file or (is_on_the_web and has_an_end))
 
     def __iter__(self) -> Iterator[Bytes]:
         return (frame for _, frame in self.timed())

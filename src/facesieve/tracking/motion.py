@@ -7,7 +7,7 @@ from facesieve.arrays import Bools, Bytes
 from facesieve.crops import Box
 
 _CELLS_ACROSS = 80  # about; a cell is 16 pixels wide at 720p, which averages sensor noise away
-_CHANGE = 6  # grey levels in a cell's mean; noise and compression in the door clips give up to 3
+_CHANGE = 6  # grey levels in a cell's mean; noise and compression in the door clips give up to 2
 _MARGIN = 5  # cells around a change, so that a face of which only a part has moved is seen whole
 
 
