@@ -63,7 +63,7 @@ def enroll(
         )
     for path in (model, *photos):
         check_is_no_address(path)
-    options.must_exist(options.PATH(path) for path in photos)
+    options.must_exist(options.PATH.convert(path, None, None) for path in photos)
 
     with Recognizer.edit(model) as recognizer:
         before = len(recognizer.people)
