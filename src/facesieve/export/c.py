@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from facesieve.errors import FacesieveError
-from facesieve.export import encoder_tables
+from facesieve.export.encoder_tables import SAMPLERS
 from facesieve.export.joining import core_file, join_core
 from facesieve.export.tables import encoders_of, model_tables, sizes_of
 from facesieve.files import write_file
@@ -19,7 +19,7 @@ _MARK = (
 _COMMENTS = {"/* {} */\n": (".h", ".c", ".ino"), "# {}\n": ("CMakeLists.txt", ".properties")}
 _ESSENTIAL = ("facesieve.h", "facesieve.c", "example.c")  # the other files only support these
 _SOURCES = (
-    *("pixels.c", "source.c", "vectors.c", "quality.c", "encoder.c", "face.c"),
+    *("pixels.c", "source.c", "vectors.c", "blank.c", "quality.c", "encoder.c", "face.c"),
     *("codec.c", "scorer.c", "gallery.c", "saving.c", "recognizer.c"),
 )
 
@@ -91,7 +91,7 @@ def _library(model: Model, has_finder: bool) -> tuple[str, str, dict[str, str]]:
             "train with --sampling lattice, or with another recipe."
         )
     samplers = [type(encoder.sampler) for encoder in encoders_of(model)]
-    sources = [*_SOURCES, *(name for kind in samplers for name in encoder_tables.SOURCES[kind])]
+    sources = [*_SOURCES, *(name for kind in samplers for name in SAMPLERS[kind].sources)]
     own_sizes = {"sizes.h": _sizes_header(sizes_of(model, has_finder))}
     tables = model_tables(model, has_finder)
     if not has_finder:

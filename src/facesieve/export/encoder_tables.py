@@ -1,5 +1,7 @@
 """An encoder as the `fs_encoder` of core/model.h."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from facesieve.arrays import Array, Floats
@@ -16,22 +18,30 @@ from facesieve.model.weights import quantised
 BLOCK = 16  # FS_BLOCK
 BLURS = (lighting.FINE, lighting.COARSE, lighting.NEIGHBOURHOOD)
 
-# The files of the core that each sampler needs.
-SOURCES = {
-    Pixels: ("equalised.c",),
-    PlainJets: ("jets.c",),
-    Jets: ("contrast.c", "jets.c"),
-    Spots: ("spots.c",),
+
+class SamplerCode(NamedTuple):
+    """The files of the core that a sampler needs, and its two functions."""
+
+    sources: tuple[str, ...]
+    prepare: str
+    sample: str
+
+
+SAMPLERS = {
+    Pixels: SamplerCode(("equalised.c",), "fs_prepare_equalised", "fs_sample_equalised"),
+    PlainJets: SamplerCode(("contrast.c", "jets.c"), "fs_prepare_plain_jets", "fs_sample_plain_jet"),
+    Jets: SamplerCode(("contrast.c", "jets.c"), "fs_prepare_jets", "fs_sample_jet"),
+    Spots: SamplerCode(("spots.c",), NULL, "fs_sample_spot"),
 }
 
 _FULL_CONTRAST = 4095  # FS_FULL_CONTRAST
 _LARGEST_TONE = 2**14 - 1  # so that two of them add within 16 bits
 _TAPS_SUM = 2**15
-_LARGEST_FACTOR_SUM = 65000  # so that its product with 16-bit pixels fits 32 bits
+_LARGEST_KERNEL_SUM = 65000  # so that a part's product with 16-bit pixels fits 32 bits
 
 
 def define_encoder(out: Definitions, name: str, encoder: Encoder, quadrant: int) -> str:
-    """Define an encoder and give its address. `quadrant` is FS_QUADRANT_ROOM."""
+    """Define an encoder's tables, and give its initialiser. `quadrant` is FS_QUADRANT_ROOM."""
     if encoder.nuisance is not None and encoder.projection is not None:
         raise FacesieveError(
             "This model has both nuisance axes and a projection, which no recipe gives and C does "
@@ -39,9 +49,7 @@ def define_encoder(out: Definitions, name: str, encoder: Encoder, quadrant: int)
         )
     mixing = None if encoder.mixing is None else encoder.mixing.transpose(0, 2, 1)
     projection = None if encoder.projection is None else encoder.projection.T
-    return out.struct(
-        "fs_encoder",
-        name,
+    return struct(
         sampler=_sampler(out, name, encoder.sampler, quadrant),
         n_locations=len(encoder.sampler.locations),
         width=encoder.width,
@@ -69,16 +77,12 @@ def define_weights(out: Definitions, name: str, weights: Floats | None) -> str:
 
 
 def _sampler(out: Definitions, name: str, sampler: Sampler, quadrant: int) -> str:
-    prepare = jets = spot_tables = NULL
+    jets = spot_tables = NULL
     if isinstance(sampler, Spots):
-        sample, spot_tables = "fs_sample_spot", _define_spots(out, f"{name}_SPOTS")
-    elif isinstance(sampler, Jets):
-        prepare, sample = "fs_prepare_contrast", "fs_sample_jet"
+        spot_tables = _define_spots(out, f"{name}_SPOTS")
+    if isinstance(sampler, Jets | PlainJets):
         jets = _define_jets(out, f"{name}_JETS", sampler, quadrant)
-    elif isinstance(sampler, PlainJets):
-        sample, jets = "fs_sample_plain_jet", _define_jets(out, f"{name}_JETS", sampler, quadrant)
-    else:
-        prepare, sample = "fs_prepare_equalised", "fs_sample_equalised"
+    _, prepare, sample = SAMPLERS[type(sampler)]
     return struct(prepare=prepare, sample=sample, depth=sampler.depth, jets=jets, spots=spot_tables)
 
 
@@ -98,12 +102,14 @@ def _define_spots(out: Definitions, name: str) -> str:
 
 def _define_jets(out: Definitions, name: str, sampler: Jets | PlainJets, quadrant: int) -> str:
     is_plain = isinstance(sampler, PlainJets)
+    waves, gain = _waves(sampler.bank, quadrant)
     return out.struct(
         "fs_jets",
         name,
         n_frequencies=sampler.bank.n_frequencies,
         n_orientations=sampler.bank.n_orientations,
-        waves=out.array("fs_wave", f"{name}_WAVES", _waves(sampler.bank, quadrant)),
+        waves=out.array("fs_wave", f"{name}_WAVES", waves),
+        step=1 / (gain * _FULL_CONTRAST),
         lighting=NULL if is_plain else _define_lighting(out, f"{name}_LIGHTING"),
         n_signed=sampler.n_signed if isinstance(sampler, Jets) else 0,
         phase_weight=samplers.PHASE_WEIGHT,
@@ -111,25 +117,17 @@ def _define_jets(out: Definitions, name: str, sampler: Jets | PlainJets, quadran
     )
 
 
-def _waves(bank: GaborBank, quadrant: int) -> list[tuple[object, ...]]:
-    """Each `fs_wave`. The factors across are scaled to give responses in Python's units."""
+def _waves(bank: GaborBank, quadrant: int) -> tuple[list[tuple[object, ...]], float]:
+    """Each `fs_wave`, and the gain at which their products are rounded to whole numbers."""
     downs, acrosses, dc_shares = bank.factors
-    waves = []
-    for first in range(0, len(bank), bank.n_orientations):
-        envelope = np.abs(downs[first])
-        waves.append((envelope, envelope, 0.0))
-        for kernel in range(first, first + bank.n_orientations // 2 + 1):
-            waves.append((downs[kernel], acrosses[kernel], dc_shares[kernel]))
-
-    magnitudes = np.abs(_outwards(downs, quadrant))
-    scale = min(_LARGEST_FACTOR_SUM / magnitudes.sum(axis=1).max(), 32767 / magnitudes.max())
-    structs: list[tuple[object, ...]] = []
-    for down, across, dc_share in waves:
-        down = _outwards(down, quadrant) * scale
-        across = _outwards(across, quadrant) / (scale * _FULL_CONTRAST)
-        whole = np.rint([down.real, down.imag]).astype(int)
-        structs.append((*whole, across.real, across.imag, dc_share))
-    return structs
+    downs, acrosses = _outwards(downs, quadrant), _outwards(acrosses, quadrant)
+    envelopes = np.abs(downs[:, :, None] * acrosses[:, None, :])
+    bounds = envelopes * (1 + np.abs(dc_shares))[:, None, None]
+    gain = min(_LARGEST_KERNEL_SUM / bounds.sum(axis=(1, 2)).max(), 32767 / bounds.max())
+    is_kept = 2 * (np.arange(len(bank)) % bank.n_orientations) <= bank.n_orientations
+    downs, acrosses = downs[is_kept] * gain**0.5, acrosses[is_kept] * gain**0.5
+    fields = downs.real, downs.imag, acrosses.real, acrosses.imag, dc_shares[is_kept]
+    return list(zip(*fields, strict=True)), gain
 
 
 def _outwards(factors: Array, quadrant: int) -> Array:

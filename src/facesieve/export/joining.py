@@ -49,4 +49,4 @@ def join_core(
 
     header = "".join(map(expand, headers))
     source = "".join(map(expand, sources))
-    return header, f'#include "facesieve.h"\n{source}'
+    return header, f'#include "facesieve.h"\n\n#define FS_JOINED\n{source}'

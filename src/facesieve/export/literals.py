@@ -28,10 +28,14 @@ class Definitions:
         self.text += f"\nstatic {kind} const {name}[] = {{\n{_in_lines(literals)}\n}};\n"
         return name
 
+    def constant(self, kind: str, name: str, initialiser: str) -> str:
+        """Define a constant and give its address."""
+        self.text += f"\nstatic const {kind} {name} = {initialiser};\n"
+        return f"&{name}"
+
     def struct(self, kind: str, name: str, **fields: object) -> str:
         """Define a struct and give its address."""
-        self.text += f"\nstatic const {kind} {name} = {struct(**fields)};\n"
-        return f"&{name}"
+        return self.constant(kind, name, struct(**fields))
 
 
 def struct(**fields: object) -> str:

@@ -1,5 +1,6 @@
 """A model as C: the macros of core/sizes.h, and the `fs_model` of core/model.h."""
 
+import math
 import zlib
 
 import numpy as np
@@ -18,7 +19,8 @@ from facesieve.model.model import Model
 from facesieve.model.samplers import Jets, Pixels, PlainJets, Spots
 
 FLAWS = (None, Flaw.FEATURELESS, Flaw.SMALL, Flaw.BLURRED, Flaw.COVERED)  # as in `fs_flaw`
-_BLUR_LANES = 8
+_LANES = 8
+_REACH = max(len(lighting.gaussian_taps(sigma)) // 2 for sigma in BLURS)
 
 
 def encoders_of(model: Model) -> list[Encoder]:
@@ -31,25 +33,21 @@ def sizes_of(model: Model, has_finder: bool) -> dict[str, int]:
     samplers = [encoder.sampler for encoder in encoders]
     shapes = [encoder.view.shape if encoder.view else framing.shape for encoder in encoders]
     banks = [sampler.bank for sampler in samplers if isinstance(sampler, Jets | PlainJets)]
-    reach = max(len(lighting.gaussian_taps(sigma)) // 2 for sigma in BLURS)
-    planes = [256 for sampler in samplers if isinstance(sampler, Pixels)]
-    for sampler, (height, width) in zip(samplers, shapes, strict=True):
-        if isinstance(sampler, Jets):
-            planes.append((height + 2 * reach + 1) * _rounded_up(width, _BLUR_LANES))
+    quadrant = max((bank.size // 2 + 1 for bank in banks), default=0)
     widest = max(width for _, width in [framing.shape, *shapes])
     deepest = max(max(encoder.sampler.depth, encoder.width) for encoder in encoders)
     ranks = [len(encoder.nuisance) for encoder in encoders if encoder.nuisance is not None]
     rooms = {
         "FS_RANKING_ROOM": model.gallery.ranking.shape[1],
-        "FS_CROP_ROOM": framing.shape[0] * framing.shape[1] if _holds_crop(model) else 0,
-        "FS_PLANE_ROOM": max(planes, default=0),
+        "FS_WORK_ROOM": max(_work_room(model, each, quadrant) for each in encoders),
         "FS_NODE_ROOM": framing.mean_face.depth.size if framing.mean_face and has_finder else 0,
-        "FS_ROW_ROOM": _rounded_up(widest, _BLUR_LANES),
+        "FS_ROW_ROOM": _rounded_up(widest, _LANES),
         "FS_FEATURE_ROOM": _rounded_up(deepest, BLOCK),
         "FS_RANK_ROOM": _rounded_up(max([1, *ranks]), BLOCK),
         "FS_CONDITION_ROOM": len(model.calibration.conditions),
-        "FS_QUADRANT_ROOM": max((bank.size // 2 + 1 for bank in banks), default=0),
-        "FS_REACH_ROOM": reach,
+        "FS_KERNEL_ROOM": max(map(len, banks), default=0),
+        "FS_QUADRANT_ROOM": quadrant,
+        "FS_REACH_ROOM": _REACH,
     }
     return {
         "FS_HEIGHT": framing.shape[0],
@@ -57,6 +55,7 @@ def sizes_of(model: Model, has_finder: bool) -> dict[str, int]:
         "FS_LENGTH": model.codec.length,
         "FS_TEMPLATE_BYTES": model.codec.n_bytes,
         "FS_PEOPLE": len(model.gallery.people),
+        "FS_RANKER": int(model.ranker is not None),
         "FS_FINDER": int(has_finder),
         **{name: max(room, 1) for name, room in rooms.items()},
     }
@@ -67,11 +66,15 @@ def model_tables(model: Model, has_finder: bool) -> str:
     out, codec = Definitions(), model.codec
     quadrant = sizes_of(model, has_finder)["FS_QUADRANT_ROOM"]
     reasons = [string(flaw.value) if flaw else NULL for flaw in FLAWS]
+    ranker = NULL
+    if model.ranker:
+        initialiser = define_encoder(out, "RANKER", model.ranker, quadrant)
+        ranker = out.constant("fs_encoder", "RANKER", initialiser)
     fields = struct(
         framing=define_framing(out, model.framing, _holds_crop(model), has_finder),
         quality=_define_quality(out, model.framing),
         encoder=define_encoder(out, "ENCODER", model.encoder, quadrant),
-        ranker=define_encoder(out, "RANKER", model.ranker, quadrant) if model.ranker else NULL,
+        ranker=ranker,
         codec=(codec.length, codec.bits, codec.n_bytes, LEVEL_WIDTHS[codec.bits]),
         calibration=_define_calibration(out, model.calibration),
         gallery=(out.array("fs_entry", "ENTRIES", _entries(model)), len(model.gallery)),
@@ -82,6 +85,23 @@ def model_tables(model: Model, has_finder: bool) -> str:
     )
     heading = "\n/* ======== the model ======== */\n"
     return f"{heading}{out.text}\nconst fs_model fs_builtin_model = {fields};\n"
+
+
+def _work_room(model: Model, encoder: Encoder, quadrant: int) -> int:
+    """The 16-bit values that an encoder prepares, and those that the crop takes meanwhile."""
+    sampler = encoder.sampler
+    crop = -(-math.prod(model.framing.shape) // 2) if _holds_crop(model) else 0
+    if not isinstance(sampler, Jets | PlainJets):
+        return crop + (256 if isinstance(sampler, Pixels) else 0)
+    kernels = 2 * len(sampler.bank) * _rounded_up(quadrant**2, _LANES)
+    if isinstance(sampler, PlainJets):
+        return kernels + crop
+    height, width = encoder.view.shape if encoder.view else model.framing.shape
+    stride = _rounded_up(width, _LANES)
+    plane, ring = height * stride, (2 * _REACH + 1) * stride
+    if encoder is model.encoder:  # the last to read the crop, so its kernels may replace it
+        return plane + max(ring + crop, kernels)
+    return plane + max(ring, kernels) + crop
 
 
 def _holds_crop(model: Model) -> bool:

@@ -1,6 +1,5 @@
 /* Templates, as in Python's facesieve.model.codec. From its low bits up, byte j holds the values
    j, j + n_bytes and so on. The values that share a place in their bytes are a layer. */
-#include <math.h>
 #include <string.h>
 
 #include "steps.h"
@@ -18,7 +17,7 @@ static int shift_of(const fs_codec *codec, int value) {
 
 void fs_pack(const fs_codec *codec, const float *vector, uint8_t *bytes) {
     const float top = (float)top_code(codec), middle = (top + 1) / 2;
-    const float factor = sqrtf((float)codec->length) / codec->level_width;
+    const float factor = fs_root((float)codec->length) / codec->level_width;
     memset(bytes, 0, (size_t)codec->n_bytes);
     for (int i = 0; i < codec->length; i++) {
         const float level = fs_max(vector[i] * factor + middle, 0);
@@ -34,7 +33,7 @@ float fs_template_length(const fs_codec *codec, const uint8_t *bytes) {
         const int doubled = 2 * code - top_code(codec);
         sum += (float)(doubled * doubled);
     }
-    return sqrtf(sum) / 2;
+    return fs_root(sum) / 2;
 }
 
 /* The part of a vector that faces one run of a template's bytes. */
@@ -59,30 +58,19 @@ static void round_run(const fs_codec *codec, const float *vector, int first_byte
     run->sum = sum;
 }
 
-static int32_t dot_with_codes(const probe_run *run, const uint8_t *bytes, int bits) {
-    const int count = FS_BLOCK * run->n_blocks;
-    const int16_t *a = run->layers[0], *b = run->layers[1], *c = run->layers[2];
-    const int16_t *d = run->layers[3];
-    int32_t sum = 0;
-    if (bits == 2) {
-        for (int i = 0; i < count; i++) {
-            const int16_t byte = bytes[i];
-            sum += a[i] * (int16_t)(byte & 3);
-            sum += b[i] * (int16_t)(byte >> 2 & 3);
-            sum += c[i] * (int16_t)(byte >> 4 & 3);
-            sum += d[i] * (int16_t)(byte >> 6);
-        }
-    } else if (bits == 4) {
-        for (int i = 0; i < count; i++) {
-            const int16_t byte = bytes[i];
-            sum += a[i] * (int16_t)(byte & 15);
-            sum += b[i] * (int16_t)(byte >> 4);
-        }
-    } else {
-        for (int i = 0; i < count; i++)
-            sum += a[i] * (int16_t)bytes[i];
+/* Each layer's codes are multiplied where they lie in their bytes, and shifted down afterwards. */
+static int32_t dot_with_codes(const fs_codec *codec, const probe_run *run, const uint8_t *bytes) {
+    int32_t total = 0;
+    FS_UNROLLED
+    for (int layer = 0; layer < 8 / codec->bits; layer++) {
+        const uint8_t mask = (uint8_t)(top_code(codec) << layer * codec->bits);
+        int32_t sum = 0;
+        FS_UNROLLED
+        for (int i = 0; i < FS_BLOCK * run->n_blocks; i++)
+            sum += run->layers[layer][i] * (int16_t)(bytes[i] & mask);
+        total += sum >> layer * codec->bits;
     }
-    return sum;
+    return total;
 }
 
 void fs_cosines(const fs_codec *codec, const float *vector, fs_entries some, float *cosines) {
@@ -93,23 +81,29 @@ void fs_cosines(const fs_codec *codec, const float *vector, fs_entries some, flo
         const int32_t middle = run.sum * top_code(codec) / 2;
         for (size_t i = 0; i < some.count; i++) {
             const uint8_t *bytes = some.entries[i].bytes + first;
-            cosines[i] += (float)(dot_with_codes(&run, bytes, codec->bits) - middle);
+            cosines[i] += (float)(dot_with_codes(codec, &run, bytes) - middle);
         }
     }
     for (size_t i = 0; i < some.count; i++)
         cosines[i] /= FS_WHOLE_ONE * some.entries[i].length;
 }
 
-int fs_sum_templates(const fs_codec *codec, fs_entries album, int first, int room, float *sums) {
+int fs_sum_templates(const fs_codec *codec, fs_entries album, int first, int room,
+                     float *FS_RESTRICT sums) {
     const int first_byte = first % codec->n_bytes, shift = shift_of(codec, first);
     const int count = fs_min(fs_min(codec->n_bytes - first_byte, codec->length - first), room);
     const int top = top_code(codec);
+    const uint8_t mask = (uint8_t)(top << shift);
     memset(sums, 0, (size_t)count * sizeof *sums);
     for (size_t entry = 0; entry < album.count; entry++) {
         const uint8_t *bytes = album.entries[entry].bytes + first_byte;
-        const float half_step = 0.5f / album.entries[entry].length;
-        for (int i = 0; i < count; i++)
-            sums[i] += (float)(2 * (bytes[i] >> shift & top) - top) * half_step;
+        const float level = 1 / album.entries[entry].length;
+        const float step = level / (float)(1 << shift), middle = level * (float)top / 2;
+        const int body = FS_VECTOR_PART(count, 16);
+        for (int i = 0; i < body; i++)
+            sums[i] += (float)(bytes[i] & mask) * step - middle;
+        for (int i = body; i < count; i++)
+            sums[i] += (float)(bytes[i] & mask) * step - middle;
     }
     return count;
 }

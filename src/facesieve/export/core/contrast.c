@@ -1,6 +1,4 @@
 /* A crop's local contrast, as in Python's facesieve.features.lighting, in 16 bits a pixel. */
-#include <math.h>
-
 #include "steps.h"
 #include "vectors.h"
 
@@ -92,8 +90,7 @@ static void read_strength(const int16_t *plane, const row_ring *ring, int row) {
 }
 
 /* The plane has room for the crop's rows, and then for the ring. */
-void fs_prepare_contrast(const fs_encoder *encoder, const fs_source *source, int16_t *plane) {
-    const fs_lighting *lighting = encoder->sampler.jets->lighting;
+void fs_local_contrast(const fs_lighting *lighting, const fs_source *source, int16_t *plane) {
     const int height = source->grid->height, stride = fs_plane_stride(source->grid);
     const row_ring ring = {plane + height * stride, height, source->grid->width, stride};
     const float mean_strength = find_detail(lighting, source, &ring, plane);
@@ -106,7 +103,7 @@ void fs_prepare_contrast(const fs_encoder *encoder, const fs_source *source, int
         blur_row(&lighting->neighbourhood, &ring, row, around);
         for (int i = 0; i < ring.width; i++) {
             const float detail = pixels[i], scale = (float)(around[i] + MIDDLE) + least_scale;
-            const float size = sqrtf(detail * detail + lighting->knee * scale * scale);
+            const float size = fs_root(detail * detail + lighting->knee * scale * scale);
             pixels[i] = fs_nearest(FS_FULL_CONTRAST * detail / size);
         }
     }

@@ -5,13 +5,13 @@
 #include "vectors.h"
 
 /* Replace a location's features by its values. */
-static void mix(const fs_encoder *encoder, int location, float *features) {
+FS_OWN_FRAME static void mix(const fs_encoder *encoder, int location, float *features) {
     const fs_weights *mixing = &encoder->mixing;
     const int8_t *row = mixing->whole + location * encoder->width * mixing->stride;
-    const float factor = FS_WHOLE_ONE / fs_length(features, encoder->sampler.depth);
-    const float step = mixing->steps[location] / factor;
+    const float unit = fs_length(features, encoder->sampler.depth) * (1 / FS_WHOLE_ONE);
+    const float step = mixing->steps[location] * unit;
     int16_t whole[FS_FEATURE_ROOM];
-    fs_round(features, encoder->sampler.depth, factor, whole);
+    fs_round(features, encoder->sampler.depth, 1 / unit, whole);
     for (int i = 0; i < encoder->width; i++, row += mixing->stride)
         features[i] = (float)fs_dot(whole, row, mixing->stride / FS_BLOCK) * step;
 }
@@ -35,14 +35,14 @@ static void add_projected(const fs_encoder *encoder, int location, const float *
     }
 }
 
-static void join_locations(const fs_encoder *encoder, const fs_source *source, int16_t *plane,
-                           float *vector) {
-    if (encoder->sampler.prepare) encoder->sampler.prepare(encoder, source, plane);
+FS_OWN_FRAME static void join_locations(const fs_encoder *encoder, const fs_source *source,
+                                        int16_t *work, float *vector) {
+    if (encoder->sampler.prepare) encoder->sampler.prepare(encoder, source, work);
     memset(vector, 0, (size_t)encoder->length * sizeof *vector);
     for (int location = 0; location < encoder->n_locations; location++) {
         const int16_t *place = encoder->locations + 2 * location;
         float values[FS_FEATURE_ROOM];
-        encoder->sampler.sample(encoder, source, plane, place[0], place[1], values);
+        encoder->sampler.sample(encoder, source, work, place[0], place[1], values);
         describe_location(encoder, location, values);
         if (encoder->projection)
             add_projected(encoder, location, values, vector);
@@ -53,7 +53,7 @@ static void join_locations(const fs_encoder *encoder, const fs_source *source, i
 }
 
 /* With A for the axes, x becomes x - A'Ax. */
-static void damp_nuisance(const fs_weights *axes, float *vector, int length) {
+FS_OWN_FRAME static void damp_nuisance(const fs_weights *axes, float *vector, int length) {
     float amounts[FS_RANK_ROOM] = {0};
     fs_add_products(axes, vector, 0, length, fs_length(vector, length), amounts);
     for (int r = 0; r < axes->rows; r++)
@@ -74,7 +74,7 @@ static void damp_nuisance(const fs_weights *axes, float *vector, int length) {
     }
 }
 
-void fs_encode(const fs_encoder *encoder, const fs_source *source, int16_t *plane, float *vector) {
-    join_locations(encoder, source, plane, vector);
+void fs_encode(const fs_encoder *encoder, const fs_source *source, int16_t *work, float *vector) {
+    join_locations(encoder, source, work, vector);
     if (encoder->nuisance.rows) damp_nuisance(&encoder->nuisance, vector, encoder->length);
 }

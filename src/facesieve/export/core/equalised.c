@@ -3,8 +3,8 @@
 
 #include "steps.h"
 
-/* Fills the plane with the equalised level of each of the 256 grey levels. */
-void fs_prepare_equalised(const fs_encoder *encoder, const fs_source *source, int16_t *plane) {
+/* Fills the working space with the equalised level of each of the 256 grey levels. */
+void fs_prepare_equalised(const fs_encoder *encoder, const fs_source *source, int16_t *work) {
     const int height = source->grid->height, width = source->grid->width;
     int32_t counts[256] = {0};
     (void)encoder;
@@ -20,16 +20,16 @@ void fs_prepare_equalised(const fs_encoder *encoder, const fs_source *source, in
     const int32_t n_brighter = height * width - counts[darkest];
     const float scale = n_brighter ? 255 / (float)n_brighter : 0;
     int32_t rank = 0;
-    plane[darkest] = (int16_t)(n_brighter ? 0 : darkest);
+    work[darkest] = (int16_t)(n_brighter ? 0 : darkest);
     for (int level = darkest + 1; level < 256; level++) {
         rank += counts[level];
-        plane[level] = (int16_t)lrintf((float)rank * scale);
+        work[level] = (int16_t)lrintf((float)rank * scale);
     }
 }
 
-void fs_sample_equalised(const fs_encoder *encoder, const fs_source *source, const int16_t *plane,
+void fs_sample_equalised(const fs_encoder *encoder, const fs_source *source, const int16_t *work,
                          int row, int column, float *features) {
     uint8_t spare;
     (void)encoder;
-    features[0] = plane[*fs_read(source, row, column, 1, &spare)];
+    features[0] = work[*fs_read(source, row, column, 1, &spare)];
 }

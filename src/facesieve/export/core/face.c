@@ -4,8 +4,10 @@
 #include "steps.h"
 #include "vectors.h"
 
-static void cut_crop(fs_source *source, uint8_t *crop) {
+/* The crop goes at the end of the working space. */
+static void cut_crop(fs_source *source, fs_face *face) {
     const fs_grid *grid = source->grid;
+    uint8_t *crop = (uint8_t *)(face->work + FS_WORK_ROOM) - grid->height * grid->width;
     for (int row = 0; row < grid->height; row++)
         fs_resample(source, row, 0, grid->width, crop + row * grid->width);
     fs_open_crop(source, grid, crop);
@@ -20,19 +22,19 @@ void fs_describe_nothing(fs_face *face) {
 /* This uses up the source. */
 void fs_describe(const fs_model *model, fs_source *source, int may_be_blank, fs_face *face) {
     const int is_small = source->samples && fs_face_height(source) < model->quality.min_height;
-    if (source->samples && model->framing.holds_crop) cut_crop(source, face->crop);
-    const int is_blank = may_be_blank && fs_is_blank(&model->quality, source);
-    face->flaw = is_blank ? FS_FEATURELESS : fs_flaw_of(&model->quality, source, is_small);
+    if (source->samples && model->framing.holds_crop) cut_crop(source, face);
+    const int is_blank = may_be_blank && fs_is_blank(model, source);
+    face->flaw = is_blank ? FS_FEATURELESS : fs_flaw_of(model, source, is_small);
     face->featureless = face->flaw == FS_FEATURELESS;
     if (face->featureless) {
         fs_describe_nothing(face);
         return;
     }
 
-    if (model->ranker) fs_encode(model->ranker, source, face->plane, face->ranking);
-    const fs_view *view = model->encoder->view;
+    if (FS_RANKER) fs_encode(model->ranker, source, face->work, face->ranking);
+    const fs_view *view = model->encoder.view;
     if (view) fs_open_frame(source, &view->grid, &source->image, &view->camera, NULL);
-    fs_encode(model->encoder, source, face->plane, face->vector);
-    const int length = model->encoder->length;
+    fs_encode(&model->encoder, source, face->work, face->vector);
+    const int length = model->encoder.length;
     fs_scale(face->vector, length, 1 / fs_length(face->vector, length));
 }

@@ -1,5 +1,4 @@
 /* Changing a gallery on the device. Its entries stay person by person. */
-#include <math.h>
 #include <string.h>
 
 #include "steps.h"
@@ -23,7 +22,7 @@ static float length_of_sum(const fs_codec *codec, fs_entries album) {
         squared += length * length;
         first += count;
     }
-    return sqrtf(squared);
+    return fs_root(squared);
 }
 
 int fs_add_entry(const fs_model *model, fs_gallery *own, int32_t person, const fs_face *face) {
@@ -49,7 +48,7 @@ int fs_add_entry(const fs_model *model, fs_gallery *own, int32_t person, const f
     entry->person = person;
     fs_pack(&model->codec, face->vector, entry->bytes);
     entry->length = fs_template_length(&model->codec, entry->bytes);
-    if (model->ranker) memcpy(entry->ranking, face->ranking, sizeof entry->ranking);
+    if (FS_RANKER) memcpy(entry->ranking, face->ranking, sizeof entry->ranking);
 
     album = find_album(own, person, &start);
     const float sum_length = length_of_sum(&model->codec, album);

@@ -3,6 +3,7 @@
 #ifndef FS_MODEL_H
 #define FS_MODEL_H
 
+#include "hints.h"
 #include "recognizer.h"
 
 #define FS_BLOCK 16 /* rows of weights are padded with zeros to whole blocks, for vector units */
@@ -62,15 +63,16 @@ typedef struct {
 
 /* A Gabor kernel's two factors from the centre outwards, and its share of the envelope. */
 typedef struct {
-    int16_t down_cosine[FS_QUADRANT_ROOM], down_sine[FS_QUADRANT_ROOM];
+    float down_cosine[FS_QUADRANT_ROOM], down_sine[FS_QUADRANT_ROOM];
     float across_cosine[FS_QUADRANT_ROOM], across_sine[FS_QUADRANT_ROOM];
     float dc;
 } fs_wave;
 
-/* For each frequency, `waves` holds the envelope and then the orientations up to a right angle. */
+/* For each frequency, `waves` holds the orientations from none up to a right angle. */
 typedef struct {
     int n_frequencies, n_orientations;
     const fs_wave *waves;
+    float step;                  /* brings a product with a kernel to Python's units */
     const fs_lighting *lighting; /* NULL for plain jets */
     int n_signed;
     float phase_weight, silence;
@@ -85,10 +87,10 @@ typedef struct {
     float pattern_step;
 } fs_spots;
 
-/* `prepare`, if any, reads the whole crop into a plane. `sample` gives a location's features. */
+/* `prepare`, if any, fills the working space once a face. `sample` gives a location's features. */
 typedef struct {
-    void (*prepare)(const fs_encoder *, const fs_source *, int16_t *plane);
-    void (*sample)(const fs_encoder *, const fs_source *, const int16_t *plane, int row, int column,
+    void (*prepare)(const fs_encoder *, const fs_source *, int16_t *work);
+    void (*sample)(const fs_encoder *, const fs_source *, const int16_t *work, int row, int column,
                    float *features);
     int depth;
     const fs_jets *jets;
@@ -111,8 +113,6 @@ typedef struct {
     int length, bits, n_bytes;
     float level_width;
 } fs_codec;
-
-enum { FS_COARSE_ROWS = 16, FS_COARSE_COLUMNS = 14 };
 
 typedef struct {
     int n_lines, first_line, line_step;
@@ -142,7 +142,8 @@ typedef struct {
 typedef struct {
     fs_framing framing;
     fs_quality quality;
-    const fs_encoder *encoder, *ranker;
+    fs_encoder encoder;
+    const fs_encoder *ranker; /* if FS_RANKER */
     fs_codec codec;
     fs_calibration calibration;
     fs_entries gallery;

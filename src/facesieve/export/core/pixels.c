@@ -68,8 +68,7 @@ static int grey_anywhere(const fs_image *image, int x, int y, fs_border border) 
     return fs_grey(image, nearest_index(x, image->width), nearest_index(y, image->height));
 }
 
-/* A coordinate in 65536ths of a pixel. Those far outside any frame, and NaN, are brought nearer. */
-static int32_t to_fixed(float position) {
+int32_t fs_to_fixed(float position) {
     const float limit = 2 * FS_MAX_SIDE;
     if (!(position > -limit)) position = -limit;
     if (position > limit) position = limit;
@@ -98,12 +97,13 @@ static inline int bilinear(const fs_image *image, int32_t fixed_x, int32_t fixed
     return ((256 - down) * upper + down * lower + 128) >> 8;
 }
 
-int fs_interpolate(const fs_image *image, fs_point at, fs_border border) {
-    return bilinear(image, to_fixed(at.x), to_fixed(at.y), border);
+int fs_interpolate(const fs_image *image, int32_t fixed_x, int32_t fixed_y) {
+    return bilinear(image, fixed_x, fixed_y, FS_BORDER_REPLICATE);
 }
 
 float fs_distance(fs_point a, fs_point b) {
-    return sqrtf((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
+    const float across = a.x - b.x, down = a.y - b.y;
+    return sqrtf(fabsf(across * across + down * down));
 }
 
 fs_point fs_to_frame(const fs_window *window, float column, float row) {
@@ -125,13 +125,13 @@ void fs_warp_row(const fs_image *image, const fs_window *window, fs_border borde
     const int samples = samples_across(window);
     const int divisor = 256 * samples * samples;
     const float spacing = 1 / (float)samples;
-    const int32_t step_x = to_fixed(window->across.x) / samples;
-    const int32_t step_y = to_fixed(window->across.y) / samples;
+    const int32_t step_x = fs_to_fixed(window->across.x) / samples;
+    const int32_t step_y = fs_to_fixed(window->across.y) / samples;
     const fs_point first = fs_to_frame(window, (spacing - 1) / 2, (float)row + (spacing - 1) / 2);
 
     for (int column = 0; column < width; column++) {
-        const int32_t x = to_fixed(first.x + (float)column * window->across.x);
-        const int32_t y = to_fixed(first.y + (float)column * window->across.y);
+        const int32_t x = fs_to_fixed(first.x + (float)column * window->across.x);
+        const int32_t y = fs_to_fixed(first.y + (float)column * window->across.y);
         int sum = divisor / 2;
         for (int i = 0; i < samples; i++) {
             for (int j = 0; j < samples; j++)

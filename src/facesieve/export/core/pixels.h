@@ -13,8 +13,11 @@ int fs_image_is_valid(const fs_image *image);
 /* The grey level of a pixel inside the frame. For RGB it equals that of Python's `to_grey`. */
 int fs_grey(const fs_image *image, int x, int y);
 
-/* The bilinear grey level at any position, in 256ths of a level. */
-int fs_interpolate(const fs_image *image, fs_point at, fs_border border);
+/* A coordinate in 65536ths of a pixel. Those far outside any frame, and NaN, are brought nearer. */
+int32_t fs_to_fixed(float position);
+
+/* The bilinear grey level at such a position, in 256ths of a level, with the edges replicated. */
+int fs_interpolate(const fs_image *image, int32_t fixed_x, int32_t fixed_y);
 
 float fs_distance(fs_point a, fs_point b);
 

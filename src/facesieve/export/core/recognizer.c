@@ -15,8 +15,8 @@ static int is_within(fs_point point, const fs_image *image, float margin) {
 }
 
 /* Open a frame at points that start with the eyes. Only the other points may lie outside it. */
-static int open_at_points(fs_source *source, const fs_image *image, const fs_point *points,
-                          int n_points) {
+FS_OWN_FRAME static int open_at_points(fs_source *source, const fs_image *image,
+                                       const fs_point *points, int n_points) {
     const fs_framing *framing = &fs_builtin_model.framing;
     if (!fs_image_is_valid(image)) return 0;
     for (int i = 0; i < n_points; i++) {
@@ -29,11 +29,9 @@ static int open_at_points(fs_source *source, const fs_image *image, const fs_poi
     return 1;
 }
 
-static int from_points(fs_face *face, const fs_image *image, const fs_point *points, int n_points) {
-    fs_source source;
-    const int is_open = open_at_points(&source, image, points, n_points);
+static int from_source(fs_face *face, fs_source *source, int is_open) {
     if (is_open)
-        fs_describe(&fs_builtin_model, &source, 1, face);
+        fs_describe(&fs_builtin_model, source, 1, face);
     else
         fs_describe_nothing(face);
     return is_open;
@@ -42,7 +40,8 @@ static int from_points(fs_face *face, const fs_image *image, const fs_point *poi
 int fs_from_eyes(fs_face *face, const fs_image *image, const float eyes[4]) {
     const int left = eyes[0] <= eyes[2] ? 0 : 2, right = 2 - left;
     const fs_point points[2] = {{eyes[left], eyes[left + 1]}, {eyes[right], eyes[right + 1]}};
-    return from_points(face, image, points, 2);
+    fs_source source;
+    return from_source(face, &source, open_at_points(&source, image, points, 2));
 }
 
 int fs_from_frame(fs_face *face, const uint8_t *frame, int width, int height, int stride,
@@ -56,14 +55,20 @@ static int left_of_pair(const fs_point pair[2], fs_point down) {
     return (pair[1].x - pair[0].x) * down.y < (pair[1].y - pair[0].y) * down.x;
 }
 
-int fs_from_landmarks(fs_face *face, const fs_image *image, const fs_landmarks *landmarks) {
+FS_OWN_FRAME static int open_at_landmarks(fs_source *source, const fs_image *image,
+                                          const fs_landmarks *landmarks) {
     const fs_point *eyes = landmarks->eyes, *corners = landmarks->mouth_corners;
     const fs_point down = {corners[0].x + corners[1].x - eyes[0].x - eyes[1].x,
                            corners[0].y + corners[1].y - eyes[0].y - eyes[1].y};
     const int eye = left_of_pair(eyes, down), corner = left_of_pair(corners, down);
     const fs_point points[5] = {eyes[eye], eyes[!eye], landmarks->nose_tip, corners[corner],
                                 corners[!corner]};
-    return from_points(face, image, points, 5);
+    return open_at_points(source, image, points, 5);
+}
+
+int fs_from_landmarks(fs_face *face, const fs_image *image, const fs_landmarks *landmarks) {
+    fs_source source;
+    return from_source(face, &source, open_at_landmarks(&source, image, landmarks));
 }
 
 void fs_template(const fs_face *face, uint8_t bytes[FS_TEMPLATE_BYTES]) {

@@ -22,8 +22,7 @@ typedef struct {
     /* The rest is the library's own. */
     float ranking[FS_RANKING_ROOM];
     fs_point bend[FS_NODE_ROOM];
-    int16_t plane[FS_PLANE_ROOM];
-    uint8_t crop[FS_CROP_ROOM];
+    int16_t work[FS_WORK_ROOM];
 } fs_face;
 
 /* The five points that small detectors give. Each pair may come in either order. */

@@ -1,7 +1,5 @@
 /* Whom a face is closest to, and whether that is close enough. Python's facesieve.model.scorer
    explains the rule. */
-#include <math.h>
-
 #include "steps.h"
 #include "vectors.h"
 
@@ -36,8 +34,8 @@ static void consider(candidate *best, fs_entries gallery, size_t entry, float ne
 }
 
 /* By the cosine to the mean of each person's templates. */
-static void rank_by_cosine(const fs_codec *codec, const float *vector, fs_entries gallery,
-                           candidate *best) {
+FS_OWN_FRAME static void rank_by_cosine(const fs_codec *codec, const float *vector,
+                                        fs_entries gallery, candidate *best) {
     float sum = 0;
     for (size_t first = 0; first < gallery.count; first += BATCH) {
         const size_t n_left = gallery.count - first;
@@ -74,7 +72,8 @@ static fs_entries album_of(const candidate *best) {
 }
 
 /* The part of the cosine between a face and a person that lies along the condition directions. */
-static float agreement_of(const fs_model *model, const float *vector, fs_entries album) {
+FS_OWN_FRAME static float agreement_of(const fs_model *model, const float *vector,
+                                       fs_entries album) {
     const fs_weights *conditions = &model->calibration.conditions;
     const float sum_length = album.entries->sum_length;
     float of_face[FS_CONDITION_ROOM] = {0}, of_person[FS_CONDITION_ROOM] = {0};
@@ -99,7 +98,7 @@ static float expected_likeness(const fs_calibration *rule, fs_entries album) {
     const float sum_over_pairs = fs_max(sum_length * sum_length - count, 0) / 2;
     const float assumed = rule->assumed_pairs * rule->assumed_likeness;
     const float between_photos = (sum_over_pairs + assumed) / (n_pairs + rule->assumed_pairs);
-    return between_photos * sqrtf(count / (1 + (count - 1) * between_photos));
+    return between_photos * fs_root(count / (1 + (count - 1) * between_photos));
 }
 
 static float score_of(const fs_calibration *rule, float cosine, float agreement, float likeness) {
@@ -111,12 +110,27 @@ static float score_of(const fs_calibration *rule, float cosine, float agreement,
     return score < 1 ? score : 1;
 }
 
-/* The score that a stranger beats, against any of so many people, at the given rate. */
+/* A power by the exponent's binary digits, which spares a kilobyte of the maths library. */
+static float power_of(float base, float exponent) {
+    float power = 1;
+    for (; exponent >= 1; exponent--)
+        power *= base;
+    for (int digit = 0; digit < 24; digit++) {
+        base = fs_root(base);
+        exponent *= 2;
+        if (exponent < 1) continue;
+        power *= base;
+        exponent--;
+    }
+    return power;
+}
+
+/* The score that a stranger beats, against any of so many people, at the given rate. This is
+   tanh(spread * logistic_scale * log(odds)). */
 static float threshold_of(const fs_calibration *rule, int32_t n_people, float rate) {
     const float logistic_scale = 0.5513289f; /* the root of 3, over pi */
-    const float odds = fs_max((float)n_people, 1) / rate - 1;
-    const float quantile = logistic_scale * logf(fs_max(odds, 1));
-    return 1 - 2 / (expf(2 * rule->spread * quantile) + 1); /* tanh, in less flash */
+    const float odds = fs_max(fs_max((float)n_people, 1) / rate - 1, 1);
+    return 1 - 2 / (power_of(odds, 2 * rule->spread * logistic_scale) + 1);
 }
 
 fs_match fs_judge(const fs_model *model, const fs_face *face, const fs_gallery *own, float rate) {
@@ -131,13 +145,13 @@ fs_match fs_judge(const fs_model *model, const fs_face *face, const fs_gallery *
 
     candidate best = {{NULL, 0}, 0, 0};
     for (int i = 0; i < 2; i++) {
-        if (model->ranker)
+        if (FS_RANKER)
             rank_by_distance(face->ranking, model->ranker->length, galleries[i], &best);
         else
             rank_by_cosine(&model->codec, face->vector, galleries[i], &best);
     }
     const fs_entries album = album_of(&best);
-    if (model->ranker) {
+    if (FS_RANKER) {
         best.gallery.count = 0;
         rank_by_cosine(&model->codec, face->vector, album, &best);
     }

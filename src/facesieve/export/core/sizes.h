@@ -7,17 +7,18 @@
 #define FS_LENGTH 2000 /* of a face's vector */
 #define FS_TEMPLATE_BYTES 500
 #define FS_PEOPLE 0 /* built in, numbered from 0 */
+#define FS_RANKER 0 /* whether a paper's method says who is closest */
 #define FS_FINDER 1 /* whether the export holds the face finder */
 
 /* How many items the core's arrays have room for. One that the model does not use has 1. */
 #define FS_RANKING_ROOM 1    /* the ranker's vector */
-#define FS_CROP_ROOM 5600    /* a crop that is cut from a frame */
-#define FS_PLANE_ROOM 6984   /* what a sampler prepares from the whole crop */
+#define FS_WORK_ROOM 9856    /* what a sampler prepares, and then a crop that is cut from a frame */
 #define FS_NODE_ROOM 255     /* the nodes that a mesh bends */
 #define FS_ROW_ROOM 80       /* a row of the crop or of a view, in whole blocks */
 #define FS_FEATURE_ROOM 64   /* one location's features or values, in whole blocks */
 #define FS_RANK_ROOM 64      /* the nuisance axes */
 #define FS_CONDITION_ROOM 32 /* the condition directions */
+#define FS_KERNEL_ROOM 32    /* a Gabor bank */
 #define FS_QUADRANT_ROOM 8   /* a Gabor window, from its centre to its edge */
 #define FS_REACH_ROOM 8      /* a blur, from beside its centre to its edge */
 

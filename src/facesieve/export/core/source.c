@@ -1,20 +1,13 @@
 #include "source.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "pixels.h"
 
 enum { MAX_SAMPLES = 16 }; /* so that a pixel's sum fits 16 bits */
+enum { SPAN = 20 };        /* pixels that are resampled at a time */
 
 static void add_scaled(fs_point *sum, fs_point point, float weight) {
     sum->x += weight * point.x;
     sum->y += weight * point.y;
-}
-
-static fs_point between(fs_point from, fs_point to, float share) {
-    const fs_point point = {from.x + share * (to.x - from.x), from.y + share * (to.y - from.y)};
-    return point;
 }
 
 fs_camera fs_fit_camera(const fs_camera *by_coordinate, const fs_point *points, int n_points) {
@@ -74,42 +67,54 @@ void fs_open_frame(fs_source *source, const fs_grid *grid, const fs_image *image
         source->samples++;
 }
 
+/* A position in 65536ths of a pixel. */
+typedef struct {
+    int32_t x, y;
+} fixed_point;
+
 /* Where a line of samples crosses a column of nodes. `down` counts rows of nodes. */
-static fs_point crossing(const fs_source *source, float down, int column) {
+FS_OWN_FRAME static fixed_point crossing(const fs_source *source, float down, int column) {
     const int row = (int)down;
-    const fs_point above = node_in_frame(source, row, column);
-    return between(above, node_in_frame(source, row + 1, column), down - (float)row);
+    const float share = down - (float)row;
+    fs_point point = {0, 0};
+    add_scaled(&point, node_in_frame(source, row, column), 1 - share);
+    add_scaled(&point, node_in_frame(source, row + 1, column), share);
+    const fixed_point fixed = {fs_to_fixed(point.x), fs_to_fixed(point.y)};
+    return fixed;
 }
 
-/* Add one line of samples to the sums of `count` pixels. Between two nodes it runs straight. */
+/* Add one line of samples to the sums of `count` pixels. Between two nodes it runs straight.
+   Along the line, a sample is `spacing` long and the gap between two nodes `gap`. */
 static void add_line(const fs_source *source, float down, int column, int count, uint16_t *sums) {
-    const fs_grid *grid = source->grid;
-    const float step = (float)(grid->columns - 1) / (float)(grid->width * source->samples);
-    int sample = column * source->samples;
-    int cell = (int)(((float)sample + 0.5f) * step);
-    fs_point left = crossing(source, down, cell), right = crossing(source, down, cell + 1);
-    for (int pixel = 0; pixel < count; pixel++) {
-        for (int i = 0; i < source->samples; i++, sample++) {
-            const float across = ((float)sample + 0.5f) * step;
-            while (across > (float)(cell + 1)) {
-                cell++;
-                left = right;
-                right = crossing(source, down, cell + 1);
-            }
-            const fs_point at = between(left, right, across - (float)cell);
-            const int level = (fs_interpolate(&source->image, at, FS_BORDER_REPLICATE) + 128) >> 8;
-            sums[pixel] = (uint16_t)(sums[pixel] + level);
+    const int samples = source->samples;
+    const int spacing = 2 * (source->grid->columns - 1), gap = 2 * source->grid->width * samples;
+    int position = column * samples * spacing + spacing / 2;
+    int node = position / gap, n_summed = 0;
+    fixed_point left = crossing(source, down, node);
+    for (position %= gap; count > 0; position -= gap) {
+        const fixed_point right = crossing(source, down, ++node);
+        const int32_t slope_x = (right.x - left.x) / gap, slope_y = (right.y - left.y) / gap;
+        for (; position < gap && count > 0; position += spacing) {
+            const int32_t x = left.x + position * slope_x, y = left.y + position * slope_y;
+            *sums = (uint16_t)(*sums + ((fs_interpolate(&source->image, x, y) + 128) >> 8));
+            if (++n_summed < samples) continue;
+            n_summed = 0;
+            sums++;
+            count--;
         }
+        left = right;
     }
 }
 
 void fs_resample(const fs_source *source, int row, int column, int count, uint8_t *levels) {
     const int samples = source->samples, area = samples * samples;
     const float step = (float)(source->grid->rows - 1) / (float)(source->grid->height * samples);
-    uint16_t sums[FS_ROW_ROOM];
-    memset(sums, 0, (size_t)count * sizeof *sums);
-    for (int line = row * samples; line < (row + 1) * samples; line++)
-        add_line(source, ((float)line + 0.5f) * step, column, count, sums);
-    for (int pixel = 0; pixel < count; pixel++)
-        levels[pixel] = (uint8_t)((sums[pixel] + area / 2) / area);
+    for (int done = 0; done < count; done += SPAN) {
+        const int n = count - done < SPAN ? count - done : SPAN;
+        uint16_t sums[SPAN] = {0};
+        for (int line = row * samples; line < (row + 1) * samples; line++)
+            add_line(source, ((float)line + 0.5f) * step, column + done, n, sums);
+        for (int pixel = 0; pixel < n; pixel++)
+            levels[done + pixel] = (uint8_t)((sums[pixel] + area / 2) / area);
+    }
 }

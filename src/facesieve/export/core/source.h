@@ -12,21 +12,23 @@ struct fs_source {
     const fs_point *bend; /* how far each node lies from where the camera puts it, or NULL */
 };
 
-void fs_open_crop(fs_source *source, const fs_grid *grid, const uint8_t *crop);
+FS_PRIVATE void fs_open_crop(fs_source *source, const fs_grid *grid, const uint8_t *crop);
 
-void fs_open_frame(fs_source *source, const fs_grid *grid, const fs_image *image,
-                   const fs_camera *camera, const fs_point *bend);
+FS_PRIVATE void fs_open_frame(fs_source *source, const fs_grid *grid, const fs_image *image,
+                              const fs_camera *camera, const fs_point *bend);
 
 /* The sum of cameras, each weighed by one coordinate of the points. */
-fs_camera fs_fit_camera(const fs_camera *by_coordinate, const fs_point *points, int n_points);
+FS_PRIVATE fs_camera fs_fit_camera(const fs_camera *by_coordinate, const fs_point *points,
+                                   int n_points);
 
-fs_point fs_through_camera(const fs_camera *camera, float x, float y, float depth);
+FS_PRIVATE fs_point fs_through_camera(const fs_camera *camera, float x, float y, float depth);
 
 /* The frame's pixels from the top of the crop to its bottom. */
-float fs_face_height(const fs_source *source);
+FS_PRIVATE float fs_face_height(const fs_source *source);
 
 /* `count` pixels of a row, from a frame. */
-void fs_resample(const fs_source *source, int row, int column, int count, uint8_t *levels);
+FS_PRIVATE FS_OWN_FRAME void fs_resample(const fs_source *source, int row, int column, int count,
+                                         uint8_t *levels);
 
 /* `count` pixels of a row: in place, or resampled into `spare`. */
 static inline const uint8_t *fs_read(const fs_source *source, int row, int column, int count,

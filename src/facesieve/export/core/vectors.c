@@ -1,7 +1,5 @@
 #include "vectors.h"
 
-#include <math.h>
-
 float fs_length(const float *values, int count) {
     float lanes[4] = {0, 0, 0, 0};
     int i = 0;
@@ -12,11 +10,20 @@ float fs_length(const float *values, int count) {
     float sum = (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
     for (; i < count; i++)
         sum += values[i] * values[i];
-    return fs_max(sqrtf(sum), 1e-12f);
+    return fs_max(fs_root(sum), 1e-12f);
+}
+
+/* The whole part of the mean is taken off in integers. Floats would lose a small variance. */
+float fs_variance(uint32_t levels, uint64_t squares, int count) {
+    const uint32_t mean = levels / (uint32_t)count, excess = levels % (uint32_t)count;
+    const uint64_t about_mean = squares - (uint64_t)mean * (levels + excess);
+    const float sum = (float)(uint32_t)(about_mean >> 8) * 256 + (float)(uint8_t)about_mean;
+    const float fraction = (float)excess / (float)count;
+    return fs_max(sum / (float)count - fraction * fraction, 0);
 }
 
 void fs_scale(float *values, int count, float factor) {
-    const int body = count & ~3;
+    const int body = FS_VECTOR_PART(count, 4);
     for (int i = 0; i < body; i++)
         values[i] *= factor;
     for (int i = body; i < count; i++)
@@ -24,11 +31,13 @@ void fs_scale(float *values, int count, float factor) {
 }
 
 void fs_round(const float *values, int count, float factor, int16_t *whole) {
-    const int body = count & ~7;
+    const int body = FS_VECTOR_PART(count, 8);
     for (int i = 0; i < body; i++)
         whole[i] = fs_nearest(values[i] * factor);
-    for (int i = body; i < FS_BLOCK * fs_blocks(count); i++)
-        whole[i] = i < count ? fs_nearest(values[i] * factor) : (int16_t)0;
+    for (int i = body; i < count; i++)
+        whole[i] = fs_nearest(values[i] * factor);
+    for (int i = count; i % FS_BLOCK; i++)
+        whole[i] = 0;
 }
 
 void fs_add_products(const fs_weights *weights, const float *values, int first, int count,

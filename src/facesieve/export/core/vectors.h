@@ -3,6 +3,8 @@
 #ifndef FS_VECTORS_H
 #define FS_VECTORS_H
 
+#include <math.h>
+
 #include "model.h"
 
 #define FS_WHOLE_ONE 32000.0f /* the whole number that stands for a vector's length */
@@ -20,8 +22,14 @@ static inline float fs_max(float a, float b) {
     return a > b ? a : b;
 }
 
+/* The square root. With no negative value to report, it is one instruction and needs no errno. */
+static inline float fs_root(float value) {
+    return sqrtf(fabsf(value));
+}
+
 static inline int32_t fs_dot(const int16_t *values, const int8_t *weights, int n_blocks) {
     int32_t sum = 0;
+    FS_UNROLLED
     for (int i = 0; i < FS_BLOCK * n_blocks; i++)
         sum += values[i] * (int16_t)weights[i];
     return sum;
@@ -33,16 +41,19 @@ static inline int16_t fs_nearest(float value) {
 }
 
 /* A vector's length, but never so little that one cannot divide by it. */
-float fs_length(const float *values, int count);
+FS_PRIVATE float fs_length(const float *values, int count);
 
-void fs_scale(float *values, int count, float factor);
+/* The variance of `count` grey levels, from their sum and the sum of their squares. */
+FS_PRIVATE float fs_variance(uint32_t levels, uint64_t squares, int count);
+
+FS_PRIVATE void fs_scale(float *values, int count, float factor);
 
 /* Round values, times a factor, and fill the last block with zeros. */
-void fs_round(const float *values, int count, float factor, int16_t *whole);
+FS_PRIVATE void fs_round(const float *values, int count, float factor, int16_t *whole);
 
 /* Add each row's product with a part of a vector, which starts at `first`, to `products`.
    No value may be larger than `limit`. */
-void fs_add_products(const fs_weights *weights, const float *values, int first, int count,
-                     float limit, float *products);
+FS_PRIVATE FS_OWN_FRAME void fs_add_products(const fs_weights *weights, const float *values,
+                                             int first, int count, float limit, float *products);
 
 #endif
