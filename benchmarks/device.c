@@ -5,7 +5,7 @@
 #include "facesieve.h"
 #include "harness.h"
 
-enum { CROP, EYES, LANDMARKS, SCENE, FORGET, SAVE, RESTORE };
+enum { CROP, EYES, LANDMARKS, VECTOR, SCENE, FORGET, SAVE, RESTORE };
 enum { CAPACITY = 16, MAX_FACES = 4 };
 
 typedef struct {
@@ -69,6 +69,11 @@ static int act(const request *asked, const fs_image *image) {
     case LANDMARKS:
         memcpy(&landmarks, asked->points, sizeof landmarks);
         return fs_from_landmarks(&face, image, &landmarks);
+    case VECTOR: /* a face that an earlier reply described, with its flaw for a point */
+        memcpy(face.vector, image->pixels, sizeof face.vector);
+        face.flaw = (fs_flaw)(int)asked->points[0];
+        face.featureless = face.flaw == FS_FEATURELESS;
+        return 1;
     case FORGET:
         fs_forget(&own, asked->person);
         return (int)own.count;

@@ -7,7 +7,7 @@ from harness import Host
 
 from facesieve.export import export_c
 
-CROP, EYES, LANDMARKS, SCENE, FORGET, SAVE, RESTORE = range(7)
+CROP, EYES, LANDMARKS, VECTOR, SCENE, FORGET, SAVE, RESTORE = range(8)
 GREY, RGB565_LE, RGB565_BE, RGB888, YUYV, BGR888 = range(6)
 _NO_FRAME = np.zeros((0, 0), np.uint8)
 

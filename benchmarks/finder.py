@@ -10,6 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from common import arguments, duration, show
+from device import GREY
 from harness import FPU, CortexM4, Host
 
 from facesieve.export import finder
@@ -19,7 +20,6 @@ from facesieve.features.graph import FIDUCIALS
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.sources import labelled
 
-GREY, RGB565_LE, RGB565_BE, RGB888, YUYV, BGR888 = range(6)
 WIDTH, HEIGHT = 240, 320
 
 

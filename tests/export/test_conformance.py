@@ -26,7 +26,8 @@ from facesieve.model.model import Judgement
 from facesieve.photos.photo import Photo
 
 RECIPES = ["jets", "spots", "choi2012", "gokberk2003"]
-OLD_FILES = sorted(Path(__file__).parents[1].glob("model/format-1/*.model"))
+FORMAT_1 = Path(__file__).parents[1] / "model/format-1"
+OLD_FILES = sorted(set(FORMAT_1.glob("*.model")) - {FORMAT_1 / "graph.model"})  # which is refused
 CHECKED = ("-O0", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover")
 FIVE = [list(FIDUCIALS).index(name) for name in FIVE_LANDMARKS]
 FEATURELESS = Judgement(None, -1, False, Flaw.FEATURELESS)

@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[2]
 CORE = Path(facesieve.export.__file__).with_name("core")
 SOURCES = sorted(CORE.glob("*.c"))
 HEADERS = sorted(CORE.glob("*.h"))
-MACROS_ONLY = CORE / "sizes.h"
+MACROS_ONLY = {CORE / "sizes.h", CORE / "hints.h"}
 FUSSY = ("-Wconversion", "-Wdouble-promotion", "-Wshadow", "-Wvla", "-fsyntax-only")
 BLACK, REPLICATE = range(2)
 
@@ -36,7 +36,7 @@ def test_the_c_files_are_formatted(program):
 @pytest.mark.parametrize("language", [("-xc", "-std=c99"), ("-xc++", "-std=c++11")], ids=str)
 def test_each_file_compiles_alone(program, language):
     compiler = program("c++" if "-xc++" in language else "cc")
-    headers = set(HEADERS) - {MACROS_ONLY}
+    headers = set(HEADERS) - MACROS_ONLY
     subprocess.run([compiler, *language, *STRICT[1:], *FUSSY, *SOURCES, *headers], check=True)
 
 

@@ -1,6 +1,7 @@
 """The exported files, and what C's functions do beyond naming one face."""
 
 import subprocess
+import zlib
 from dataclasses import replace
 
 import cv2
@@ -122,6 +123,11 @@ def test_a_saved_gallery_is_restored_whole_or_not_at_all(device, build, trained)
     replies = device.ask([restoring(saved), *map(restoring, torn + erased + flipped), probe])
     assert set(replies.status[1:-1]) == {DAMAGED, OTHER_MODEL}
     assert replies.score[-1] == before.score
+
+    n_entries, entry = CAPACITY + 1, saved[16 : 16 + (len(saved) - 16) // 3]
+    too_many = saved[4:12] + n_entries.to_bytes(4, "little") + entry * n_entries
+    too_many = zlib.crc32(too_many).to_bytes(4, "little") + too_many
+    assert device.ask([restoring(too_many)]).status[0] == NO_ROOM
 
     model = trained().model
     retrained = replace(model, encoder=replace(model.encoder, offset=model.encoder.offset + 0.01))

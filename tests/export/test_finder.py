@@ -6,7 +6,8 @@ import subprocess
 import cv2
 import numpy as np
 import pytest
-from finder import RGB565_BE, RGB888, YUYV, mesh_error, replies, request, write_finder
+from device import RGB565_BE, RGB888, YUYV
+from finder import mesh_error, replies, request, write_finder
 from harness import SANITIZED, STRICT, CortexM4, Host
 from sklearn.datasets import load_sample_images
 

@@ -4,9 +4,16 @@ import json
 import subprocess
 from pathlib import Path
 
+import numpy as np
+from harness import STRICT
+
 import facesieve.export
+from facesieve import Recognizer, datasets
+from facesieve.export import export_arduino
+from facesieve.training.train import untrained
 
 PACKAGING = Path(facesieve.export.__file__).with_name("packaging")
+BOARD = Path(__file__).with_name("esp32_stand_in.h")
 USES_THE_CORE = "fs_name(0)[0]"
 
 CMAKE_PROJECT = """
@@ -72,3 +79,26 @@ def test_the_two_manifests_agree():
     platformio = json.loads((PACKAGING / "library.json").read_text())
     assert (arduino["name"], arduino["version"]) == (platformio["name"], platformio["version"])
     assert platformio["description"] == f"{arduino['sentence']} {arduino['paragraph']}"
+
+
+def test_the_sketch_enrols_a_visitor_who_outlasts_a_reset(downloads, program, tmp_path):
+    orl = datasets.fetch_orl().images
+    recognizer = Recognizer(untrained("jets", budget=32))
+    recognizer.enroll(orl[20:23], "Ada")
+    export_arduino(recognizer, tmp_path, finder=True)
+    write(tmp_path, dict.fromkeys(["Preferences.h", "esp_camera.h", "esp_heap_caps.h"], ""))
+    build = [program("c++"), "-xc++", "-std=c++11", *STRICT[1:], "-O1", "-I.", "-Isrc"]
+    subprocess.run([*build, "-c", "src/facesieve.c"], cwd=tmp_path, check=True)
+    sketch = ["-include", BOARD, "examples/NameFaces/NameFaces.ino", "-xnone", "facesieve.o"]
+    subprocess.run([*build, *sketch, "-o", "sketch"], cwd=tmp_path, check=True)
+
+    def see(photo, key=""):
+        np.pad(photo, [(64, 64), (114, 114)]).tofile(tmp_path / "frame")
+        return subprocess.check_output(["./sketch"], cwd=tmp_path, input=key, text=True)
+
+    assert see(orl[23]) == "Ada\n"
+    assert "already enrolled" in see(orl[20], "1")
+    assert see(orl[50], "7") == "unknown\nEnrolled visitor 7.\n"
+    assert see(orl[54]) == "visitor 7\n"
+    assert see(orl[54], "x") == "Forgot all visitors.\nunknown\n"
+    assert "Apache License" in (tmp_path / "LICENSE-finder.txt").read_text()

@@ -18,6 +18,7 @@ _MARK = (
 )
 _COMMENTS = {"/* {} */\n": (".h", ".c", ".ino"), "# {}\n": ("CMakeLists.txt", ".properties")}
 _ESSENTIAL = ("facesieve.h", "facesieve.c", "example.c")  # the other files only support these
+_TALLEST_CROP = 256  # so that the sum of a column fits 16 bits
 _SOURCES = (
     *("pixels.c", "source.c", "vectors.c", "blank.c", "quality.c", "encoder.c", "face.c"),
     *("codec.c", "scorer.c", "gallery.c", "saving.c", "recognizer.c"),
@@ -89,6 +90,11 @@ def _library(model: Model, has_finder: bool) -> tuple[str, str, dict[str, str]]:
         raise FacesieveError(
             "This model's locations follow each photo's face graph, which C does not read: "
             "train with --sampling lattice, or with another recipe."
+        )
+    if model.framing.shape[0] > _TALLEST_CROP:
+        raise FacesieveError(
+            f"This model's crops are {model.framing.shape[0]} pixels high, and C reads at most "
+            f"{_TALLEST_CROP}: train it again with one of the four recipes."
         )
     samplers = [type(encoder.sampler) for encoder in encoders_of(model)]
     sources = [*_SOURCES, *(name for kind in samplers for name in SAMPLERS[kind].sources)]

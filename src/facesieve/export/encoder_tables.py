@@ -29,7 +29,9 @@ class SamplerCode(NamedTuple):
 
 SAMPLERS = {
     Pixels: SamplerCode(("equalised.c",), "fs_prepare_equalised", "fs_sample_equalised"),
-    PlainJets: SamplerCode(("contrast.c", "jets.c"), "fs_prepare_plain_jets", "fs_sample_plain_jet"),
+    PlainJets: SamplerCode(
+        ("contrast.c", "jets.c"), "fs_prepare_plain_jets", "fs_sample_plain_jet"
+    ),
     Jets: SamplerCode(("contrast.c", "jets.c"), "fs_prepare_jets", "fs_sample_jet"),
     Spots: SamplerCode(("spots.c",), NULL, "fs_sample_spot"),
 }

@@ -60,13 +60,14 @@ static void round_run(const fs_codec *codec, const float *vector, int first_byte
 
 /* Each layer's codes are multiplied where they lie in their bytes, and shifted down afterwards. */
 static int32_t dot_with_codes(const fs_codec *codec, const probe_run *run, const uint8_t *bytes) {
+    const int n_layers = fs_min(8 / codec->bits, MAX_LAYERS), n_bytes = FS_BLOCK * run->n_blocks;
     int32_t total = 0;
     FS_UNROLLED
-    for (int layer = 0; layer < 8 / codec->bits; layer++) {
+    for (int layer = 0; layer < n_layers; layer++) {
         const uint8_t mask = (uint8_t)(top_code(codec) << layer * codec->bits);
         int32_t sum = 0;
         FS_UNROLLED
-        for (int i = 0; i < FS_BLOCK * run->n_blocks; i++)
+        for (int i = 0; i < n_bytes; i++)
             sum += run->layers[layer][i] * (int16_t)(bytes[i] & mask);
         total += sum >> layer * codec->bits;
     }

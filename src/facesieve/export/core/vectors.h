@@ -28,9 +28,10 @@ static inline float fs_root(float value) {
 }
 
 static inline int32_t fs_dot(const int16_t *values, const int8_t *weights, int n_blocks) {
+    const int count = FS_BLOCK * n_blocks;
     int32_t sum = 0;
     FS_UNROLLED
-    for (int i = 0; i < FS_BLOCK * n_blocks; i++)
+    for (int i = 0; i < count; i++)
         sum += values[i] * (int16_t)weights[i];
     return sum;
 }

@@ -4,6 +4,7 @@
 // face in view as that visitor, and "x" to forget all visitors. They are kept in flash.
 #include <Preferences.h>
 #include <esp_camera.h>
+#include <esp_heap_caps.h>
 #include <facesieve.h>
 
 #if !FS_FINDER
@@ -12,7 +13,8 @@
 
 const int MAX_FACES = 2;
 const int MAX_VISITORS = 10;
-const size_t MAX_PHOTOS = 12; // a saved copy and its successor must both fit the 20 KB NVS partition
+// The 20 KB partition that Preferences uses must hold a saved copy and its successor.
+const size_t MAX_PHOTOS = 6400 / sizeof(fs_entry);
 
 static fs_scratch *scratch;
 static fs_detection detections[MAX_FACES];
@@ -60,7 +62,7 @@ static bool start_camera() {
 static void save_visitors() {
     const size_t size = fs_save(&visitors, saved, sizeof saved);
     if (flash.putBytes("visitors", saved, size) != size)
-        Serial.println("The visitors could not be saved, and this change will not outlast a reset.");
+        Serial.println("The visitors could not be saved, so a reset will undo this change.");
 }
 
 static void restore_visitors() {
@@ -109,7 +111,8 @@ static void print_match(fs_match match) {
 void setup() {
     Serial.begin(115200);
     if (!start_camera()) halt("The camera did not start: check its cable, and that PSRAM is on.");
-    scratch = (fs_scratch *)malloc(sizeof *scratch);
+    const int fast = MALLOC_CAP_INTERNAL | MALLOC_CAP_8BIT, roomy = MALLOC_CAP_SPIRAM;
+    scratch = (fs_scratch *)heap_caps_malloc_prefer(sizeof *scratch, 2, fast, roomy);
     if (!scratch) halt("There is too little memory: check that PSRAM is on.");
     flash.begin("facesieve");
     restore_visitors();

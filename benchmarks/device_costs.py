@@ -1,0 +1,125 @@
+"""What the C export costs: its time beside cv2.face's on the host, and its size on a Cortex-M4."""
+
+import logging
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from common import HERE, arguments, duration, peer, show
+from harness import FPU, CortexM4, Host
+
+from facesieve import Recognizer, datasets
+from facesieve.export import export_c
+from facesieve.export.encoder_tables import BLURS
+from facesieve.export.pose_tables import FIVE_LANDMARKS
+from facesieve.export.tables import encoders_of
+from facesieve.faces.align import resize
+from facesieve.faces.detect import find_faces
+from facesieve.features import lighting, spots
+from facesieve.features.graph import FIDUCIALS
+from facesieve.model.samplers import Jets, PlainJets, Spots
+from facesieve.training.sieve import FRAME
+
+PEERS = {"jets": ("LBPH", "LBPH"), "spots": ("Fisher", "Fisherfaces")}
+N_TURNS = 3  # ours and the peer's take turns, so that a busy spell slows them alike
+
+# The recipe, its budget, and whether the export has the finder.
+EXPORTS = [
+    ("spots", None, False),
+    ("jets", 32, False),
+    ("jets", None, False),
+    ("gokberk2003", None, False),
+    ("choi2012", None, False),
+    ("spots", None, True),
+    ("jets", None, True),
+]
+FIRMWARE = ("-Os", "-fno-math-errno")
+
+
+def show_speed(data, folder):
+    orl = datasets.load_orl(data / "orl", FRAME.shape)
+    first = orl.conditions["shot"] <= 5
+    gallery, labels, probes = orl.images[first], orl.target[first], orl.images[~first]
+    programs = {}
+    for recipe in PEERS:
+        recognizer = Recognizer.train(gallery, labels, recipe=recipe, align="none")
+        for number, flags in enumerate(("-O2", "-O3 -march=native")):
+            _, source, *_ = export_c(recognizer, folder / f"{recipe}{number}")
+            programs[recipe, flags] = Host(
+                [source, HERE / "timing.c"], source.parent, flags.split()
+            )
+
+    turns = []
+    for _ in range(N_TURNS):
+        theirs = peer("speed", gallery=gallery, labels=labels, probes=probes)
+        ours = {key: host.run(probes.tobytes()).laps.min() for key, host in programs.items()}
+        turns.append(
+            [(theirs[PEERS[key[0]][0]]["predict"], ours[key] / len(probes)) for key in ours]
+        )
+    rows = [
+        (*key, f"{PEERS[key[0]][1]} predict", duration(slow), duration(fast), f"{slow / fast:.1f}×")
+        for key, (slow, fast) in zip(programs, np.min(turns, axis=0), strict=True)
+    ]
+    header = ("Recipe", "Build", "Peer", "Its time", "Ours", "Ours is faster by")
+    show("From a crop to a name on the host, with 200 photos of 40 people enrolled", header, rows)
+
+
+def multiply_adds(model):
+    """Those of the filters, the learned weights and the gallery. Cutting the crop is left out."""
+    gallery = model.gallery
+    n_compared = 1 if model.ranker else len(gallery)
+    total = n_compared * model.codec.length + gallery.ranking.size
+    total += 2 * model.calibration.conditions.size
+    for encoder in encoders_of(model):
+        sampler, n_locations = encoder.sampler, len(encoder.sampler.locations)
+        if isinstance(sampler, Spots):
+            total += n_locations * spots.N_MOMENTS * spots.SIDE**2
+        if isinstance(sampler, Jets | PlainJets):
+            total += n_locations * 2 * len(sampler.bank) * (sampler.bank.size // 2 + 1) ** 2
+        if isinstance(sampler, Jets):
+            n_taps = sum(len(lighting.gaussian_taps(sigma)) // 2 + 1 for sigma in BLURS)
+            total += 2 * n_taps * np.prod(FRAME.shape)
+        steps = (encoder.mixing, encoder.nuisance, encoder.nuisance, encoder.projection)
+        total += sum(step.size for step in steps if step is not None)
+    return total
+
+
+def with_one_photo_each(model):
+    is_later = np.ones(len(model.gallery), bool)
+    is_later[model.gallery.starts] = False
+    return replace(model, gallery=model.gallery.without(is_later))
+
+
+def show_sizes(data, folder):
+    orl = datasets.load_orl(data / "orl")
+    frame = np.zeros((320, 240), np.uint8)
+    frame[48:272, 28:212] = resize(orl.images[orl.conditions["shot"] == 6][0], (224, 184))
+    five = find_faces(frame)[0].points[[list(FIDUCIALS).index(name) for name in FIVE_LANDMARKS]]
+    given = five.astype("<f4").tobytes() + frame.tobytes()
+
+    rows, models = [], {}
+    for recipe, budget, finder in EXPORTS:
+        if (recipe, budget) not in models:
+            trained = Recognizer.train(data / "protocols/orl.csv", recipe=recipe, budget=budget)
+            models[recipe, budget] = with_one_photo_each(trained.model)
+        model = models[recipe, budget]
+        _, source, *_ = export_c(Recognizer(model), folder, finder=finder)
+        sources = [source, HERE / "firmware.c"]
+        without_fpu = CortexM4(sources, folder, FIRMWARE).run(given)
+        board = CortexM4(sources, folder, (*FIRMWARE, *FPU))
+        run = board.run(given)
+        label = recipe + (f", {budget} jets" if budget else "") + (", finder" if finder else "")
+        sizes = [f"{size:,}" for size in (board.flash, board.ram + run.stack, run.stack)]
+        counts = [f"{each.laps[0] / 1e6:.1f} M" for each in (run, without_fpu)]
+        rows.append((label, *sizes, *counts, f"{multiply_adds(model) / 1e6:.2f} M"))
+    header = ("Export", "Flash", "RAM", "Of it stack", "Instructions", "With no FPU")
+    title = "From a frame to a name on a Cortex-M4, with one photo each of 40 people"
+    show(title, (*header, "Multiply-adds"), rows)
+
+
+if __name__ == "__main__":
+    logging.getLogger("facesieve").setLevel(logging.ERROR)
+    with tempfile.TemporaryDirectory() as name:
+        for table in (show_speed, show_sizes):
+            table(arguments(__doc__).data, Path(name))
