@@ -15,6 +15,7 @@ from facesieve.features.augment import reframe
 from facesieve.model.conditions import MAX_DIRECTIONS, condition_shifts
 from facesieve.model.format import to_bytes
 from facesieve.model.model import Experience, Settings
+from facesieve.model.scorer import Doubts
 from facesieve.photos.sources import labelled
 from facesieve.screening import usable
 from facesieve.training.recipe import LabelledCrops
@@ -25,6 +26,12 @@ from facesieve.training.train import recipe_for
 FOLDER = Path(facesieve.__file__).parent / "priors"
 HELD_OUT = 600  # people with one photo, who teach nothing and on whom the spread is measured
 CONDITIONS = (800, 12)  # how many are drawn, and on how many faces each
+DOUBTS = {  # set on the development photos of docs/results.md
+    ("jets", "detect"): Doubts(least=0, studio=0.36),
+    ("jets", "none"): Doubts(least=0.08, studio=0.36),
+    ("spots", "detect"): Doubts(least=0.12, studio=0.36),
+    ("spots", "none"): Doubts(least=0.3, studio=0.36),
+}
 WIDE = Framing(replace(FRAME, shape=(120, 110), eye_row=0.4, eye_gap=0.48 * 70 / 110))
 
 
@@ -60,6 +67,7 @@ def prior(name, faces, framing):
         model.calibration,
         spread=at_length(spread, default.encoder.length, model.encoder.length),
         conditions=model.calibration.conditions[:0],
+        doubts=DOUBTS[name, framing.align],
         people=HELD_OUT,
     )
     shifts = strongest_shifts(model, default.encoder, faces)

@@ -1,7 +1,6 @@
 """The default recipe: Gabor jets at learned locations, in templates of 500 bytes."""
 
 import math
-from typing import ClassVar
 
 from facesieve.arrays import Ints
 from facesieve.features.augment import Augmentation
@@ -27,7 +26,7 @@ class JetsRecipe(SieveRecipe):
     augmentation = Augmentation(
         jitter=0.008, cut_off=0.1, cover=0.15, blur=0.3, side_light=0.5, shadow=0.15
     )
-    doubts: ClassVar = {"detect": Doubts(0, 0.36), "none": Doubts(0.08, 0.36)}
+    doubts = Doubts(least=0.14, studio=0.1)
 
     def new_sampler(self, locations: Ints) -> Jets:
         return Jets(locations, _BANK, _N_SIGNED[self.align])

@@ -53,7 +53,7 @@ class SieveRecipe(Recipe):
     shrinkage: ClassVar[float]  # of each location's within-person scatter
     nuisance_axes_per_location: ClassVar[float]
     augmentation: ClassVar[Augmentation]
-    doubts: ClassVar[dict[str, Doubts]]  # by alignment
+    doubts: ClassVar[Doubts]  # of a model that is learned wholly from the user's photos
 
     def __init__(self, settings: Settings, align: str, prior: Model | None) -> None:
         super().__init__(settings, align, prior)
@@ -171,13 +171,16 @@ class SieveStudy(Study):
         faces, prior, align = self._faces, self._prior, self._recipe.align
         shifts = condition_shifts(encoder, encoder.width, faces.crops, align, _CONDITIONS)
         spread = measured_spread(unit(encoder(faces.crops)), faces.labels)
-        people = faces.n_people
+        doubts, people = self._recipe.doubts, faces.n_people
         if prior:
             theirs = at_length(prior.calibration.spread, prior.encoder.length, encoder.length)
-            spread = math.sqrt(self._share * spread**2 + (1 - self._share) * theirs**2)
+            spread = math.sqrt(self._blend(spread**2, theirs**2))
+            doubts = Doubts(*map(self._blend, doubts, prior.calibration.doubts))
             people += prior.calibration.people
-        doubts = self._recipe.doubts[align]
         return Calibration(spread, condition_directions(shifts), doubts, people)
+
+    def _blend(self, own: float, inherited: float) -> float:
+        return self._share * own + (1 - self._share) * inherited
 
     @cached_property
     def _lessons(self) -> Lessons:

@@ -1,6 +1,5 @@
 """The recipe for microcontrollers: a few small patches, in templates of 64 bytes."""
 
-from typing import ClassVar
 
 from facesieve.arrays import Ints
 from facesieve.features.augment import Augmentation
@@ -17,12 +16,12 @@ class SpotsRecipe(SieveRecipe):
     default_budget = 32
     width = 8
     template_bytes = 64
-    shrinkage = 0.3
+    shrinkage = 0.1
     nuisance_axes_per_location = 0.64
     augmentation = Augmentation(
-        jitter=0.005, cut_off=0.1, cover=0.1, blur=0.3, mottle=0.5, side_light=0.4, shadow=0.5
+        jitter=0.003, cut_off=0.05, cover=0.05, blur=0.2, mottle=0.8, side_light=0.4, shadow=0.1
     )
-    doubts: ClassVar = {"detect": Doubts(0.1, 0.36), "none": Doubts(0.3, 0.36)}
+    doubts = Doubts(least=0.3, studio=0.1)
 
     def new_sampler(self, locations: Ints) -> Spots:
         return Spots(locations)
