@@ -20,7 +20,7 @@ from facesieve.photos.photo import Photo, Points
 Box = tuple[int, int, int, int]
 
 _ONLY_NOISE = 0.8  # roughness
-_MIN_EYE_DISTANCE = 4  # pixels; listed eyes that are nearer were not given in pixels
+MIN_EYE_DISTANCE = 4  # pixels; listed eyes that are nearer were not given in pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,9 +134,9 @@ class Cropper:
         eyes = known[np.argsort(known[:2, 0])]
         known[:2] = eyes
         is_outside = (eyes < 0).any() or (eyes > image.shape[1::-1]).any()
-        if is_outside or math.dist(*eyes) < _MIN_EYE_DISTANCE:
+        if is_outside or math.dist(*eyes) < MIN_EYE_DISTANCE:
             raise NoFaceError(
-                f"its listed eyes lie outside it or under {_MIN_EYE_DISTANCE} pixels apart; "
+                f"its listed eyes lie outside it or under {MIN_EYE_DISTANCE} pixels apart; "
                 "give them in pixels"
             )
         if is_blank(align(to_grey(image), eyes, self.framing.frame)):

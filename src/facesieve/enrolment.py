@@ -16,7 +16,7 @@ from facesieve.names import name_key
 from facesieve.photos.photo import Photo
 from facesieve.screening import usable
 
-_CLEARLY = 1e-4  # the false-match rate at which a photo clearly shows someone
+CLEARLY = 1e-4  # the false-match rate at which a photo clearly shows someone
 _UNLIKE = 0.3  # of how alike the person's photos usually are; set on the development photos
 _SAME_PHOTO = 0.92  # a cosine; a photo has 0.94 or more to its own template
 _BATCH = 256
@@ -79,7 +79,7 @@ def _problems(
     model: Model, photos: Sequence[CroppedPhoto], force: bool
 ) -> Iterator[tuple[CroppedPhoto, PhotoError]]:
     people = model.gallery.people
-    clearly = model.calibration.threshold(len(people), _CLEARLY)
+    clearly = model.calibration.threshold(len(people), CLEARLY)
     for start in range(0, len(photos), _BATCH):
         batch = photos[start : start + _BATCH]
         crops = [each.crops[0] for each in batch]
@@ -102,7 +102,7 @@ def _review(model: Model, photos: Sequence[CroppedPhoto]) -> None:
     cosines = scorer.cosines(vectors)
     cosines[np.arange(len(photos)), owners] = -np.inf
     rivals = cosines.argmax(axis=1)
-    clearly = model.calibration.threshold(len(gallery.people), _CLEARLY)
+    clearly = model.calibration.threshold(len(gallery.people), CLEARLY)
     is_double = (scorer.scores(vectors, rivals) > clearly) & (rivals != owners)
     for row in np.flatnonzero(is_double).tolist():
         people = (gallery.people[owners[row]], gallery.people[rivals[row]])

@@ -104,8 +104,8 @@ class Recognizer:
 
         Examples
         --------
-        >>> Recognizer.train(orl.images[:20], orl.target[:20], recipe="spots").people
-        ['0', '1']
+        >>> Recognizer.train(orl.images[[0, 10]], ["s1", "s2"], recipe="spots").people
+        ['s1', 's2']
         """
         from facesieve.training import train
         from facesieve.training.recipe import LabelledCrops

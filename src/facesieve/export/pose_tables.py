@@ -30,7 +30,7 @@ def define_framing(out: Definitions, framing: Framing, holds_crop: bool, has_fin
         eye_points=out.array("uint16_t", "EYE_POINTS_OF_MESH", eye_points),
         n_eye_points=len(eye_points),
         bend_reach=pose.BEND_REACH,
-        min_eye_distance=float(crops._MIN_EYE_DISTANCE),
+        min_eye_distance=float(crops.MIN_EYE_DISTANCE),
         holds_crop=holds_crop,
     )
 

@@ -127,7 +127,7 @@ def _define_quality(out: Definitions, framing: Framing) -> str:
         max_roughness=float(quality.MAX_ROUGHNESS),
         min_sharpness=float(quality.MIN_SHARPNESS[framing.align]),
         min_height=float(quality.MIN_FACE_HEIGHT),
-        min_curvature=quality._MIN_CURVATURE,
+        min_curvature=quality.MIN_CURVATURE,
         n_cells=quality.N_CELLS,
         plain_spans=out.array("uint8_t", "PLAIN_SPANS", plain_spans.astype(int)),
         eye_line=quality.EYE_LINE,
@@ -151,7 +151,7 @@ def _define_calibration(out: Definitions, calibration: scorer.Calibration) -> st
         assumed_likeness=scorer.ASSUMED_LIKENESS,
         assumed_pairs=scorer.ASSUMED_PAIRS,
         false_match_rate=calibration.false_match_rate,
-        clear_rate=enrolment._CLEARLY,
+        clear_rate=enrolment.CLEARLY,
     )
 
 

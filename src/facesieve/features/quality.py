@@ -24,7 +24,7 @@ EYE_LINE, MOUTH_LINES = 3, slice(6, 9)
 HIDDEN_EYE_CELLS, HIDDEN_MOUTH_CELLS = 5, 20
 SHADOW = 24  # a plain cell over the mouth that is no brighter may be only unlit
 
-_MIN_CURVATURE = 0.35  # of the contrast; faces have 0.6 and more
+MIN_CURVATURE = 0.35  # of the contrast; faces have 0.6 and more
 
 
 class Flaw(StrEnum):
@@ -95,7 +95,7 @@ def is_blank(crop: Bytes) -> bool:
     """Whether the crop is one tone, or as evenly shaded as a wall."""
     coarse = cv2.resize(crop.astype(np.float32), (14, 16), interpolation=cv2.INTER_AREA)
     curvature = math.hypot(*(cv2.norm(np.diff(coarse, 2, axis)) for axis in (0, 1))) / 14
-    return bool(curvature <= _MIN_CURVATURE * cv2.meanStdDev(crop)[1].item() + 1e-3)
+    return bool(curvature <= MIN_CURVATURE * cv2.meanStdDev(crop)[1].item() + 1e-3)
 
 
 def _curvature(lines: Bytes, lag: int) -> float:

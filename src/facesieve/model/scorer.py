@@ -14,7 +14,7 @@ against a gallery of this size.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import cv2
@@ -116,7 +116,8 @@ class Scorer:
         self._calibration = calibration
         self._codec = codec
         self._gallery = gallery
-        self.profile = lru_cache(_ALL_AT_ONCE)(self._profile)
+        # Not a method: a cache of one would keep this scorer in memory after its model has gone.
+        self.profile = lru_cache(_ALL_AT_ONCE)(partial(_profile, calibration, codec, gallery))
         self.threshold = calibration.threshold(len(gallery.people))
 
     def closest(self, vectors: Floats) -> Ints:
@@ -136,13 +137,6 @@ class Scorer:
         agreement = np.vecdot(vectors @ self._calibration.conditions.T, conditions)
         return self._calibration.score(np.vecdot(vectors, centres), agreement, likeness)
 
-    def _profile(self, person: int) -> Profile:
-        templates = self._gallery.templates[self._gallery.rows(person)]
-        total = self._codec.unpack(templates).sum(axis=0)
-        centre = unit(total)
-        likeness = expected_likeness(len(templates), float(total @ total))
-        return Profile(centre, self._calibration.conditions @ centre, np.array(likeness))
-
     def _closest_of_many(self, vector: Floats) -> int:
         signs = self._codec.signs(self._codec.pack(vector[None]))
         _, nearest = cv2.batchDistance(
@@ -158,6 +152,14 @@ class Scorer:
     @cached_property
     def _signs(self) -> Floats:
         return np.asarray(self._codec.signs(self._gallery.templates))
+
+
+def _profile(calibration: Calibration, codec: Codec, gallery: Gallery, person: int) -> Profile:
+    templates = gallery.templates[gallery.rows(person)]
+    total = codec.unpack(templates).sum(axis=0)
+    centre = unit(total)
+    likeness = expected_likeness(len(templates), float(total @ total))
+    return Profile(centre, calibration.conditions @ centre, np.array(likeness))
 
 
 def expected_likeness(count: int, squared_length: float) -> float:
