@@ -46,16 +46,15 @@ def test_a_failed_write_is_not_acknowledged(client, monkeypatch):
     assert client.names(face(30, 1)) == ["unknown"]
 
 
-def test_replaced_models_do_not_pile_up(synthetic_model):
+def test_a_replaced_model_is_freed_at_once(synthetic_model):
     service = Service(synthetic_model)
     service.model.judge(face(3, 7)[None])
     scorer = weakref.ref(service.model.scorer)
     gc.disable()
     try:
-        for person in ("p3", "p4"):
-            with service.editing() as recognizer:
-                recognizer.forget(person)
-            assert person not in service.model.gallery.people
+        with service.editing() as recognizer:
+            recognizer.forget("p3")
+        assert "p3" not in service.model.gallery.people
         assert scorer() is None
     finally:
         gc.enable()

@@ -1,6 +1,5 @@
 """Listening on an address, and running the application there until it is stopped."""
 
-import gc
 import logging
 import socket
 from collections.abc import Callable
@@ -32,7 +31,6 @@ def serve(
         service = Service(model)
         _prepare(service)
         server = web_server(service, Access(api_key))
-        gc.freeze()  # so that collections need not look through every imported module
         on_ready(url_of(listener))
         server.run([listener])
 

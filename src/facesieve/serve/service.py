@@ -1,6 +1,5 @@
 """What the API and the page both do with a model file: look at photos, and change its people."""
 
-import gc
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -48,7 +47,6 @@ class Service:
         """The file's model, locked against other writers, and on disk when the block ends."""
         with Recognizer.edit(self._path) as recognizer:
             yield recognizer
-        gc.collect()  # a replaced model's scorer refers to itself, and would pile up with others
 
 
 def decoded(content: bytes) -> Bytes:
