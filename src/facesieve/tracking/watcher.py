@@ -156,8 +156,9 @@ class Watcher:
             if verdict.person or visit.n_looks >= FAIR_LOOKS:
                 return verdict
         stay = visit.latest.time - visit.start
-        if stay >= PATIENCE and visit.latest.flaw:
-            log.warning("Someone was in view for %.0f s, but %s.", stay, visit.latest.flaw)
+        if stay >= PATIENCE:
+            cause = visit.latest.flaw or "too few frames show the face well"
+            log.warning("Someone was in view for %.0f s, but %s.", stay, cause)
         return None
 
 
