@@ -76,24 +76,36 @@ def outcomes(visitors, events):
 
 
 def visits(muct, folder):
-    """Clips of 720p with someone in view a third of the time: five members and two strangers."""
-    scenes = {"One at a time": Counter(), "Two who cross": Counter(), "Behind a pillar": Counter()}
+    """Five members and two strangers in turn, with someone in view a third of the time."""
+    in_turn = [(number, door.walk_up(5 + 15 * number, 5)) for number in range(HOUSEHOLD + 2)]
+    show_outcomes({"One at a time": play(muct, folder, in_turn, seconds=105)})
+
+
+def occlusions(muct, folder):
+    """A member who passes behind a stranger, and a stranger who passes behind a pillar."""
+    rightwards = [(2, 150, 350, 180), (7, 1130, 350, 180)]
+    leftwards = [(2, 1130, 360, 200), (7, 150, 360, 200)]
+    crossing = play(muct, folder, [(0, rightwards), (-1, leftwards)], seconds=8)
+    pillar = play(muct, folder, [(-2, rightwards)], seconds=8, pillar=(540, 740))
+    show_outcomes({"Two who cross": crossing, "Behind a pillar": pillar})
+
+
+def play(muct, folder, parts, seconds, pillar=None):
+    """The outcomes of one 720p clip for each group. A part is a place in the group and a route."""
+    counts = Counter()
     for group in muct.groups(HOUSEHOLD + 2):
         members = group[:HOUSEHOLD]
-        recognizer = muct.household(members)
+        cast = [(group[place], route) for place, route in parts]
+        visitors = [
+            door.Visitor(person if person in members else None, muct.cut_outs(person), route)
+            for person, route in cast
+        ]
+        clip = door.write_clip(folder / "door.mp4", visitors, seconds, pillar=pillar)
+        counts += outcomes(visitors, list(muct.household(members).watch(clip)))
+    return counts
 
-        def visitor(person, route, members=members):
-            return door.Visitor(person if person in members else None, muct.cut_outs(person), route)
 
-        in_turn = [visitor(one, door.walk_up(5 + 15 * n, 5)) for n, one in enumerate(group)]
-        rightwards = [(2, 150, 350, 180), (7, 1130, 350, 180)]
-        leftwards = [(2, 1130, 360, 200), (7, 150, 360, 200)]
-        crossing = [visitor(group[0], rightwards), visitor(group[-1], leftwards)]
-        clips = [(in_turn, None), (crossing, None), ([visitor(group[-2], rightwards)], (540, 740))]
-        for counts, (visitors, pillar) in zip(scenes.values(), clips, strict=True):
-            seconds = 15 if len(visitors) < 3 else 15 * len(visitors)
-            clip = door.write_clip(folder / "door.mp4", visitors, seconds, pillar=pillar)
-            counts += outcomes(visitors, list(recognizer.watch(clip)))
+def show_outcomes(scenes):
     columns = ["Right", "Member unnamed", "Wrong name", "Missed", "Surplus"]
     rows = [
         [scene, counts.total() - counts["Surplus"], *(counts[column] for column in columns)]
@@ -229,7 +241,9 @@ def memory(muct, folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (memory, visits, strangers, enrolment, cpu)}
+    parts = {
+        part.__name__: part for part in (memory, visits, occlusions, strangers, enrolment, cpu)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with muct/ and protocols/")
     parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))

@@ -7,6 +7,7 @@ import pytest
 
 from facesieve import FacesieveError, Recognizer
 from facesieve.crops import pixels_of
+from facesieve.features.gabor import unit
 from facesieve.tracking import follower, watcher
 from facesieve.tracking.looks import Lookout
 from facesieve.tracking.visits import N_BEST, Visit
@@ -98,6 +99,16 @@ def test_a_clear_face_replaces_only_an_unclear_one(household, orl, logit, names)
         events += watching.weigh(number / 10, [replace(look, time=number / 10)])
     departures = [event for event in events + watching.finish() if event.event == "left"]
     assert [event.person for event in departures] == names
+
+
+def test_one_spoilt_look_does_not_start_a_second_visit(household, orl):
+    own, odd = (Lookout().looks(household.model, 0, orl[one][2])[0] for one in ("s9", "s12"))
+    watching, events = watcher.Watcher(household.model), []
+    for number, share in enumerate([0] * 6 + [1] + [0.6] * 6):
+        look = replace(own, time=number / 10)
+        vars(look)["vector"] = unit(share * odd.vector + (1 - share) * own.vector)
+        events += watching.weigh(look.time, [look])
+    assert story(events + watching.finish()) == one_visit(None)
 
 
 def test_a_pause_of_the_callers_is_no_absence(household, orl):

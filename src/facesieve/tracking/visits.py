@@ -18,6 +18,7 @@ from facesieve.tracking.follower import separation
 from facesieve.tracking.looks import Look
 
 N_BEST = 8  # looks that a visit keeps
+FAIR_LOOKS = 5  # the fewest that establish a visit, and from which anyone is called a stranger
 
 _MISTAKEN = 1e-4  # the rate at which a look of one person may be taken for another in view
 _NEAR = 1.0  # the separation within which a face may be the one that was last seen there
@@ -103,8 +104,10 @@ def assign(looks: list[Look], visits: Iterable[Visit]) -> Pairs:
     candidates = list(itertools.product(looks, visits))
     by_face = {(look, visit): visit.likeness(look) for look, visit in candidates}
     by_place = {(look, visit): visit.nearness(look) for look, visit in candidates}
+    # A face that is still half behind a pillar may start a visit, which must not outbid its own.
+    established = {pair: fit for pair, fit in by_face.items() if pair[1].n_looks >= FAIR_LOOKS}
     pairs: Pairs = {}
-    for fits in (by_face, by_place):
+    for fits in (established, by_face, by_place):
         for look, visit in sorted(fits, key=fits.__getitem__, reverse=True):
             if fits[look, visit] > 0 and look not in pairs and visit not in pairs.values():
                 pairs[look] = visit

@@ -22,13 +22,12 @@ from facesieve.model.model import Model
 from facesieve.photos.sources import Image
 from facesieve.results import Event
 from facesieve.tracking.looks import Look, Lookout, check_finds_faces
-from facesieve.tracking.visits import Visit, assign
+from facesieve.tracking.visits import FAIR_LOOKS, Visit, assign
 
 GLANCES = {3: 0.1, 10: 0.1, 20: 0.1}  # the early tries: after so many looks, this share of the rate
 FAIR_SHARE = 0.6  # the try after a fair look, which is the one that can declare a stranger
 LAST_SHARE = 0.1  # the try as a stranger leaves, who may since have given a better view
 
-FAIR_LOOKS = 5  # the fewest from which anyone is called a stranger
 PATIENCE = 3.0  # seconds for which the view must have stopped improving
 ABSENCE = 3.0  # seconds out of sight that end a visit
 
