@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     int32_t number; /* of the request */
     int32_t status; /* what its function returned */
-    int32_t is_enrolled, known, closest, flaw;
+    int32_t is_enrolled, known, closest, flaw, by_eyes;
     float score, threshold;
 } reply;
 
@@ -28,9 +28,10 @@ static size_t saved_size;
 static fs_face face;
 
 static void answer(int32_t number, int status, fs_match match, const request *asked) {
-    reply said = {number, status, 0, match.known, match.closest, 0, match.score, match.threshold};
+    reply said = {number,       status,        0,
+                  match.known,  match.closest, (int32_t)match.flaw,
+                  face.by_eyes, match.score,   match.threshold};
     uint8_t bytes[FS_TEMPLATE_BYTES];
-    said.flaw = (int32_t)match.flaw;
     if (asked->action <= SCENE && asked->person >= 0)
         said.is_enrolled =
             (asked->is_forced ? fs_force_enroll : fs_enroll)(&own, asked->person, &face);
@@ -69,9 +70,10 @@ static int act(const request *asked, const fs_image *image) {
     case LANDMARKS:
         memcpy(&landmarks, asked->points, sizeof landmarks);
         return fs_from_landmarks(&face, image, &landmarks);
-    case VECTOR: /* a face that an earlier reply described, with its flaw for a point */
+    case VECTOR: /* a face that an earlier reply described, whose flaw and by_eyes are the point */
         memcpy(face.vector, image->pixels, sizeof face.vector);
         face.flaw = (fs_flaw)(int)asked->points[0];
+        face.by_eyes = (int)asked->points[1];
         face.featureless = face.flaw == FS_FEATURELESS;
         return 1;
     case FORGET:

@@ -30,7 +30,7 @@ class Device:
         sources = [Path(folder, "facesieve.c"), Path(__file__).with_suffix(".c")]
         self.program = board(sources, folder, flags)
         codec = recognizer.model.codec
-        whole = ("number", "status", "is_enrolled", "known", "closest", "flaw")
+        whole = ("number", "status", "is_enrolled", "known", "closest", "flaw", "by_eyes")
         self._reply = np.dtype(
             [
                 *((name, "<i4") for name in whole),

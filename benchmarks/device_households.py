@@ -14,8 +14,9 @@ from households import households, rates
 
 from facesieve import Recognizer
 from facesieve.export.pose_tables import FIVE_LANDMARKS
+from facesieve.faces.detect import find_faces
+from facesieve.features.graph import FIDUCIALS
 from facesieve.photos.decode import read_image, to_grey
-from facesieve.photos.sources import labelled
 from facesieve.training.train import untrained
 
 WIDTH, HEIGHT = 240, 320
@@ -23,17 +24,17 @@ NOISE = 0.03  # the standard deviation of each coordinate, as a share of the eye
 N_ON_DEVICE, N_BUILT_IN = 300, 15  # households
 
 
-def frames_and_landmarks(data, faces):
-    """Each photo as a frame, and the five points that MUCT's makers placed on it, with noise."""
-    marked = {photo.path: photo.points for photo in labelled(data / "muct")}
-    rng, frames, landmarks = np.random.default_rng(0), [], []
-    for photo in faces.photos:
-        grey = to_grey(read_image(photo.source))
-        frames.append(cv2.resize(grey, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
-        points = np.array([marked[photo.path].get(name, (np.nan,) * 2) for name in FIVE_LANDMARKS])
-        points = (points + 0.5) * WIDTH / grey.shape[1] - 0.5
-        landmarks.append(points + NOISE * math.dist(*points[:2]) * rng.standard_normal((5, 2)))
-    return frames, landmarks
+def frame_of(photo):
+    grey = to_grey(read_image(photo.source))
+    return cv2.resize(grey, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+
+
+def noisy_landmarks(frames):
+    """Five points of the mesh that Python finds in each frame, with noise."""
+    rng, five = np.random.default_rng(0), [list(FIDUCIALS).index(name) for name in FIVE_LANDMARKS]
+    for frame in frames:
+        face = find_faces(frame)[0]
+        yield face.points[five] + NOISE * math.dist(*face.eyes) * rng.standard_normal((5, 2))
 
 
 def first_faces(device, requests):
@@ -42,7 +43,8 @@ def first_faces(device, requests):
 
 
 def again(reply, person=-1):
-    return request(VECTOR, reply.vector.view(np.uint8)[None], [reply.flaw], person=person)
+    vector = reply.vector.view(np.uint8)[None]
+    return request(VECTOR, vector, [reply.flaw, reply.by_eyes], person=person)
 
 
 def enrolled_on_device(device, names, to_enrol, to_probe):
@@ -76,8 +78,8 @@ def built_in(faces, frames, folder):
 
 def main(data, folder):
     faces = held_out(data, "MUCT")
-    frames, landmarks = frames_and_landmarks(data, faces)
-    pairs = list(zip(frames, landmarks, strict=True))
+    frames = list(map(frame_of, faces.photos))
+    pairs = list(zip(frames, noisy_landmarks(frames), strict=True))
     drawn, columns = households(faces, 3, number=N_ON_DEVICE), []
     for recipe in ("jets", "spots"):
         device = Device(Recognizer(untrained(recipe)), folder, finder=True)

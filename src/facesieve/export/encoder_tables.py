@@ -6,7 +6,7 @@ import numpy as np
 
 from facesieve.arrays import Array, Floats
 from facesieve.errors import FacesieveError
-from facesieve.export.literals import NULL, Definitions, in_16_bits, literal, struct
+from facesieve.export.literals import NULL, Definitions, whole_numbers, literal, struct
 from facesieve.export.pose_tables import define_view
 from facesieve.features import lighting, spots
 from facesieve.features.gabor import GaborBank
@@ -89,9 +89,9 @@ def _sampler(out: Definitions, name: str, sampler: Sampler, quadrant: int) -> st
 
 
 def _define_spots(out: Definitions, name: str) -> str:
-    log, log_step = in_16_bits(spots.LOG)
+    log, log_step = whole_numbers(spots.LOG)
     # A pattern has unit length and 49 cells, so at this scale its products fit 32 bits.
-    patterns, pattern_step = in_16_bits(np.pad(spots.PATTERNS, [(0, 0), (0, 0), (0, 1)]), 4000)
+    patterns, pattern_step = whole_numbers(np.pad(spots.PATTERNS, [(0, 0), (0, 0), (0, 1)]), 4000)
     return out.struct(
         "fs_spots",
         name,
@@ -143,7 +143,7 @@ def _outwards(factors: Array, quadrant: int) -> Array:
 
 def _define_lighting(out: Definitions, name: str) -> str:
     centred = lighting.GAMMA - lighting.GAMMA.max() / 2
-    gamma, tone_step = in_16_bits(centred, _LARGEST_TONE)
+    gamma, tone_step = whole_numbers(centred, _LARGEST_TONE)
     fine, coarse, neighbourhood = (
         _define_blur(out, f"{name}_TAPS_{number}", sigma) for number, sigma in enumerate(BLURS)
     )

@@ -67,7 +67,7 @@ def string(text: str) -> str:
     return f'"{escaped.decode()}"'
 
 
-def in_16_bits(values: Array, largest: float = 32767) -> tuple[Array, float]:
+def whole_numbers(values: Array, largest: float = 32767) -> tuple[Array, float]:
     """Whole numbers that reach `largest`, and the step that scales them back."""
     step = max(float(np.abs(values).max()), 1e-12) / largest
     return np.rint(values / step).astype(np.int16), step

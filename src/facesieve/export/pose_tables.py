@@ -6,7 +6,7 @@ import numpy as np
 
 from facesieve import crops
 from facesieve.arrays import Floats
-from facesieve.export.literals import NULL, Definitions, in_16_bits, literal, struct
+from facesieve.export.literals import NULL, Definitions, whole_numbers, literal, struct
 from facesieve.faces import pose
 from facesieve.faces.framing import Framing
 from facesieve.features.graph import FIDUCIALS
@@ -50,9 +50,9 @@ def _flat_grid(shape: tuple[int, int]) -> str:
 def _define_grid(out: Definitions, framing: Framing) -> str:
     if framing.mean_face is None:
         return _flat_grid(framing.frame.shape)
-    depth, step = in_16_bits(framing.mean_face.depth)
+    depth, step = whole_numbers(framing.mean_face.depth, largest=127)
     spacing = (pose.NODE_SPACING, pose.NODE_SPACING)
-    table = out.array("int16_t", "NODE_DEPTHS", depth)
+    table = out.array("int8_t", "NODE_DEPTHS", depth)
     return literal([*framing.frame.shape, *depth.shape, spacing, table, step])
 
 

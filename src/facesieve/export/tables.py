@@ -166,7 +166,7 @@ def _entries(model: Model) -> list[str]:
             templates, lengths, gallery.ranking[rows], strict=True
         ):
             packed = "{" + ",".join(map(str, template.tolist())) + "}"
-            fields = (person, length, sum_length, ranking if ranking.size else [0], packed)
+            fields = (person, False, length, sum_length, ranking if ranking.size else [0], packed)
             entries.append(literal(fields))
     return entries
 

@@ -21,6 +21,7 @@ void fs_describe_nothing(fs_face *face) {
 
 /* This uses up the source. */
 void fs_describe(const fs_model *model, fs_source *source, int may_be_blank, fs_face *face) {
+    face->by_eyes = 0;
     const int is_small = source->samples && fs_face_height(source) < model->quality.min_height;
     if (source->samples && model->framing.holds_crop) cut_crop(source, face);
     const int is_blank = may_be_blank && fs_is_blank(model, source);

@@ -28,7 +28,7 @@ typedef struct {
     int height, width;
     int rows, columns;
     fs_point spacing;
-    const int16_t *depth; /* at each node, or NULL for a flat face */
+    const int8_t *depth; /* at each node, or NULL for a flat face */
     float depth_step;
 } fs_grid;
 

@@ -29,11 +29,12 @@ FS_OWN_FRAME static int open_at_points(fs_source *source, const fs_image *image,
     return 1;
 }
 
-static int from_source(fs_face *face, fs_source *source, int is_open) {
+static int from_source(fs_face *face, fs_source *source, int is_open, int by_eyes) {
     if (is_open)
         fs_describe(&fs_builtin_model, source, 1, face);
     else
         fs_describe_nothing(face);
+    face->by_eyes = by_eyes;
     return is_open;
 }
 
@@ -41,7 +42,8 @@ int fs_from_eyes(fs_face *face, const fs_image *image, const float eyes[4]) {
     const int left = eyes[0] <= eyes[2] ? 0 : 2, right = 2 - left;
     const fs_point points[2] = {{eyes[left], eyes[left + 1]}, {eyes[right], eyes[right + 1]}};
     fs_source source;
-    return from_source(face, &source, open_at_points(&source, image, points, 2));
+    const int is_open = open_at_points(&source, image, points, 2);
+    return from_source(face, &source, is_open, 1);
 }
 
 int fs_from_frame(fs_face *face, const uint8_t *frame, int width, int height, int stride,
@@ -68,7 +70,9 @@ FS_OWN_FRAME static int open_at_landmarks(fs_source *source, const fs_image *ima
 
 int fs_from_landmarks(fs_face *face, const fs_image *image, const fs_landmarks *landmarks) {
     fs_source source;
-    return from_source(face, &source, open_at_landmarks(&source, image, landmarks));
+    const int is_open = open_at_landmarks(&source, image, landmarks);
+    const int is_flat = !fs_builtin_model.framing.grid.depth; /* and so uses only the eyes */
+    return from_source(face, &source, is_open, is_flat);
 }
 
 void fs_template(const fs_face *face, uint8_t bytes[FS_TEMPLATE_BYTES]) {

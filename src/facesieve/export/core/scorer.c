@@ -91,13 +91,19 @@ FS_OWN_FRAME static float agreement_of(const fs_model *model, const float *vecto
     return agreement / sum_length;
 }
 
-/* The cosine that another photo should have to the mean of a person's templates. */
+/* The cosine that another photo should have to the mean of a person's templates. Two loose
+   eye points make the photos of one sitting look unalike, which would lift the doubt that such a
+   sitting needs. So photos placed by those never count as less alike than a lone one is assumed. */
 static float expected_likeness(const fs_calibration *rule, fs_entries album) {
     const float count = (float)album.count, sum_length = album.entries->sum_length;
     const float n_pairs = count * (count - 1) / 2;
     const float sum_over_pairs = fs_max(sum_length * sum_length - count, 0) / 2;
     const float assumed = rule->assumed_pairs * rule->assumed_likeness;
-    const float between_photos = (sum_over_pairs + assumed) / (n_pairs + rule->assumed_pairs);
+    float between_photos = (sum_over_pairs + assumed) / (n_pairs + rule->assumed_pairs);
+    for (size_t i = 0; i < album.count; i++) {
+        if (album.entries[i].by_eyes)
+            between_photos = fs_max(between_photos, rule->assumed_likeness);
+    }
     return between_photos * fs_root(count / (1 + (count - 1) * between_photos));
 }
 
