@@ -21,6 +21,7 @@ from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.sources import labelled
 
 WIDTH, HEIGHT = 240, 320
+DECLARATION = "extern const fs_finder fs_builtin_finder;\n"
 
 
 class Found(NamedTuple):
@@ -32,7 +33,7 @@ class Found(NamedTuple):
 def write_finder(folder):
     """Write the finder alone as facesieve.h and facesieve.c, and give the sources of a program."""
     header, source = join_core(finder.HEADERS, finder.SOURCES)
-    Path(folder, "facesieve.h").write_text(header + finder.DECLARATION)
+    Path(folder, "facesieve.h").write_text(header + DECLARATION)
     Path(folder, "facesieve.c").write_text(source + finder.finder_tables())
     return [Path(folder, "facesieve.c"), Path(__file__).with_suffix(".c")]
 

@@ -16,15 +16,6 @@ from facesieve.export.quantise import ACTIVATION_ONE, GROUP, quantise
 HEADERS = ("finder.h",)
 SOURCES = ("pixels.c", "network.c", "proposals.c", "mesh.c", "outline.c", "finder.c")
 
-DECLARATION = """
-/* The finder to pass to `fs_find`. */
-#ifdef __cplusplus
-extern "C" const fs_finder fs_builtin_finder;
-#else
-extern const fs_finder fs_builtin_finder;
-#endif
-"""
-
 NOTICE = f"""\
 The face finder's tables are derived from {assets.BLAZEFACE.name} (BlazeFace) and
 {assets.FACE_MESH.name} (Face Mesh), of {assets.MEDIAPIPE.requirement}.
