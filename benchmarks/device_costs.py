@@ -7,17 +7,16 @@ from pathlib import Path
 
 import numpy as np
 from common import HERE, arguments, duration, peer, show
-from harness import FPU, CortexM4, Host
+from harness import FPU, SMALLEST, CortexM4, Host
 
 from facesieve import Recognizer, datasets
 from facesieve.export import export_c
 from facesieve.export.encoder_tables import BLURS
-from facesieve.export.pose_tables import FIVE_LANDMARKS
+from facesieve.export.pose_tables import FIVE_INDICES
 from facesieve.export.tables import encoders_of
 from facesieve.faces.align import resize
 from facesieve.faces.detect import find_faces
 from facesieve.features import lighting, spots
-from facesieve.features.graph import FIDUCIALS
 from facesieve.model.samplers import Jets, PlainJets, Spots
 from facesieve.training.sieve import FRAME
 
@@ -34,7 +33,6 @@ EXPORTS = [
     ("spots", None, True),
     ("jets", None, True),
 ]
-FIRMWARE = ("-Os", "-fno-math-errno")
 
 
 def show_speed(data, folder):
@@ -95,7 +93,7 @@ def show_sizes(data, folder):
     orl = datasets.load_orl(data / "orl")
     frame = np.zeros((320, 240), np.uint8)
     frame[48:272, 28:212] = resize(orl.images[orl.conditions["shot"] == 6][0], (224, 184))
-    five = find_faces(frame)[0].points[[list(FIDUCIALS).index(name) for name in FIVE_LANDMARKS]]
+    five = find_faces(frame)[0].points[FIVE_INDICES]
     given = five.astype("<f4").tobytes() + frame.tobytes()
 
     rows, models = [], {}
@@ -106,8 +104,8 @@ def show_sizes(data, folder):
         model = models[recipe, budget]
         _, source, *_ = export_c(Recognizer(model), folder, finder=finder)
         sources = [source, HERE / "firmware.c"]
-        without_fpu = CortexM4(sources, folder, FIRMWARE).run(given)
-        board = CortexM4(sources, folder, (*FIRMWARE, *FPU))
+        without_fpu = CortexM4(sources, folder, SMALLEST).run(given)
+        board = CortexM4(sources, folder, (*SMALLEST, *FPU))
         run = board.run(given)
         label = recipe + (f", {budget} jets" if budget else "") + (", finder" if finder else "")
         sizes = [f"{size:,}" for size in (board.flash, board.ram + run.stack, run.stack)]

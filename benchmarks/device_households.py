@@ -13,9 +13,8 @@ from face_sets import held_out
 from households import households, rates
 
 from facesieve import Recognizer
-from facesieve.export.pose_tables import FIVE_LANDMARKS
+from facesieve.export.pose_tables import FIVE_INDICES
 from facesieve.faces.detect import find_faces
-from facesieve.features.graph import FIDUCIALS
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.training.train import untrained
 
@@ -31,10 +30,11 @@ def frame_of(photo):
 
 def noisy_landmarks(frames):
     """Five points of the mesh that Python finds in each frame, with noise."""
-    rng, five = np.random.default_rng(0), [list(FIDUCIALS).index(name) for name in FIVE_LANDMARKS]
+    rng = np.random.default_rng(0)
     for frame in frames:
         face = find_faces(frame)[0]
-        yield face.points[five] + NOISE * math.dist(*face.eyes) * rng.standard_normal((5, 2))
+        noise = NOISE * math.dist(*face.eyes) * rng.standard_normal((5, 2))
+        yield face.points[FIVE_INDICES] + noise
 
 
 def first_faces(device, requests):

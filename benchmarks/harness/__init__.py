@@ -19,6 +19,8 @@ SANITIZED = (
     "-fsanitize=address,undefined,float-cast-overflow",
     "-fno-sanitize-recover",
 )
+CHECKED = ("-O0", *SANITIZED[2:])  # quicker to build
+SMALLEST = ("-Os", "-fno-math-errno")
 FPU = ("-mfpu=fpv4-sp-d16", "-mfloat-abi=hard")
 
 _FIRMWARE = (

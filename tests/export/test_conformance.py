@@ -10,17 +10,16 @@ import onnx
 import onnxruntime
 import pytest
 from device import CROP, EYES, LANDMARKS, SCENE, Device, request
-from harness import FPU, CortexM4
+from harness import CHECKED, FPU, CortexM4
 from synthetic import faces
 
 from facesieve import Recognizer, datasets
 from facesieve.crops import Cropper, pixels_of
 from facesieve.export import export_onnx
-from facesieve.export.pose_tables import FIVE_LANDMARKS
+from facesieve.export.pose_tables import FIVE_INDICES, FIVE_LANDMARKS
 from facesieve.export.tables import FLAWS
 from facesieve.faces.align import resize
 from facesieve.faces.detect import find_faces
-from facesieve.features.graph import FIDUCIALS
 from facesieve.features.quality import Flaw, is_blank
 from facesieve.model.model import Judgement
 from facesieve.photos.photo import Photo
@@ -28,8 +27,6 @@ from facesieve.photos.photo import Photo
 RECIPES = ["jets", "spots", "choi2012", "gokberk2003"]
 FORMAT_1 = Path(__file__).parents[1] / "model/format-1"
 OLD_FILES = sorted(set(FORMAT_1.glob("*.model")) - {FORMAT_1 / "graph.model"})  # which is refused
-CHECKED = ("-O0", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover")
-FIVE = [list(FIDUCIALS).index(name) for name in FIVE_LANDMARKS]
 FEATURELESS = Judgement(None, -1, False, Flaw.FEATURELESS)
 
 # How far a score may stray. Resampling rounds some pixels the other way, and the mesh is rounded.
@@ -129,7 +126,7 @@ def on_orl(orl):
 def frames(orl):
     """Members and strangers, and then a member who is far away, with each one's five landmarks."""
     near = [resize(photo, (224, 184)) for photo in orl[:3, 4]] + list(orl[3:6, 4])
-    pairs = [(frame, find_faces(frame)[0].points[FIVE]) for frame in near]
+    pairs = [(frame, find_faces(frame)[0].points[FIVE_INDICES]) for frame in near]
     return [*pairs, (resize(near[0], (17, 14)), (pairs[0][1] + 0.5) / 13 - 0.5)]
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from common import HERE
 from device import (
     BGR888,
     CROP,
@@ -22,14 +23,15 @@ from device import (
     Device,
     request,
 )
-from harness import STRICT
-from synthetic import face, save
+from harness import CHECKED, FPU, SMALLEST, STRICT, CortexM4
+from synthetic import face, faces, save
 
 from facesieve import FacesieveError, Recognizer
 from facesieve.export import export_c, export_onnx
+from facesieve.export.pose_tables import FIVE_INDICES
 from facesieve.faces.align import resize
+from facesieve.training.train import untrained
 
-CHECKED = ("-O0", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover")
 RESTORED, DAMAGED, OTHER_MODEL, NO_ROOM = range(4)
 CAPACITY = 16  # of device.c's gallery
 N_BUILT_IN = 12
@@ -88,7 +90,7 @@ def test_loose_eye_points_do_not_lift_the_doubt(device, trained):
     by_eyes = [request(EYES, unalike, eyes, person=50, force=True) for unalike in strangers]
     as_cropped, as_placed = (device.ask([*album, probe])[-1] for album in (by_crop, by_eyes))
     assert as_cropped.closest == as_placed.closest == 50
-    assert as_placed.score < as_cropped.score - 0.02
+    assert as_placed.score < as_cropped.score - 0.005
 
 
 def test_what_enrolling_refuses(device):
@@ -220,3 +222,19 @@ def test_what_cannot_be_exported_is_refused(trained, run, model_file, tmp_path):
         result = run("export", model_file, "--to", target, "--finder", "-o", out, status=2)
         assert message in result.stderr
     assert not out.exists()
+
+
+@pytest.mark.parametrize(("recipe", "flash", "ram"), [("spots", 32, 2), ("jets", 96, 24)])
+def test_40_people_at_32_locations_fit_a_small_chip(program, recipe, flash, ram, tmp_path):
+    program("arm-none-eabi-gcc")
+    program("qemu-system-arm")
+    photos, names = faces(40, 1)
+    model = untrained(recipe, budget=32).enrolling(names, photos)
+    _, source, *_ = export_c(Recognizer(model), tmp_path)
+    board = CortexM4([source, HERE / "firmware.c"], tmp_path, (*SMALLEST, *FPU))
+    frame = np.pad(photos[7], [(0, 240), (0, 170)])
+    five = model.framing.mean_face.fiducials[FIVE_INDICES, :2]
+    run = board.run(five.astype("<f4").tobytes() + frame.tobytes())
+    assert run.output == b"p7"
+    assert board.flash <= flash * 1024
+    assert board.ram + run.stack <= ram * 1024

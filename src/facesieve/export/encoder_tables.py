@@ -6,7 +6,7 @@ import numpy as np
 
 from facesieve.arrays import Array, Floats
 from facesieve.errors import FacesieveError
-from facesieve.export.literals import NULL, Definitions, whole_numbers, literal, struct
+from facesieve.export.literals import NULL, Definitions, literal, struct, whole_numbers
 from facesieve.export.pose_tables import define_view
 from facesieve.features import lighting, spots
 from facesieve.features.gabor import GaborBank

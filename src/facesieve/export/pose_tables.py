@@ -6,7 +6,7 @@ import numpy as np
 
 from facesieve import crops
 from facesieve.arrays import Floats
-from facesieve.export.literals import NULL, Definitions, whole_numbers, literal, struct
+from facesieve.export.literals import NULL, Definitions, literal, struct, whole_numbers
 from facesieve.faces import pose
 from facesieve.faces.framing import Framing
 from facesieve.features.graph import FIDUCIALS
@@ -14,6 +14,7 @@ from facesieve.model.encoder import View
 
 EYES = ("left_eye", "right_eye")
 FIVE_LANDMARKS = (*EYES, "nose_tip", "left_mouth_corner", "right_mouth_corner")
+FIVE_INDICES = [list(FIDUCIALS).index(name) for name in FIVE_LANDMARKS]
 
 
 def define_framing(out: Definitions, framing: Framing, holds_crop: bool, has_finder: bool) -> str:
@@ -23,8 +24,8 @@ def define_framing(out: Definitions, framing: Framing, holds_crop: bool, has_fin
     by_moments = None if mesh is None else _by_moments(mesh.astype(float))
     return struct(
         grid=_define_grid(out, framing),
-        by_eyes=out.array("fs_camera", "BY_EYES", _by_points(framing, EYES)),
-        by_landmarks=out.array("fs_camera", "BY_LANDMARKS", _by_points(framing, FIVE_LANDMARKS)),
+        by_eyes=out.array("fs_camera", "BY_EYES", _by_points(framing, 2)),
+        by_landmarks=out.array("fs_camera", "BY_LANDMARKS", _by_points(framing, 5)),
         by_moments=out.array("fs_camera", "BY_MOMENTS", by_moments),
         mesh=out.array("float", "MEAN_MESH", mesh),
         eye_points=out.array("uint16_t", "EYE_POINTS_OF_MESH", eye_points),
@@ -56,13 +57,13 @@ def _define_grid(out: Definitions, framing: Framing) -> str:
     return literal([*framing.frame.shape, *depth.shape, spacing, table, step])
 
 
-def _by_points(framing: Framing, names: tuple[str, ...]) -> list[Floats]:
-    """The camera that each coordinate of these landmarks adds. A flat face uses only the eyes."""
+def _by_points(framing: Framing, count: int) -> list[Floats]:
+    """The camera that each coordinate of the first landmarks adds. A flat face uses only two."""
     if framing.mean_face is None:
         points = np.column_stack([framing.frame.eyes, np.zeros(2)])
     else:
-        points = framing.mean_face.fiducials[[list(FIDUCIALS).index(name) for name in names]]
-    return _by_coordinate(lambda found: pose.fit_camera(points, found[: len(points)]), len(names))
+        points = framing.mean_face.fiducials[FIVE_INDICES[:count]]
+    return _by_coordinate(lambda found: pose.fit_camera(points, found[: len(points)]), count)
 
 
 def _by_moments(mesh: Floats) -> list[Floats]:

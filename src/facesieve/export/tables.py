@@ -162,9 +162,8 @@ def _entries(model: Model) -> list[str]:
         templates = gallery.templates[rows]
         lengths = np.linalg.norm(model.codec.levels(templates), axis=1)
         sum_length = np.linalg.norm(model.codec.unpack(templates).sum(axis=0))
-        for template, length, ranking in zip(
-            templates, lengths, gallery.ranking[rows], strict=True
-        ):
+        rankings = gallery.ranking[rows]
+        for template, length, ranking in zip(templates, lengths, rankings, strict=True):
             packed = "{" + ",".join(map(str, template.tolist())) + "}"
             fields = (person, False, length, sum_length, ranking if ranking.size else [0], packed)
             entries.append(literal(fields))
