@@ -3,6 +3,7 @@
 import csv
 import json
 import logging
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -35,7 +36,7 @@ def released(*words):
         source = f"git+file://{HERE.parent.resolve()}@{RELEASE}"
         subprocess.run([HOME / "bin/python", "-m", "pip", "install", "-q", source], check=True)
     command = [HOME / "bin/facesieve", *map(str, words)]
-    return subprocess.run(command, check=True, capture_output=True, text=True, env={}).stdout
+    return subprocess.check_output(command, text=True, env=os.environ | {"PYTHONPATH": ""})
 
 
 def listing(photos, path):
