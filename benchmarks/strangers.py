@@ -41,7 +41,9 @@ def comparisons(faces, model, count):
         profiles = map(scorer.profile, range(len(albums)))
         centres, conditions, likeness = map(np.array, zip(*profiles, strict=True))
         agreement = probes @ model.calibration.conditions.T @ conditions.T
-        draws.append((np.array(gallery.people), probes @ centres.T, agreement, likeness))
+        imbalance = (probes * model.calibration.balance) @ centres.T
+        measures = (probes @ centres.T, agreement, imbalance, likeness)
+        draws.append((np.array(gallery.people), measures))
     return draws
 
 
@@ -53,12 +55,12 @@ def named(faces, model, size, count, rate=0.01, doubts=None, excused=()):
     calibration = replace(model.calibration, doubts=doubts or model.calibration.doubts)
     usable, names = encoded(faces, model).usable[faces.can_probe], faces.names[faces.can_probe]
     hits = total = 0
-    for people, cosines, agreement, likeness in comparisons(faces, model, count):
+    for people, measures in comparisons(faces, model, count):
         is_own = names[:, None] == people
         for pair in excused:
             is_own |= np.outer(np.isin(names, pair), np.isin(people, pair))
         n_people = len(people) - 1 if size == "all" else min(size, len(people) - 1)
-        scores = calibration.score(cosines, agreement, likeness)
+        scores = calibration.score(*measures)
         passes = (scores > calibration.threshold(n_people, rate)) & usable[:, None] & ~is_own
         if size == "all":
             hits, total = hits + passes.any(axis=1).sum(), total + len(names)
@@ -112,7 +114,7 @@ def worst_cells(data, models):
 
 
 def without_the_set(data, models):
-    """Refit the studio doubt on the other sets' development photos, to keep them under 0.75%."""
+    """Refit the studio doubt on the other sets' development photos, to keep them under 1.25%."""
     rows = []
     for name, align in ALIGNMENTS.items():
         others = [
@@ -122,12 +124,12 @@ def without_the_set(data, models):
         def doubts(align, studio):
             return Doubts(models["jets", align].calibration.doubts.least, studio)
 
-        for studio in np.arange(0, 1, 0.05):
+        for studio in np.arange(0, 1, 0.1):
             cells = [
                 worst(faces, models["jets", how], doubts=doubts(how, studio), excused=LOOK_ALIKES)
                 for faces, how in others
             ]
-            if max(map(percent, cells)) <= 0.75:
+            if max(map(percent, cells)) <= 1.25:
                 break
         faces, model = held_out(data, name), models["jets", align]
         cells = [worst(faces, model, rate=r, doubts=doubts(align, studio)) for r in (0.01, 0.001)]

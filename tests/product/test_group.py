@@ -15,7 +15,8 @@ from facesieve.grouping.clusters import cluster_faces
 from facesieve.model.scorer import Calibration, Doubts
 
 LENGTH = 800
-CALIBRATION = Calibration(LENGTH**-0.5, np.eye(1, LENGTH, dtype=np.float32), Doubts(0, 0.3), 100)
+CONDITIONS = np.eye(1, LENGTH, dtype=np.float32)
+CALIBRATION = Calibration(LENGTH**-0.5, CONDITIONS, np.zeros(LENGTH), Doubts(0, 0.3), 100)
 
 
 def vectors_of(people, likeness, studio=0.0, condition=0.0):

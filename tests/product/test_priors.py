@@ -13,6 +13,7 @@ from facesieve.features.graph import uniform_subset
 from facesieve.model.format import to_bytes
 from facesieve.model.model import Settings
 from facesieve.model.priors import packaged
+from facesieve.photos.photo import Photo
 from facesieve.training.recipe import LabelledCrops
 from facesieve.training.sieve import FRAME
 from facesieve.training.train import recipe_for
@@ -73,6 +74,15 @@ def test_the_learned_locations_beat_a_grid_where_identity_lies_in_one_place(reci
 
     assert (study.candidates[study.choose(3)] < 28).all()
     assert rank1(study.choose(3)) >= max(0.9, rank1(uniform_subset(study.candidates, 3)) + 0.2)
+
+
+def test_photos_with_only_their_eyes_listed_give_a_model_without_a_pose():
+    eyes = {"left_eye": (18, 28), "right_eye": (52, 28)}
+    by_eyes = Recognizer.train([Photo(face(0, 0), points=eyes)], "one").model
+    by_landmarks = Recognizer.train(listed([face(0, 0)]), "one").model
+    assert by_eyes.framing.mean_face is None
+    assert by_landmarks.framing.mean_face
+    assert by_eyes.calibration.doubts.least > by_landmarks.calibration.doubts.least
 
 
 def test_a_model_of_ones_own_serves_as_a_prior(trained, run, tmp_path):

@@ -76,7 +76,7 @@ def model_tables(model: Model, has_finder: bool) -> str:
         encoder=define_encoder(out, "ENCODER", model.encoder, quadrant),
         ranker=ranker,
         codec=(codec.length, codec.bits, codec.n_bytes, LEVEL_WIDTHS[codec.bits]),
-        calibration=_define_calibration(out, model.calibration),
+        calibration=_define_calibration(out, model),
         gallery=(out.array("fs_entry", "ENTRIES", _entries(model)), len(model.gallery)),
         n_people=len(model.gallery.people),
         names=out.array("const char *", "NAMES", map(string, model.gallery.people)),
@@ -139,14 +139,19 @@ def _define_quality(out: Definitions, framing: Framing) -> str:
     )
 
 
-def _define_calibration(out: Definitions, calibration: scorer.Calibration) -> str:
+def _define_calibration(out: Definitions, model: Model) -> str:
+    calibration, width = model.calibration, model.encoder.width
     return struct(
         spread=calibration.spread,
         conditions=define_weights(out, "CONDITIONS", calibration.conditions),
+        balance=out.array("float", "BALANCE", calibration.balance[::width]),
+        balance_run=width,
         least_doubt=calibration.doubts.least,
         studio_doubt=calibration.doubts.studio,
         condition_doubt=scorer.CONDITION_DOUBT,
         condition_slack=scorer.CONDITION_SLACK,
+        imbalance_doubt=scorer.IMBALANCE_DOUBT,
+        imbalance_slack=scorer.IMBALANCE_SLACK,
         everyday_likeness=scorer.EVERYDAY_LIKENESS,
         assumed_likeness=scorer.ASSUMED_LIKENESS,
         assumed_pairs=scorer.ASSUMED_PAIRS,

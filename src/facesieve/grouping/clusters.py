@@ -37,6 +37,7 @@ class Merges(NamedTuple):
 
     cosine: Floats  # the mean between a face of one branch and a face of the other
     agreement: Floats  # the part of that mean that lies along the condition directions
+    imbalance: Floats  # the mean cosine of the lower faces, less that of the upper ones
     likeness: Floats  # the mean cosine within the branch whose faces are less alike
     n_pairs: Floats  # how many pairs of faces the means are over
 
@@ -74,7 +75,7 @@ def _join(sums: Floats, sizes: Ints, shown_in: sparse.csr_array, calibration: Ca
     tree = hierarchy.linkage(_distances(means, shown_in, calibration), "average")
     branches = tree[:, :2].astype(int)
     merges = Merges(*np.transpose(list(_measure(branches, sums, sizes, calibration))))
-    scores = calibration.score(merges.cosine, merges.agreement, merges.likeness)
+    scores = calibration.score(merges.cosine, merges.agreement, merges.imbalance, merges.likeness)
     scores[tree[:, 2] > _FAR] = -np.inf
 
     are_strangers = scores <= calibration.threshold(rate=_PAIR_RATE)
@@ -102,7 +103,7 @@ def _distances(means: Floats, shown_in: sparse.csr_array, calibration: Calibrati
 
 def _measure(
     branches: Ints, sums: Floats, sizes: Ints, calibration: Calibration
-) -> Iterator[tuple[float, float, float, float]]:
+) -> Iterator[tuple[float, ...]]:
     """The fields of `Merges`, a merge at a time. They all follow from the branches' sums."""
     unmerged = dict(enumerate(zip(sums, sizes.tolist(), strict=True)))
     for node, (left, right) in enumerate(branches.tolist(), start=len(sums)):
@@ -111,7 +112,8 @@ def _measure(
         n_pairs = n_one * n_other
         agreement = (calibration.conditions @ one) @ (calibration.conditions @ other)
         likeness = min(_likeness(one, n_one), _likeness(other, n_other))
-        yield float(one @ other) / n_pairs, float(agreement) / n_pairs, likeness, n_pairs
+        totals = (one @ other, agreement, (one * calibration.balance) @ other)
+        yield *(float(total) / n_pairs for total in totals), likeness, n_pairs
 
 
 def _likeness(total: Floats, count: int) -> float:
@@ -126,8 +128,9 @@ def _strangers_score(merges: Merges, is_refused: Bools, calibration: Calibration
     if not is_refused.any():
         return 0.0
     weights = merges.n_pairs * is_refused
-    cosine, agreement = np.average([merges.cosine, merges.agreement], axis=1, weights=weights)
-    return max(float(calibration.score(cosine, agreement, EVERYDAY_LIKENESS)), 0.0)
+    measures = [merges.cosine, merges.agreement, merges.imbalance]
+    cosine, agreement, imbalance = np.average(measures, axis=1, weights=weights)
+    return max(float(calibration.score(cosine, agreement, imbalance, EVERYDAY_LIKENESS)), 0.0)
 
 
 def _cut(branches: Ints, is_accepted: Bools) -> Ints:

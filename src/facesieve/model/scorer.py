@@ -5,11 +5,12 @@ photographed alike share more than chance gives, so the cosine c is marked down 
 
     score = c − doubt · (1 − c)
 
-The doubt has two parts. One grows with how far face and person lie the same way along the
-*condition directions*, in which blur, covers and odd light move every face. The other grows with
-how alike the person's own photos are, since a sitting that makes those alike does the same for
-strangers. A face is named if its score beats what a stranger reaches, at the false-match rate,
-against a gallery of this size.
+The doubt grows with each sign of such sharing: face and person lie the same way along the
+*condition directions*, in which blur, covers and odd light move every face; they are far more
+alike below the nose than above it, as behind one patterned mask; or the person's own photos are
+very alike, since a sitting that makes those alike does the same for strangers.
+A face is named if its score beats what a stranger reaches, at the false-match rate, against a
+gallery of this size.
 """
 
 import math
@@ -29,6 +30,8 @@ from facesieve.model.gallery import Gallery
 # Set on the development photos of docs/results.md, and on spoilt copies of them.
 CONDITION_SLACK = 0.5  # in spreads: the agreement along the conditions that chance gives
 CONDITION_DOUBT = 0.27  # for each spread of agreement beyond that
+IMBALANCE_SLACK = 0.3  # by how much one person's lower face may be more alike than the upper
+IMBALANCE_DOUBT = 2.0  # for each unit beyond that
 EVERYDAY_LIKENESS = 0.3  # the cosine of a photo to a few other everyday photos of its person
 ASSUMED_LIKENESS = 0.51  # the cosine between two photos of a person who has only one
 ASSUMED_PAIRS = 0.3  # how many measured pairs of photos that assumption counts for
@@ -52,6 +55,9 @@ class Calibration:
         The standard deviation of the cosine between two strangers.
     conditions : (r, length) array
         The condition directions, which are orthonormal.
+    balance : (length,) array
+        Weights that turn two vectors' product into the cosine of their lower faces less that of
+        their upper ones.
     doubts : Doubts
         How much doubt this kind of model needs.
     people : int
@@ -62,6 +68,7 @@ class Calibration:
 
     spread: float
     conditions: Floats
+    balance: Floats
     doubts: Doubts
     people: int
     false_match_rate: float = 0.01
@@ -72,7 +79,7 @@ class Calibration:
     @classmethod
     def naming_nobody(cls, length: int) -> "Calibration":
         """For a model that only ranks."""
-        return cls(math.inf, np.zeros((0, length), np.float32), Doubts(0, 0), people=0)
+        return cls(math.inf, np.zeros((0, length)), np.zeros(length), Doubts(0, 0), people=0)
 
     def threshold(self, n_people: int = 1, rate: float | None = None) -> float:
         """The score that a stranger beats, against any of so many people, at the given rate.
@@ -83,22 +90,27 @@ class Calibration:
         logistic_quantile = math.sqrt(3) / math.pi * math.log(max(odds, 1))
         return math.tanh(self.spread * logistic_quantile)
 
-    def score(self, cosines: Floats, agreement: Floats, likeness: Floats | float) -> Floats:
+    def score(
+        self, cosines: Floats, agreement: Floats, imbalance: Floats, likeness: Floats | float
+    ) -> Floats:
         """The rule itself.
 
         `agreement` is the part of each cosine that lies along the condition directions.
+        `imbalance` is the cosine of the lower faces less that of the upper ones.
         `likeness` is the cosine that another photo of the person is expected to reach.
         """
         from_condition = CONDITION_DOUBT * np.maximum(agreement / self.spread - CONDITION_SLACK, 0)
+        from_mask = IMBALANCE_DOUBT * np.maximum(imbalance - IMBALANCE_SLACK, 0)
         from_studio = self.doubts.studio * np.maximum(likeness - EVERYDAY_LIKENESS, 0)
-        doubt = self.doubts.least + from_condition + from_studio
+        doubt = self.doubts.least + from_condition + from_mask + from_studio
         scores = cosines - doubt * (1 - cosines)
         return np.asarray(np.clip(scores, -1, 1))
 
     def pair_scores(self, some: Floats, others: Floats) -> Floats:
         """Scores (n, m) between single faces, given as unit vectors (n, length) and (m, length)."""
         agreement = (some @ self.conditions.T) @ (others @ self.conditions.T).T
-        return self.score(some @ others.T, agreement, ASSUMED_LIKENESS)
+        imbalance = (some * self.balance) @ others.T
+        return self.score(some @ others.T, agreement, imbalance, ASSUMED_LIKENESS)
 
 
 class Profile(NamedTuple):
@@ -135,7 +147,8 @@ class Scorer:
         profiles = [self.profile(int(person)) for person in people]
         centres, conditions, likeness = map(np.array, zip(*profiles, strict=True))
         agreement = np.vecdot(vectors @ self._calibration.conditions.T, conditions)
-        return self._calibration.score(np.vecdot(vectors, centres), agreement, likeness)
+        imbalance = np.vecdot(vectors * self._calibration.balance, centres)
+        return self._calibration.score(np.vecdot(vectors, centres), agreement, imbalance, likeness)
 
     def _closest_of_many(self, vector: Floats) -> int:
         signs = self._codec.signs(self._codec.pack(vector[None]))

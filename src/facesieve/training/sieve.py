@@ -40,6 +40,7 @@ CANDIDATES = lattice(FRAME.shape, 18, 16, margin=3)
 FEWEST_TO_LEARN_FROM = 10  # people, beside a prior. Fewer leave no trace in the model.
 
 _NUISANCE_SHRINKAGE = 0.5  # of the mean variance; set on lfw-dev
+_LEVEL_EYES_DOUBT = 0.11  # set on the development photos
 _MAX_NUISANCE_RANK = 80
 _CONDITIONS = (240, 6)  # how many are drawn, and on how many faces each
 
@@ -78,7 +79,9 @@ class SieveRecipe(Recipe):
 
     def framing(self, photos: Sequence[Photo]) -> Framing:
         if self.prior:
-            return self.prior.framing
+            with_eyes_alone = sum(len(photo.points) == 2 for photo in photos)
+            has_pose = with_eyes_alone <= len(photos) / 2
+            return self.prior.framing if has_pose else replace(self.prior.framing, mean_face=None)
         mean_face = mean_face_of(photos, FRAME) if self.align == "detect" else None
         return Framing(FRAME, self.align, mean_face)
 
@@ -145,9 +148,21 @@ class SieveStudy(Study):
         conditions = self._columns(prior.calibration.conditions, chosen)
         if prior.experience.shifts is not None:
             conditions = encoder.join(self._columns(prior.experience.shifts, chosen))
-        directions = condition_directions(conditions)
-        spread = at_length(prior.calibration.spread, prior.encoder.length, encoder.length)
-        return encoder, replace(prior.calibration, spread=spread, conditions=directions)
+        calibration = Calibration(
+            at_length(prior.calibration.spread, prior.encoder.length, encoder.length),
+            condition_directions(conditions),
+            encoder.balance(self._framing.frame.shape[0]),
+            self._inherited_doubts(prior),
+            prior.calibration.people,
+        )
+        return encoder, calibration
+
+    def _inherited_doubts(self, prior: Model) -> Doubts:
+        """A prior that follows the pose needs more doubt on crops that only have level eyes."""
+        doubts = prior.calibration.doubts
+        if prior.framing.mean_face and not self._framing.mean_face:
+            return doubts._replace(least=doubts.least + _LEVEL_EYES_DOUBT)
+        return doubts
 
     def _learned(self, inherited: Ints, own: Ints) -> Encoder:
         """The prior's description of the inherited locations, and the photos' of their own."""
@@ -175,9 +190,10 @@ class SieveStudy(Study):
         if prior:
             theirs = at_length(prior.calibration.spread, prior.encoder.length, encoder.length)
             spread = math.sqrt(self._blend(spread**2, theirs**2))
-            doubts = Doubts(*map(self._blend, doubts, prior.calibration.doubts))
+            doubts = Doubts(*map(self._blend, doubts, self._inherited_doubts(prior)))
             people += prior.calibration.people
-        return Calibration(spread, condition_directions(shifts), doubts, people)
+        balance = encoder.balance(self._framing.frame.shape[0])
+        return Calibration(spread, condition_directions(shifts), balance, doubts, people)
 
     def _blend(self, own: float, inherited: float) -> float:
         return self._share * own + (1 - self._share) * inherited

@@ -1,6 +1,5 @@
 """The recipe for microcontrollers: a few small patches, in templates of 64 bytes."""
 
-
 from facesieve.arrays import Ints
 from facesieve.features.augment import Augmentation
 from facesieve.model.samplers import Spots

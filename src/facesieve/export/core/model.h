@@ -127,7 +127,10 @@ typedef struct {
 typedef struct {
     float spread;
     fs_weights conditions;
+    const float *balance; /* one weight for each run of so many values */
+    int balance_run;
     float least_doubt, studio_doubt, condition_doubt, condition_slack;
+    float imbalance_doubt, imbalance_slack;
     float everyday_likeness, assumed_likeness, assumed_pairs;
     float false_match_rate;
     float clear_rate; /* the rate at which a photo clearly shows someone */
