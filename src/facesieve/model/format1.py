@@ -16,7 +16,6 @@ import numpy as np
 from facesieve.arrays import Array, Bytes, Floats
 from facesieve.faces.align import Frame, align, resize
 from facesieve.faces.framing import Framing
-from facesieve.features.gabor import unit
 from facesieve.features.graph import uniform_subset
 from facesieve.model.codec import Codec
 from facesieve.model.conditions import condition_directions, condition_shifts
@@ -24,13 +23,14 @@ from facesieve.model.container import Contents, array_at
 from facesieve.model.fields import model_of, packed_texts
 from facesieve.model.model import Model
 from facesieve.model.schema import require
-from facesieve.model.scorer import Doubts
 from facesieve.model.weights import compact
 
 # Set on models that the first release trained on the development photos.
-_DOUBTS = Doubts(0, 0.36)
-_RANKER_DOUBTS = Doubts(0.3, 0.36)
-_RANKER_SPREAD = {"Pixels": 1.15, "Jets": 3.5}  # times that of random directions
+_OTHER_CAMERA_DOUBT = {"detect": 0.04, "none": 0.15}  # beyond what the file was calibrated for
+_STUDIO_DOUBT = 0.1
+_CONDITION_GAIN = 1.2  # since made-up faces show only part of what a condition does
+_RANKER_DOUBT = {"Pixels": 1.0, "Jets": 0.35}
+_RANKER_SPREAD = {"Pixels": 1.15, "Jets": 2.45}  # times that of random directions
 
 _MEAN_PICTURE_FRAME = Frame((80, 70), eye_row=0.35, eye_gap=0.48)
 _N_FACES = 16
@@ -53,13 +53,13 @@ def converted(contents: Contents) -> Model:
     else:
         fields["codec.bits"] = old["encoder"]["codec"]["bits"]
         model = model_of(fields)
-    drift = old["encoder"]["drift"]
-    return _with_conditions(model, _array(drift["directions"], payload) if drift else None)
+    return _with_conditions(model)
 
 
 def _general_fields(old: dict[str, Any]) -> dict[str, Any]:
     settings, frame, calibration = old["settings"], old["frame"], old["calibration"]
     options = {name: settings[name] for name in ("sampling", "search") if settings[name]}
+    spread, least_doubt = _spread_and_doubt([calibration["template"], calibration["person"]])
     return {
         "settings.recipe": settings["recipe"],
         **({"settings.budget": settings["budget"]} if settings["budget"] else {}),
@@ -72,9 +72,9 @@ def _general_fields(old: dict[str, Any]) -> dict[str, Any]:
         "framing.eye_gap": frame["eye_gap"],
         "framing.graph": settings["sampling"] == "graph",
         "framing.proportion": old["proportion"],
-        "calibration.spread": _spread(calibration["template"]),
-        "calibration.least_doubt": _DOUBTS.least,
-        "calibration.studio_doubt": _DOUBTS.studio,
+        "calibration.spread": spread,
+        "calibration.least_doubt": least_doubt + _OTHER_CAMERA_DOUBT[settings["align"]],
+        "calibration.studio_doubt": _STUDIO_DOUBT,
         "calibration.people": calibration["held_out"],
         "calibration.false_match_rate": settings["false_match_rate"],
         "experience.own_people": calibration["held_out"],
@@ -82,12 +82,20 @@ def _general_fields(old: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _spread(tail: dict[str, float]) -> float:
-    """The spread of the logistic that meets the old tail at one stranger in a thousand."""
-    height = tail["base"] + tail["slope"] * math.sqrt(math.log(1000))
-    require(math.isfinite(height), "its calibration holds NaN or infinity")
-    score = min(max(-math.expm1(-height), 0.01), 1 - 1e-9)
-    return math.atanh(score) / (math.sqrt(3) / math.pi * math.log(999))
+def _spread_and_doubt(tails: list[dict[str, float]]) -> tuple[float, float]:
+    """The spread and the least doubt with which today's threshold follows the old tails.
+
+    Strangers' old scores are taken as logistic about a mean, which the doubt then removes.
+    """
+    rates = np.array([1e-2, 1e-4])
+    heights = [tail["base"] + tail["slope"] * np.sqrt(-np.log(rates)) for tail in tails]
+    require(np.isfinite(heights).all(), "its calibration holds NaN or infinity")
+    cosines = np.clip(-np.expm1(-np.max(heights, axis=0)), 0.01, 1 - 1e-9)
+    quantiles = math.sqrt(3) / math.pi * np.log(1 / rates - 1)
+    _, mean = np.polyfit(quantiles, cosines, 1)
+    doubt = max(float(mean), 0) / (1 - min(float(mean), 0.99))
+    rarer_score = max(cosines[1] - doubt * (1 - cosines[1]), 0.01)
+    return math.atanh(rarer_score) / float(quantiles[1]), doubt
 
 
 def _gallery_fields(old: dict[str, Any], payload: memoryview) -> dict[str, Any]:
@@ -144,8 +152,7 @@ def _deciding_by_cosine(fields: dict[str, Any], length: int, sampler: str) -> Mo
             "gallery.ranking": vectors,
             "gallery.templates": np.zeros(vectors.shape, np.uint8),
             "calibration.spread": _RANKER_SPREAD[sampler] / math.sqrt(length),
-            "calibration.least_doubt": _RANKER_DOUBTS.least,
-            "calibration.studio_doubt": _RANKER_DOUBTS.studio,
+            "calibration.least_doubt": _RANKER_DOUBT[sampler],
         }
     )
     encoder = model.encoder
@@ -159,17 +166,14 @@ def _deciding_by_cosine(fields: dict[str, Any], length: int, sampler: str) -> Mo
     return replace(model, encoder=encoder, gallery=gallery)
 
 
-def _with_conditions(model: Model, old_directions: Floats | None) -> Model:
-    """`old_directions` are where the model's own training photos went when they were misframed."""
-
+def _with_conditions(model: Model) -> Model:
     def embed(pictures: Bytes) -> Floats:
         return model.embed(_as_cropped(pictures, model.framing))
 
     width = model.encoder.width if model.encoder.gains is not None else model.encoder.length
     shifts = condition_shifts(embed, width, _made_up_faces(), model.framing.align, _CONDITIONS)
-    if old_directions is not None:
-        shifts = np.concatenate([shifts, unit(old_directions)])
-    calibration = replace(model.calibration, conditions=condition_directions(shifts))
+    directions = compact(_CONDITION_GAIN * condition_directions(shifts))
+    calibration = replace(model.calibration, conditions=directions)
     return replace(model, calibration=calibration)
 
 

@@ -54,7 +54,7 @@ class Calibration:
     spread : float
         The standard deviation of the cosine between two strangers.
     conditions : (r, length) array
-        The condition directions, which are orthonormal.
+        The condition directions, which are orthogonal.
     balance : (length,) array
         Weights that turn two vectors' product into the cosine of their lower faces less that of
         their upper ones.
