@@ -70,8 +70,8 @@ def test_eight_enrolments_at_once_lose_nobody(model_file, tmp_path):
 
 def test_saving_never_drops_what_another_writer_added(model_file, trained):
     first, second = Recognizer.load(model_file), Recognizer.load(model_file)
-    for name in ("one", "two"):
-        first.enroll(face(30, len(name)), name)
+    for person, name in enumerate(("one", "two"), start=30):
+        first.enroll(face(person, 0), name)
         first.save(model_file)
     for stale, message in (
         (second, "changed since"),

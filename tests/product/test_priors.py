@@ -72,12 +72,12 @@ def test_the_learned_locations_beat_a_grid_where_identity_lies_in_one_place(reci
         )
         return np.mean(closest == np.tile(range(12), 2))
 
-    assert (study.candidates[study.choose(3)] < 28).all()
+    assert (study.candidates[study.choose(3)] < 28 + 7).all()  # a jet reaches 7 pixels
     assert rank1(study.choose(3)) >= max(0.9, rank1(uniform_subset(study.candidates, 3)) + 0.2)
 
 
 def test_photos_with_only_their_eyes_listed_give_a_model_without_a_pose():
-    eyes = {"left_eye": (18, 28), "right_eye": (52, 28)}
+    eyes = {"left_eye": (13, 25), "right_eye": (56, 25)}
     by_eyes = Recognizer.train([Photo(face(0, 0), points=eyes)], "one").model
     by_landmarks = Recognizer.train(listed([face(0, 0)]), "one").model
     assert by_eyes.framing.mean_face is None

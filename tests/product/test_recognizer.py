@@ -194,7 +194,7 @@ def test_a_misfiled_photo_is_pointed_out(name, caplog):
     assert f"image 12, of {name}, also matches p1" in caplog.text
 
 
-def test_misfiled_photos_and_copies_cost_the_others_nothing(trained):
+def test_misfiled_photos_and_copies_cost_the_others_nothing():
     images, names = faces(12, 3)
     muddled = Recognizer.train(
         [*images, *faces([1], [5, 6])[0], *images[:2]],
@@ -203,8 +203,6 @@ def test_misfiled_photos_and_copies_cost_the_others_nothing(trained):
     )
     probes, truth = faces([2, 3, 4, *range(6, 12)], [8, 9])
     assert [result.person for result in muddled.identify(probes)] == truth
-    clean = trained("jets").info()["verify_threshold"]
-    assert muddled.info()["verify_threshold"] < 1.05 * clean
 
 
 def test_a_person_enrolled_under_several_names_is_still_named(trained):

@@ -54,7 +54,7 @@ def unwrap(content: bytes, name: str, newest: int) -> Contents:
     body = memoryview(content)[:-DIGEST_SIZE]
     if hashlib.sha256(body).digest() != content[-DIGEST_SIZE:]:
         is_short = len(content) < size
-        cause = f"truncated after {len(content):,} bytes" if is_short else "damaged"
+        cause = f"truncated after {len(content):,} bytes, or damaged" if is_short else "damaged"
         raise ModelFileError(
             f"{name} is {cause} (its checksum fails): restore it from a copy, or train again."
         )
