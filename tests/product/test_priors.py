@@ -60,7 +60,7 @@ def test_enrolling_afterwards_gives_the_model_that_training_does(trained, recipe
 def test_the_learned_locations_beat_a_grid_where_identity_lies_in_one_place(recipe):
     images, names = faces(24, 3)
     accidents = faces(range(100, 172), 1)[0]
-    accidents[:, :28, :28] = images[:, :28, :28]
+    accidents[:, 30:50, 23:47] = images[:, 30:50, 23:47]
     settings = Settings(recipe, budget=3)
     taught = LabelledCrops(accidents[:36], np.array(names[:36]))
     study = recipe_for(settings, "none", None).study(taught, Framing(FRAME, "none"))
@@ -72,7 +72,7 @@ def test_the_learned_locations_beat_a_grid_where_identity_lies_in_one_place(reci
         )
         return np.mean(closest == np.tile(range(12), 2))
 
-    assert (study.candidates[study.choose(3)] < 28 + 7).all()  # a jet reaches 7 pixels
+    assert (np.abs(study.candidates[study.choose(3)] - (40, 35)) <= 12).all()
     assert rank1(study.choose(3)) >= max(0.9, rank1(uniform_subset(study.candidates, 3)) + 0.2)
 
 
