@@ -24,7 +24,7 @@ def arguments(description):
 
 
 def seconds(work, repeats=5, pick=np.median):
-    """The median, or another `pick`, of the times of `work`, after one run that warms caches and compiles."""
+    """The median, or another `pick`, of the times of `work`, after one run to warm up."""
     work()
     times = []
     for _ in range(repeats):

@@ -40,7 +40,7 @@ class FaceSet:
         return cls(photos, names, np.array(lights), *marks, key)
 
     def albums(self, count, rng, usable=True):
-        """For each person, the rows of up to `count` photos to enrol, from one sitting if it can."""
+        """For each person, the rows of up to `count` photos to enrol, of one sitting first."""
         albums = {}
         for name in np.unique(self.names[self.can_enrol & usable]):
             rows = rng.permutation(np.flatnonzero((self.names == name) & self.can_enrol & usable))

@@ -56,7 +56,7 @@ def rates(faces, drawn, name_them):
 
 
 def with_model(model, faces, probed=None):
-    """Names as `Recognizer.enroll` and `identify` give them, from vectors that are worked out once."""
+    """Names by the model's scorer, from vectors that are worked out only once."""
     read, other = encoded(faces, model), encoded(probed or faces, model)
 
     def name_them(enrolled, tested):

@@ -1,6 +1,6 @@
 """Poor photos, drawn on whole MUCT photos before any face is found.
 
-The covers follow each face's own outline, and their shapes and patterns are none that training draws.
+The covers follow each face's own outline, in shapes and patterns that training does not draw.
 """
 
 from dataclasses import replace

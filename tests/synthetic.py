@@ -1,4 +1,4 @@
-"""Made-up faces: smooth random patterns, one for each person, seen with noise and a change of exposure."""
+"""Made-up faces: a smooth random pattern a person, seen with noise and a change of exposure."""
 
 import cv2
 import numpy as np

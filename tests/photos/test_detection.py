@@ -99,7 +99,9 @@ def test_supplied_points_are_used_and_the_mesh_fills_in_the_rest(orl):
         "right_eye": tuple(detected.eyes[0]),
         "chin": tuple(detected.eyes[0]),
     }
-    ours, theirs = (cropper.read(Photo(orl[0, 0], points=points)).crops[0] for points in ({}, given))
+    ours, theirs = (
+        cropper.read(Photo(orl[0, 0], points=points)).crops[0] for points in ({}, given)
+    )
     np.testing.assert_array_equal(ours.pixels[:150], theirs.pixels[:150])
     assert np.abs(ours.graph - theirs.graph)[:-1].max() <= 5
     assert theirs.graph[-1].tolist() == theirs.graph[0].tolist() != ours.graph[-1].tolist()
