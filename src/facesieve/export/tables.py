@@ -116,7 +116,6 @@ def _rounded_up(count: int, multiple: int) -> int:
 def _define_quality(out: Definitions, framing: Framing) -> str:
     height, width = framing.frame.shape
     lines = quality.scan_rows(height)
-    plain_spans = np.floor(quality.PLAIN_LEVELS + quality.PLAIN_SHARE * np.arange(256))
     return struct(
         n_lines=quality.N_LINES,
         first_line=lines.start,
@@ -129,7 +128,8 @@ def _define_quality(out: Definitions, framing: Framing) -> str:
         min_height=float(quality.MIN_FACE_HEIGHT),
         min_curvature=quality.MIN_CURVATURE,
         n_cells=quality.N_CELLS,
-        plain_spans=out.array("uint8_t", "PLAIN_SPANS", plain_spans.astype(int)),
+        plain_levels=quality.PLAIN_LEVELS + 1e-3,  # so that a tie survives single precision
+        plain_share=quality.PLAIN_SHARE,
         eye_line=quality.EYE_LINE,
         first_mouth_line=quality.MOUTH_LINES.start,
         last_mouth_line=quality.MOUTH_LINES.stop - 1,

@@ -119,7 +119,7 @@ typedef struct {
     int roughness_lag, sharpness_lag;
     float min_variance, max_roughness, min_sharpness, min_height, min_curvature;
     int n_cells;
-    const uint8_t *plain_spans; /* by a cell's brightest level: the widest span that is plain */
+    float plain_levels, plain_share;
     int eye_line, first_mouth_line, last_mouth_line;
     int hidden_eye_cells, hidden_mouth_cells, shadow;
 } fs_quality;

@@ -60,7 +60,8 @@ static int plain_cells(const fs_quality *quality, const uint8_t *line, int width
             low = line[i] < low ? line[i] : low;
             high = line[i] > high ? line[i] : high;
         }
-        count += high > darkest && high - low <= quality->plain_spans[high];
+        const float widest = quality->plain_levels + quality->plain_share * (float)high;
+        count += high > darkest && (float)(high - low) <= widest;
     }
     return count;
 }

@@ -82,18 +82,17 @@ FS_OWN_FRAME static sharing sharing_of(const fs_model *model, const float *vecto
     const fs_calibration *rule = &model->calibration;
     const fs_weights *conditions = &rule->conditions;
     const float sum_length = album.entries->sum_length;
-    const float *weight = rule->balance;
     float of_face[FS_CONDITION_ROOM] = {0}, of_person[FS_CONDITION_ROOM] = {0};
     sharing shared = {0, 0};
     if (conditions->rows) fs_add_products(conditions, vector, 0, model->codec.length, 1, of_face);
-    for (int first = 0, in_run = 0; first < model->codec.length;) {
+    for (int first = 0; first < model->codec.length;) {
         float sums[CENTRE_RUN];
         const int count = fs_sum_templates(&model->codec, album, first, CENTRE_RUN, sums);
         if (conditions->rows)
             fs_add_products(conditions, sums, first, count, sum_length, of_person);
         for (int i = 0; i < count; i++) {
-            shared.imbalance += *weight * vector[first + i] * sums[i];
-            if (++in_run == rule->balance_run) in_run = 0, weight++;
+            const float weight = rule->balance[(unsigned)(first + i) / (unsigned)rule->balance_run];
+            shared.imbalance += weight * vector[first + i] * sums[i];
         }
         first += count;
     }
