@@ -29,7 +29,7 @@ CONDITIONS = (800, 12)  # how many are drawn, and on how many faces each
 DOUBTS = {  # set on the development photos of docs/results.md
     ("jets", "detect"): Doubts(least=0, studio=0.36),
     ("jets", "none"): Doubts(least=0.08, studio=0.36),
-    ("spots", "detect"): Doubts(least=0.12, studio=0.36),
+    ("spots", "detect"): Doubts(least=0.26, studio=0.36),
     ("spots", "none"): Doubts(least=0.3, studio=0.36),
 }
 WIDE = Framing(replace(FRAME, shape=(120, 110), eye_row=0.4, eye_gap=0.48 * 70 / 110))

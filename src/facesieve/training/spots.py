@@ -20,7 +20,7 @@ class SpotsRecipe(SieveRecipe):
     augmentation = Augmentation(
         jitter=0.003, cut_off=0.05, cover=0.05, blur=0.2, mottle=0.8, side_light=0.4, shadow=0.1
     )
-    doubts = Doubts(least=0.3, studio=0.1)
+    doubts = Doubts(least=0.4, studio=0.1)
 
     def new_sampler(self, locations: Ints) -> Spots:
         return Spots(locations)
