@@ -21,7 +21,7 @@ from facesieve.model.samplers import Jets, PlainJets, Spots
 from facesieve.training.sieve import FRAME
 
 PEERS = {"jets": ("LBPH", "LBPH"), "spots": ("Fisher", "Fisherfaces")}
-N_TURNS = 3  # ours and the peer's take turns, so that a busy spell slows them alike
+N_TURNS = 4  # ours and the peer's take turns, so that a busy spell slows them alike
 
 # The recipe, its budget, and whether the export has the finder.
 EXPORTS = [

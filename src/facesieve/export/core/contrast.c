@@ -1,4 +1,7 @@
 /* A crop's local contrast, as in Python's facesieve.features.lighting, in 16 bits a pixel. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "steps.h"
 #include "vectors.h"
 
@@ -18,12 +21,15 @@ static int16_t *ring_row(const row_ring *ring, int row) {
 }
 
 /* Weigh the lines that lie on each side of `lines[0]`. */
-static void weigh_lines(const fs_blur *blur, const int16_t *const *lines, int count, int16_t *out) {
+static void weigh_lines(const fs_blur *blur, const int16_t *const *lines, int count,
+                        int16_t *FS_RESTRICT out) {
+    const int reach = fs_min(blur->reach, FS_REACH_ROOM);
     for (int first = 0; first < count; first += BLUR_LANES) {
         int32_t sums[BLUR_LANES];
         for (int i = 0; i < BLUR_LANES; i++)
             sums[i] = blur->taps[0] * lines[0][first + i] + (1 << (TAP_BITS - 1));
-        for (int tap = 1; tap <= blur->reach; tap++) {
+        FS_UNROLLED
+        for (int tap = 1; tap <= reach; tap++) {
             const int16_t *before = lines[-tap] + first, *after = lines[tap] + first;
             for (int i = 0; i < BLUR_LANES; i++)
                 sums[i] += blur->taps[tap] * (int16_t)(before[i] + after[i]);
@@ -72,21 +78,35 @@ static float find_detail(const fs_lighting *lighting, const fs_source *source, c
         int16_t coarse[FS_ROW_ROOM], *detail = plane + row * ring->stride;
         blur_row(&lighting->fine, ring, row, detail);
         blur_row(&lighting->coarse, ring, row, coarse);
-        int32_t sum = 0;
-        for (int i = 0; i < ring->width; i++) {
+        for (int i = 0; i < (ring->stride & -BLUR_LANES); i++)
             detail[i] = (int16_t)(detail[i] - coarse[i]);
-            sum += detail[i] < 0 ? -detail[i] : detail[i];
-        }
+        const int body = FS_VECTOR_PART(ring->width, BLUR_LANES);
+        int32_t sum = 0;
+        for (int i = 0; i < body; i++)
+            sum += abs(detail[i]);
+        for (int i = body; i < ring->width; i++)
+            sum += abs(detail[i]);
         strength += (float)sum;
     }
     return strength / (float)(ring->height * ring->width);
 }
 
-static void read_strength(const int16_t *plane, const row_ring *ring, int row) {
-    const int16_t *detail = plane + row * ring->stride;
-    int16_t *strengths = ring_row(ring, row);
-    for (int i = 0; i < ring->stride; i++)
-        strengths[i] = (int16_t)((detail[i] < 0 ? -detail[i] : detail[i]) - MIDDLE);
+static void read_strength(const int16_t *FS_RESTRICT detail, int stride,
+                          int16_t *FS_RESTRICT strengths) {
+    for (int i = 0; i < (stride & -BLUR_LANES); i++)
+        strengths[i] = (int16_t)(abs(detail[i]) - MIDDLE);
+}
+
+/* 1 / sqrt(value), to five digits: a guess from the exponent's bits, and two Newton steps. Unlike
+   `sqrtf`, which may set errno, it can be vectorised. */
+static inline float inverse_root(float value) {
+    uint32_t bits;
+    float root;
+    memcpy(&bits, &value, sizeof bits);
+    bits = 0x5f375a86 - (bits >> 1);
+    memcpy(&root, &bits, sizeof root);
+    root *= 1.5f - 0.5f * value * root * root;
+    return root * (1.5f - 0.5f * value * root * root);
 }
 
 /* The plane has room for the crop's rows, and then for the ring. */
@@ -97,14 +117,15 @@ void fs_local_contrast(const fs_lighting *lighting, const fs_source *source, int
     const float least_scale = lighting->floor_share * mean_strength + lighting->floor;
 
     for (int row = -FS_REACH_ROOM; row < height; row++) {
-        if (row + FS_REACH_ROOM < height) read_strength(plane, &ring, row + FS_REACH_ROOM);
+        const int ahead = row + FS_REACH_ROOM;
+        if (ahead < height) read_strength(plane + ahead * stride, stride, ring_row(&ring, ahead));
         if (row < 0) continue;
         int16_t around[FS_ROW_ROOM], *pixels = plane + row * stride;
         blur_row(&lighting->neighbourhood, &ring, row, around);
-        for (int i = 0; i < ring.width; i++) {
+        for (int i = 0; i < stride; i++) {
             const float detail = pixels[i], scale = (float)(around[i] + MIDDLE) + least_scale;
-            const float size = fs_root(detail * detail + lighting->knee * scale * scale);
-            pixels[i] = fs_nearest(FS_FULL_CONTRAST * detail / size);
+            const float squared_size = detail * detail + lighting->knee * scale * scale;
+            pixels[i] = fs_nearest(FS_FULL_CONTRAST * detail * inverse_root(squared_size));
         }
     }
 }

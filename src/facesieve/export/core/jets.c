@@ -106,6 +106,7 @@ static void respond(const fs_jets *jets, const int16_t *kernels, const folded_wi
     for (int first = 0; first < jets->n_frequencies * n; first += n) {
         for (int u = 0; 2 * u <= n; u++) {
             float sums[N_PARTS] = {0, 0, 0, 0};
+            FS_UNROLLED
             for (int part = 0; part < N_PARTS; part++) {
                 if (!has_part(jets, u, part)) continue;
                 sums[part] = product(window->parts[part], kernels) * jets->step;
