@@ -125,7 +125,7 @@ def on_orl(orl):
 @pytest.fixture(scope="module")
 def frames(orl):
     """Members and strangers, and then a member who is far away, with each one's five landmarks."""
-    near = [resize(photo, (224, 184)) for photo in orl[:3, 4]] + list(orl[3:6, 4])
+    near = [resize(photo, (224, 184)) for photo in (*orl[:3, 4], *orl[:3, 0])] + list(orl[3:6, 4])
     pairs = [(frame, find_faces(frame)[0].points[FIVE_INDICES]) for frame in near]
     return [*pairs, (resize(near[0], (17, 14)), (pairs[0][1] + 0.5) / 13 - 0.5)]
 
