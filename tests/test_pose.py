@@ -1,6 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from synthetic import face, listed
 
+from facesieve.crops import Cropper
 from facesieve.faces.align import align
 from facesieve.faces.pose import MeanFace, in_photo, read_through
 from facesieve.features.graph import FIDUCIALS, FIDUCIALS_FROM_MESH
@@ -57,3 +61,15 @@ def test_two_eyes_give_the_crop_with_level_eyes():
 def test_the_mean_of_turned_copies_is_the_face_itself():
     meshes = [posed(yaw, roll) for yaw in (-0.4, 0.4) for roll in (-0.2, 0.5)]
     assert MeanFace.of(meshes, FRAMING.frame).mesh == pytest.approx(FACE.mesh, abs=0.5)
+
+
+def test_listed_landmarks_give_one_crop_whichever_side_is_called_left():
+    def crop(points):
+        return Cropper(FRAMING).read(replace(photo, points=points))
+
+    (photo,) = listed([face(0, 0)])
+    five = {name: photo.points[name] for name in FIVE}
+    swapped = dict(zip([FIVE[i] for i in (1, 0, 2, 4, 3)], five.values(), strict=True))
+    for points in (swapped, five | {"chin": (0, 0)}):
+        np.testing.assert_array_equal(crop(points).crops[0].pixels, crop(five).crops[0].pixels)
+    assert "far from its listed eyes" in str(crop(five | {"nose_tip": (400, 40)}).problem)

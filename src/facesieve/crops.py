@@ -130,9 +130,8 @@ class Cropper:
 
     def _listed(self, image: Bytes, points: Points) -> detect.Detection:
         """The face that listed landmarks describe. The mesh fills in any that a graph lacks."""
-        known = np.array([points.get(name, (np.nan, np.nan)) for name in FIDUCIALS], dtype=float)
-        eyes = known[np.argsort(known[:2, 0])]
-        known[:2] = eyes
+        known = _in_order(points)
+        eyes = known[:2]
         is_outside = (eyes < 0).any() or (eyes > image.shape[1::-1]).any()
         if is_outside or math.dist(*eyes) < MIN_EYE_DISTANCE:
             raise NoFaceError(
@@ -142,10 +141,27 @@ class Cropper:
         if is_blank(align(to_grey(image), eyes, self.framing.frame)):
             raise NoFaceError("blank around its listed eyes")
         face = detect.face_from_eyes(known)
+        if (np.linalg.norm(known - face.centre, axis=1) > face.size).any():
+            raise NoFaceError("a listed landmark lies far from its listed eyes; mend or clear it")
         if self.framing.graph and np.isnan(known).any():
             measured, _ = detect.measure(image, face)
             return replace(face, points=np.where(np.isnan(known), measured.points, known))
         return face
+
+
+def _in_order(points: Points) -> Floats:
+    """(30, 2), with each pair's left point first. NaN is unknown, which 0,0 also stands for."""
+    known = np.array([points.get(name, (np.nan, np.nan)) for name in FIDUCIALS], dtype=float)
+    others = known[2:]
+    others[~others.any(axis=1)] = np.nan
+    are_sides_swapped = known[0, 0] > known[1, 0]
+    for left, name in enumerate(FIDUCIALS):
+        if name.startswith("left_"):  # its right one comes next
+            pair = known[left : left + 2]
+            is_whole = not np.isnan(pair).any()
+            if pair[0, 0] > pair[1, 0] if is_whole else are_sides_swapped:
+                pair[:] = pair[::-1].copy()
+    return known
 
 
 def pixels_of(crops: Sequence[Crop]) -> Bytes:

@@ -18,7 +18,7 @@ from facesieve.screening import usable
 
 CLEARLY = 1e-4  # the false-match rate at which a photo clearly shows someone
 _UNLIKE = 0.3  # of how alike the person's photos usually are; set on the development photos
-_SAME_PHOTO = 0.92  # a cosine; a photo has 0.94 or more to its own template
+_SAME_PHOTO = 0.95  # a cosine between two templates; rounding alone leaves it above this
 _BATCH = 256
 _MAX_REVIEWED = 2000  # new photos, and people to compare them with
 
@@ -55,23 +55,24 @@ def screened(model: Model, photos: Sequence[CroppedPhoto], force: bool) -> list[
 
 
 def row_of(model: Model, photo: Path, rows: Bools) -> Bools:
-    """The one of a person's rows that came from a file: by its content, or else by its name."""
+    """The one of a person's rows that came from a file: by its face, or by a bare file name."""
     gallery = model.gallery
     person = gallery.people[gallery.owners[rows.argmax()]]
     crops = Cropper(model.framing).read(Photo(photo)).crops if photo.is_file() else ()
     if crops:
-        templates = model.codec.unpack(gallery.templates[rows])
-        cosines = (model.embed(pixels_of(crops)) @ templates.T).max(axis=0)
+        codec = model.codec
+        of_file = codec.unpack(codec.pack(model.embed(pixels_of(crops))))
+        cosines = (of_file @ codec.unpack(gallery.templates[rows]).T).max(axis=0)
         if cosines.max() > _SAME_PHOTO:
             row = np.flatnonzero(rows)[cosines.argmax()]
             return np.asarray(np.arange(len(gallery)) == row)
-    named = rows & np.array([file == photo.name for file in gallery.files])
+    named = rows & np.array([file == str(photo) for file in gallery.files])
     if named.sum() > 1:
         raise FacesieveError(
             f"{person} has {named.sum()} photos named {photo.name}: give the path of the file."
         )
     if not named.any():
-        raise FacesieveError(f"{person} has no photo {photo}: `facesieve info` lists them.")
+        raise FacesieveError(f"{person} has no photo {photo}: give a name that `info` lists.")
     return np.asarray(named)
 
 

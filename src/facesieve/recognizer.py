@@ -26,7 +26,7 @@ from facesieve.photos.footage import Footage, Frames
 from facesieve.photos.photo import person_name
 from facesieve.photos.sources import Image, Names, PathLike, Photos
 from facesieve.results import EnrolledPhoto, Event, Result, Verdict
-from facesieve.screening import common_proportion, under_one_name, usable
+from facesieve.screening import common_proportion, judged, under_one_name, usable
 from facesieve.tracking import portraits
 from facesieve.tracking.events import events_in
 from facesieve.tracking.watcher import ABSENCE, Watcher
@@ -37,7 +37,8 @@ class Recognizer:
 
     A photo is a path, a file's bytes, a Pillow image, or an array of uint8, uint16 or float that
     is grey (h, w) or colour (h, w, 3) in RGB order. Photos that cannot be used are named on the
-    "facesieve" logger, and the rest go on.
+    "facesieve" logger, and the rest go on. Threads may share one to recognise, but must take turns
+    to change it.
 
     Parameters
     ----------
@@ -122,7 +123,7 @@ class Recognizer:
         chosen.check_people(len({photo.person for photo in teaching}))
 
         framing = chosen.framing(wanted)
-        cropped = usable(Cropper(framing).read_all(wanted))
+        cropped = usable([judged(each, framing) for each in Cropper(framing).read_all(wanted)])
         framing = replace(framing, proportion=common_proportion(cropped))
         lessons = under_one_name([each for each in cropped if each.photo in teaching])
         if not lessons:

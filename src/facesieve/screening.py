@@ -3,12 +3,15 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from facesieve.crops import CroppedPhoto
-from facesieve.errors import FacesieveError
+from facesieve.errors import FacesieveError, PhotoError
 from facesieve.faces.detect import NO_FACE
+from facesieve.faces.framing import Framing
+from facesieve.features.quality import flaw_of
 from facesieve.photos.photo import Photo
 
 _MAX_STRETCH = 1.25  # between the proportions of two photos that are resized to one frame
@@ -36,6 +39,15 @@ def usable(photos: Sequence[CroppedPhoto]) -> list[CroppedPhoto]:
         n_skipped = len(photos) - len(kept)
         log.warning("%s", f"Skipped {n_skipped} of {len(photos)} photos. {hint}".strip())
     return kept
+
+
+def judged(cropped: CroppedPhoto, framing: Framing) -> CroppedPhoto:
+    """The photo, with its face's flaw as its problem if that face cannot be judged."""
+    if cropped.problem:
+        return cropped
+    crop = cropped.crops[0]
+    flaw = flaw_of(crop.pixels[: framing.frame.shape[0]], framing.align, crop.is_small)
+    return replace(cropped, problem=PhotoError(flaw.value)) if flaw else cropped
 
 
 def under_one_name(photos: Sequence[CroppedPhoto]) -> list[CroppedPhoto]:

@@ -1,7 +1,9 @@
 """Enrolling with care, and repairing a gallery."""
 
+import pickle
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -82,6 +84,9 @@ def test_one_photo_is_listed_and_forgotten(model_file, run, tmp_path):
     assert "give the path" in run("forget", model_file, "x", "--photo", "1.png", status=2).stderr
     assert "no photo" in run("forget", model_file, "p1", "--photo", paths[2], status=2).stderr
 
+    for wrong in (save(face(51, 0), tmp_path / "c/2.png"), tmp_path / "gone/2.png"):
+        assert "no photo" in run("forget", model_file, "x", "--photo", wrong, status=2).stderr
+
     run("forget", model_file, "x", "--photo", paths[1])
     run("forget", model_file, "x", "--photo", "2.png")
     recognizer = Recognizer.load(model_file)
@@ -121,3 +126,25 @@ def test_embed_gives_a_unit_vector_for_each_face(trained):
     assert np.linalg.norm(vectors, axis=1) == pytest.approx([1, 1, 1])
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3
     assert trained("jets").embed(np.zeros((80, 70))).shape == (0, 2000)
+
+
+@pytest.mark.parametrize("recipe", ["jets", "spots", "choi2012"])
+def test_a_photo_in_a_file_of_format_1_is_forgotten_alone(recipe, tmp_path):
+    recognizer = Recognizer.load(Path(__file__).parents[1] / f"model/format-1/{recipe}.model")
+    before = recognizer.info()["templates"]
+    recognizer.forget("p1", photo=save(face(1, 0), tmp_path / "a.png"))
+    assert recognizer.enroll(face(60, 0), "new", force=True) == 1
+    assert recognizer.info()["templates"] == before
+
+
+def test_a_face_that_cannot_be_judged_teaches_nothing():
+    images, names = faces(4, 2)
+    options = {"recipe": "choi2012", "align": "none"}
+    recognizer = Recognizer.train([*images, POOR["too blurred"]], [*names, "blur"], **options)
+    assert recognizer.info()["learned_from"] == len(recognizer.people) == 4
+
+
+def test_a_recognizer_that_has_been_used_can_be_pickled(trained):
+    recognizer = trained()
+    results = recognizer.identify(face(1, 5))
+    assert pickle.loads(pickle.dumps(recognizer)).identify(face(1, 5)) == results

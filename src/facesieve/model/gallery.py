@@ -82,7 +82,7 @@ class Gallery:
     def adding(
         self, names: Sequence[str], templates: Bytes, files: Sequence[str], ranking: Floats
     ) -> "Gallery":
-        """The gallery with these photos too, enrolled today."""
+        """The gallery with these photos too, enrolled today. One that it holds is left out."""
         check_room(len(self) + len(names))
         first_spellings: dict[str, str] = {}
         spelt = [first_spellings.setdefault(name_key(name), name) for name in names]
@@ -99,7 +99,12 @@ class Gallery:
             name if name in enrolled else self.spelling(first)
             for name, first in zip(names, spelt, strict=True)
         ]
-        return unsorted._regrouped([*self._row_names, *as_enrolled])
+        held = set(zip(self._row_names, map(bytes, self.templates), strict=True))
+        new_names: list[str | None] = []
+        for photo in zip(as_enrolled, map(bytes, templates), strict=True):
+            new_names.append(None if photo in held else photo[0])
+            held.add(photo)
+        return unsorted._regrouped([*self._row_names, *new_names])
 
     def without(self, rows: Bools) -> "Gallery":
         """The gallery without these rows, and without anyone who then has none."""
@@ -114,12 +119,12 @@ class Gallery:
         return self._regrouped([target if is_renamed else name for name, is_renamed in names])
 
     def _regrouped(self, row_names: Sequence[str | None]) -> "Gallery":
-        """The rows that have a name, person by person. A person keeps a template only once."""
-        albums: dict[str, dict[bytes, int]] = {}
+        """The rows that have a name, person by person."""
+        albums: dict[str, list[int]] = {}
         for row, name in enumerate(row_names):
             if name is not None:
-                albums.setdefault(name, {}).setdefault(self.templates[row].tobytes(), row)
-        order = [row for album in albums.values() for row in album.values()]
+                albums.setdefault(name, []).append(row)
+        order = [row for album in albums.values() for row in album]
         return Gallery(
             people=tuple(albums),
             counts=np.array([len(album) for album in albums.values()], dtype=np.int32),

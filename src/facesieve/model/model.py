@@ -89,6 +89,10 @@ class Model:
     experience: Experience
     ranker: Encoder | None = None
 
+    def __getstate__(self) -> dict[str, object]:
+        """The fields without the scorer, which is made again when it is needed."""
+        return {name: value for name, value in vars(self).items() if name != "scorer"}
+
     @cached_property
     def scorer(self) -> Scorer:
         return Scorer(self.calibration, self.codec, self.gallery)

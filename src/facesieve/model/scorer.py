@@ -16,6 +16,7 @@ gallery of this size.
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from numbers import Real
 from typing import NamedTuple
 
 import cv2
@@ -188,7 +189,8 @@ def expected_likeness(count: int, squared_length: float) -> float:
 
 
 def check_rate(false_match_rate: float) -> None:
-    if not 0 < false_match_rate < 1:
+    if not isinstance(false_match_rate, Real) or not 0 < false_match_rate < 1:
         raise FacesieveError(
-            f"A false-match rate of {false_match_rate} is not between 0 and 1: for 1%, give 0.01."
+            f"A false-match rate of {false_match_rate!r} is no number between 0 and 1: "
+            "for 1%, give 0.01."
         )

@@ -35,7 +35,7 @@ class PaperRecipe(Recipe):
 
     def __init__(self, settings: Settings, align: str, prior: Model | None) -> None:
         super().__init__(settings, align, prior)
-        if prior and prior.experience.own_people:
+        if prior and prior is not self.packaged_prior(align):
             raise FacesieveError(
                 f"The {settings.recipe} recipe learns as its paper does, from your photos alone: "
                 "leave out --prior."
