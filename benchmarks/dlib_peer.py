@@ -3,6 +3,7 @@
 Run as a script in that environment, it imports nothing of facesieve.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -31,7 +32,8 @@ def encodings(faces, timed=0):
         if not output.exists():
             paths = "\n".join(photo.path for photo in faces.photos[: timed or None])
             command = [HOME / "bin/python", __file__, output]
-            subprocess.run(command, input=paths, text=True, check=True)
+            one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+            subprocess.run(command, input=paths, text=True, check=True, env=one_thread)
         return dict(np.load(output))
 
 

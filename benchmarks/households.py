@@ -4,6 +4,7 @@ import logging
 from dataclasses import replace
 from functools import cache
 
+import cv2
 import numpy as np
 from common import arguments, duration, seconds, show
 from dlib_peer import TOLERANCES, encodings
@@ -107,6 +108,7 @@ def beside_dlib(data):
 
 
 def from_photo_to_name(data):
+    cv2.setNumThreads(1)
     rows = []
     for name in SETS:
         faces = held_out(data, name)

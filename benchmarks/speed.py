@@ -1,6 +1,7 @@
 """Recognition beside cv2.face on ORL, with 200 enrolled photos, the same crops and one thread."""
 
 import compileall
+import logging
 import subprocess
 import sys
 import tempfile
@@ -71,4 +72,5 @@ def main(data):
 
 
 if __name__ == "__main__":
+    logging.getLogger("facesieve").setLevel(logging.ERROR)
     main(arguments(__doc__).data)
