@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 from functools import cache
 from pathlib import Path
 
@@ -15,6 +16,9 @@ from facesieve.errors import DownloadError
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def missing(what):

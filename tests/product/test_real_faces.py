@@ -1,5 +1,6 @@
 """Floors under the documented figures, on real faces. Each leaves room for a few more misses."""
 
+from dataclasses import replace
 from functools import cache
 
 import cv2
@@ -37,7 +38,7 @@ def muct(data, cameras="abd"):
     albums = {}
     for photo in sorted(labelled(data / "protocols/muct-unseen.csv"), key=lambda each: each.path):
         if photo.role != "train" and photo.source.name[5] in cameras:
-            albums.setdefault(photo.person, []).append(photo)
+            albums.setdefault(photo.person, []).append(replace(photo, role=None))
     return list(albums.values())
 
 
@@ -104,7 +105,9 @@ def test_poor_photos_on_both_sides_let_no_strangers_in(data, trained_on_orl, kin
 def test_spectacles_beards_dim_light_and_dark_skin_are_never_a_reason(data, trained_on_orl):
     photos = [album[-1] for album in muct(data)] + labelled(data / "orl")[::10]
     images = [read_image(photo.source) for photo in photos]
-    results = trained_on_orl("spots").identify(images + [image // 6 for image in images])
+    results = trained_on_orl("spots").identify(
+        [image // dim for image in images for dim in (1, 3, 6)]
+    )
     assert {result.reason for result in results} == {None}
 
 

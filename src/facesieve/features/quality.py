@@ -19,10 +19,10 @@ MIN_SHARPNESS = {"detect": 0.22, "none": 0.185}  # ready-made crops are often en
 
 # A line has ten cells. A plain one spans few grey levels, beside a share of its brightest.
 N_CELLS = 10
-PLAIN_LEVELS, PLAIN_SHARE = 3, 0.06
+PLAIN_LEVELS, PLAIN_SHARE = 1, 0.06
 EYE_LINE, MOUTH_LINES = 3, slice(6, 9)
 HIDDEN_EYE_CELLS, HIDDEN_MOUTH_CELLS = 5, 20
-SHADOW = 24  # a plain cell over the mouth that is no brighter may be only unlit
+SHADOW = 40  # a plain cell over the mouth that is no brighter may be only unlit
 
 MIN_CURVATURE = 0.35  # of the contrast; faces have 0.6 and more
 

@@ -120,11 +120,10 @@ class SieveStudy(Study):
         draft = self.draft(choice)
         if self._prior and draft.experience.weight == self._prior.experience.weight:
             return draft
-        return replace(draft, calibration=self._calibration(draft.encoder))
+        return replace(draft, calibration=self._calibration(draft.encoder, self._inherited(choice)))
 
     def draft(self, choice: Ints) -> Model:
-        known = np.sort(choice[choice < self._n_known])
-        inherited = known[: self._n_inherited(len(choice))]
+        inherited = self._inherited(choice)
         own = choice[~np.isin(choice, inherited)]
         before = self._prior.experience if self._prior else Experience()
         if self._prior and not len(own):
@@ -145,12 +144,9 @@ class SieveStudy(Study):
         factor = self._columns(nuisance_factor(np.asarray(prior.encoder.nuisance)), chosen)
         nuisance = nuisance_axes(factor, self._nuisance_rank(len(chosen)))
         encoder = replace(_local_steps(prior.encoder, chosen), nuisance=nuisance)
-        conditions = self._columns(prior.calibration.conditions, chosen)
-        if prior.experience.shifts is not None:
-            conditions = encoder.join(self._columns(prior.experience.shifts, chosen))
         calibration = Calibration(
             at_length(prior.calibration.spread, prior.encoder.length, encoder.length),
-            condition_directions(conditions),
+            condition_directions(self._inherited_shifts(prior, chosen, encoder)),
             encoder.balance(self._framing.frame.shape[0]),
             self._inherited_doubts(prior),
             prior.calibration.people,
@@ -182,9 +178,15 @@ class SieveStudy(Study):
         nuisance = nuisance_axes(factor, self._nuisance_rank(len(inherited) + len(own)))
         return replace(encoder, nuisance=nuisance)
 
-    def _calibration(self, encoder: Encoder) -> Calibration:
+    def _calibration(self, encoder: Encoder, inherited: Ints) -> Calibration:
         faces, prior, align = self._faces, self._prior, self._recipe.align
         shifts = condition_shifts(encoder, encoder.width, faces.crops, align, _CONDITIONS)
+        if prior and len(inherited):
+            known = self._inherited_shifts(prior, inherited, encoder)
+            parts = ((shifts, self._share), (known, 1 - self._share))
+            shifts = np.concatenate(
+                [part * weight**0.5 / np.linalg.norm(part) for part, weight in parts]
+            )
         spread = measured_spread(unit(encoder(faces.crops)), faces.labels)
         doubts, people = self._recipe.doubts, faces.n_people
         if prior:
@@ -209,6 +211,18 @@ class SieveStudy(Study):
         return Lessons(
             self._faces, sampler, recipe.width, recipe.shrinkage, recipe.augmentation, rng
         )
+
+    def _inherited(self, choice: Ints) -> Ints:
+        """Those of the chosen locations that keep the prior's description."""
+        known = np.sort(choice[choice < self._n_known])
+        return known[: self._n_inherited(len(choice))]
+
+    def _inherited_shifts(self, prior: Model, chosen: Ints, encoder: Encoder) -> Floats:
+        """How conditions move the encoder's vector, if it starts with these of the prior's."""
+        kept = prior.experience.shifts
+        shifts = self._columns(prior.calibration.conditions if kept is None else kept, chosen)
+        padded = np.pad(shifts, [(0, 0), (0, encoder.length - shifts.shape[1])])
+        return padded if kept is None else encoder.join(padded)
 
     def _n_inherited(self, budget: int) -> int:
         return min(budget - round(self._share * budget), self._n_known)
