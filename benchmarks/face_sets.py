@@ -63,7 +63,7 @@ def encoded(faces, model):
     crops = _crops(faces, model.framing)
     blank = np.zeros(model.framing.shape, np.uint8)
     pixels = np.array([crop.pixels if crop else blank for crop in crops])
-    usable = [bool(crop) and not model.flaw(crop.pixels, crop.is_small) for crop in crops]
+    usable = [bool(crop) and not model.framing.flaw(crop.pixels, crop.is_small) for crop in crops]
     return Encoded(pixels, model.embed(pixels), np.array(usable))
 
 

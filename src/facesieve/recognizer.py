@@ -552,6 +552,6 @@ class Recognizer:
         if cropped.problem:
             raise type(cropped.problem)(f"Cannot compare {label}: {cropped.problem}.")
         crop = cropped.crops[0]
-        if flaw := self.model.flaw(crop.pixels, crop.is_small):
+        if flaw := self.model.framing.flaw(crop.pixels, crop.is_small):
             raise PhotoError(f"Cannot compare {label}: {flaw.value}.")
         return self.model.embed(crop.pixels[None])

@@ -11,7 +11,6 @@ from facesieve.crops import CroppedPhoto
 from facesieve.errors import FacesieveError, PhotoError
 from facesieve.faces.detect import NO_FACE
 from facesieve.faces.framing import Framing
-from facesieve.features.quality import flaw_of
 from facesieve.photos.photo import Photo
 
 _MAX_STRETCH = 1.25  # between the proportions of two photos that are resized to one frame
@@ -46,7 +45,7 @@ def judged(cropped: CroppedPhoto, framing: Framing) -> CroppedPhoto:
     if cropped.problem:
         return cropped
     crop = cropped.crops[0]
-    flaw = flaw_of(crop.pixels[: framing.frame.shape[0]], framing.align, crop.is_small)
+    flaw = framing.flaw(crop.pixels, crop.is_small)
     return replace(cropped, problem=PhotoError(flaw.value)) if flaw else cropped
 
 

@@ -95,7 +95,7 @@ def test_poor_photos_on_both_sides_let_no_strangers_in(data, trained_on_orl, kin
     images = [to_grey(read_image(album[0].source)) for album in muct(data)[:25]]
     poor = [spoil.KINDS[kind](image, find_faces(image)[0]) for image in images]
     model = trained_on_orl("jets").model
-    crops = [crop for crop in Recognizer(model).crops(poor) if not model.flaw(crop)]
+    crops = [crop for crop in Recognizer(model).crops(poor) if not model.framing.flaw(crop)]
     vectors = model.embed(np.array(crops))
     scores = model.calibration.pair_scores(vectors, vectors)[np.triu_indices(len(crops), 1)]
     assert np.sum(scores > model.verify_threshold) <= 9  # 3% of all pairs

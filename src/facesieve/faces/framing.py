@@ -10,6 +10,7 @@ from facesieve.faces.align import Frame, align, similarity, transform
 from facesieve.faces.detect import Detection
 from facesieve.faces.pose import MeanFace, read_through
 from facesieve.features.graph import FIDUCIALS
+from facesieve.features.quality import Flaw, flaw_of
 
 ALIGNMENTS = ("detect", "none")
 WINDOW = 15  # the side of the window around each point of the face graph, as in Gökberk 2003
@@ -72,6 +73,11 @@ class Framing:
         if self.mean_face is None:
             return align(grey, face.eyes, self.frame)
         return read_through(grey, self.nodes(face), self.frame.shape)
+
+    def flaw(self, crop: Bytes, is_small: bool = False) -> Flaw | None:
+        """Why a crop cannot be judged, or None if it can."""
+        picture = crop[: self.frame.shape[0]]
+        return flaw_of(picture, self.align, is_small)
 
     def graph_of(self, points: Floats) -> Ints:
         """The nearest (row, col) inside the picture to each of its points, given as (x, y)."""

@@ -123,17 +123,12 @@ class Model:
         """Unit vectors (n, length) for crops (n, h, w)."""
         return unit(self.encoder(crops))
 
-    def flaw(self, crop: Bytes, is_small: bool = False) -> Flaw | None:
-        """Why a crop cannot be judged, or None if it can."""
-        picture = crop[: self.framing.frame.shape[0]]
-        return quality.flaw_of(picture, self.framing.align, is_small)
-
     def judge(self, crops: Bytes, small: Sequence[bool] = ()) -> list[Judgement]:
         """Whom each crop is closest to, and whether that is close enough.
 
         `small` marks the crops that were cut from too few pixels.
         """
-        flaws = list(map(self.flaw, crops, small or [False] * len(crops)))
+        flaws = list(map(self.framing.flaw, crops, small or [False] * len(crops)))
         if not self.gallery.people or not len(crops):
             return [Judgement(None, None, False, flaw) for flaw in flaws]
         vectors = self.embed(crops)

@@ -142,7 +142,7 @@ def _only_vector(content: bytes, model: Model, number: int) -> Floats:
     photo = portrait(content, model, number)
     if isinstance(photo.problem, NoFaceError):
         raise RequestError("no face found", reason=f"{photo.label} shows none")
-    problem = photo.problem or model.flaw(photo.crops[0].pixels, photo.crops[0].is_small)
+    problem = photo.problem or model.framing.flaw(photo.crops[0].pixels, photo.crops[0].is_small)
     if problem:
         raise RequestError(f"Cannot compare {photo.label}: {problem}.")
     return model.embed(photo.crops[0].pixels[None])

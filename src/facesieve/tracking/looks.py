@@ -58,7 +58,7 @@ class Look:
             return "the face is turned away; put the camera nearer to eye level"
         if self._share_in_frame < _MIN_IN_FRAME:
             return "the face is partly out of view"
-        flaw = self.model.flaw(self.crop.pixels, self.crop.is_small)
+        flaw = self.model.framing.flaw(self.crop.pixels, self.crop.is_small)
         return flaw and flaw.value
 
     @cached_property
