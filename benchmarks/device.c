@@ -18,7 +18,7 @@ typedef struct {
     int32_t number; /* of the request */
     int32_t status; /* what its function returned */
     int32_t is_enrolled, known, closest, flaw, by_eyes;
-    float score, threshold;
+    float score, threshold, visibility;
 } reply;
 
 static fs_entry entries[CAPACITY];
@@ -30,7 +30,8 @@ static fs_face face;
 static void answer(int32_t number, int status, fs_match match, const request *asked) {
     reply said = {number,       status,        0,
                   match.known,  match.closest, (int32_t)match.flaw,
-                  face.by_eyes, match.score,   match.threshold};
+                  face.by_eyes, match.score,   match.threshold,
+                  face.visibility};
     uint8_t bytes[FS_TEMPLATE_BYTES];
     if (asked->action <= SCENE && asked->person >= 0)
         said.is_enrolled =
@@ -70,10 +71,11 @@ static int act(const request *asked, const fs_image *image) {
     case LANDMARKS:
         memcpy(&landmarks, asked->points, sizeof landmarks);
         return fs_from_landmarks(&face, image, &landmarks);
-    case VECTOR: /* a face that an earlier reply described, whose flaw and by_eyes are the point */
+    case VECTOR: /* a face that an earlier reply described, with its other fields as the points */
         memcpy(face.vector, image->pixels, sizeof face.vector);
         face.flaw = (fs_flaw)(int)asked->points[0];
         face.by_eyes = (int)asked->points[1];
+        face.visibility = asked->points[2];
         face.featureless = face.flaw == FS_FEATURELESS;
         return 1;
     case FORGET:

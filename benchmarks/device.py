@@ -36,6 +36,7 @@ class Device:
                 *((name, "<i4") for name in whole),
                 ("score", "<f4"),
                 ("threshold", "<f4"),
+                ("visibility", "<f4"),
                 ("vector", "<f4", (codec.length,)),
                 ("template", "u1", (codec.n_bytes,)),
             ]

@@ -13,7 +13,7 @@ from face_sets import ALIGNMENTS, development, encoded, held_out
 from spoil import KINDS, spoilt
 
 from facesieve import Recognizer
-from facesieve.model.scorer import Doubts
+from facesieve.model.scorer import Doubts, against_templates
 from facesieve.training.train import untrained
 
 GALLERIES = (1, 3, 10, "all")
@@ -27,7 +27,7 @@ def comparisons(faces, model, count):
     """For several draws of everyone's photos: what the rule needs, for each probe and person."""
     read, rng = encoded(faces, model), np.random.default_rng(0)
     templates = model.codec.pack(read.vectors)
-    probes = read.vectors[faces.can_probe]
+    probes = against_templates(read.vectors[faces.can_probe])
     draws = []
     for _ in range(DRAWS):
         albums = faces.albums(count, rng, read.usable)
@@ -41,8 +41,7 @@ def comparisons(faces, model, count):
         profiles = map(scorer.profile, range(len(albums)))
         centres, conditions, likeness = map(np.array, zip(*profiles, strict=True))
         agreement = probes @ model.calibration.conditions.T @ conditions.T
-        imbalance = (probes * model.calibration.balance) @ centres.T
-        measures = (probes @ centres.T, agreement, imbalance, likeness)
+        measures = (probes @ centres.T, agreement, likeness)
         draws.append((np.array(gallery.people), measures))
     return draws
 

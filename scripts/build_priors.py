@@ -11,7 +11,7 @@ import numpy as np
 import facesieve
 from facesieve.crops import Cropper
 from facesieve.faces.framing import Framing
-from facesieve.features.augment import reframe
+from facesieve.features.augment import Augmentation, reframe
 from facesieve.model.conditions import MAX_DIRECTIONS, condition_shifts
 from facesieve.model.format import to_bytes
 from facesieve.model.model import Experience, Settings
@@ -20,18 +20,20 @@ from facesieve.photos.sources import labelled
 from facesieve.screening import usable
 from facesieve.training.recipe import LabelledCrops
 from facesieve.training.sieve import CANDIDATES, FRAME
-from facesieve.training.spread import at_length, measured_spread
+from facesieve.training.spread import measured_spread
 from facesieve.training.train import recipe_for
 
 FOLDER = Path(facesieve.__file__).parent / "priors"
 HELD_OUT = 600  # people with one photo, who teach nothing and on whom the spread is measured
 CONDITIONS = (800, 12)  # how many are drawn, and on how many faces each
 DOUBTS = {  # set on the development photos of docs/results.md
-    ("jets", "detect"): Doubts(least=0, studio=0.36),
-    ("jets", "none"): Doubts(least=0.08, studio=0.36),
-    ("spots", "detect"): Doubts(least=0.26, studio=0.36),
-    ("spots", "none"): Doubts(least=0.3, studio=0.36),
+    ("jets", "detect"): Doubts(least=0, studio=0.2),
+    ("jets", "none"): Doubts(least=0.05, studio=0.155),
+    ("spots", "detect"): Doubts(least=0.012, studio=0.41),
+    ("spots", "none"): Doubts(least=0.105, studio=0.42),
 }
+UNALIGNED_WEIGHT = 15  # people: few, since that prior cannot know how a user's crops are framed
+LOOSELY = Augmentation(jitter=0.012)  # set on the development photos
 WIDE = Framing(replace(FRAME, shape=(120, 110), eye_row=0.4, eye_gap=0.48 * 70 / 110))
 
 
@@ -40,12 +42,13 @@ def cropped(photos, framing):
 
 
 def framed_by_others(wide):
-    """The middle of wide crops, with each person's framed in another way."""
+    """The middle of wide crops. Each person's are framed in another way, and none exactly."""
     crops = [
-        reframe(crop, np.random.default_rng(label))[20:100, 20:90]
+        reframe(crop, np.random.default_rng(label))
         for crop, label in zip(wide.crops, wide.labels, strict=True)
     ]
-    return LabelledCrops(np.array(crops), wide.names)
+    loose = LOOSELY.each(np.array(crops), np.random.default_rng(0))
+    return LabelledCrops(loose[:, 20:100, 20:90], wide.names)
 
 
 def prior(name, faces, framing):
@@ -55,17 +58,16 @@ def prior(name, faces, framing):
     is_held_out = np.isin(faces.labels, singles[:HELD_OUT])
     settings = Settings(name, len(CANDIDATES))
     model = recipe_for(settings, framing.align, None).fit(faces[~is_held_out], framing)
-    # A prior for crops of unknown framing fits none of them well, so it counts for nothing.
-    weight = int((counts > 1).sum()) if framing.align == "detect" else 0
+    weight = int((counts > 1).sum()) if framing.align == "detect" else UNALIGNED_WEIGHT
     model = replace(model, experience=Experience(weight=weight))
 
-    # The calibration is made exact where it matters most, at the default budget.
+    # The calibration is that of the default budget.
     strangers = faces[is_held_out]
     default = recipe_for(Settings(name), framing.align, model).fit(strangers[:1], framing)
     spread = measured_spread(default.embed(strangers.crops), strangers.labels)
     calibration = replace(
         model.calibration,
-        spread=at_length(spread, default.encoder.length, model.encoder.length),
+        spread=spread,
         conditions=model.calibration.conditions[:0],
         doubts=DOUBTS[name, framing.align],
         people=HELD_OUT,

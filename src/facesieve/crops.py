@@ -10,7 +10,7 @@ from facesieve.arrays import Bytes, Floats, Ints
 from facesieve.errors import NoFaceError, PhotoError
 from facesieve.faces import detect
 from facesieve.faces.align import align, resize, similarity, transform
-from facesieve.faces.framing import Framing, corners
+from facesieve.faces.framing import Cut, Framing, corners
 from facesieve.features.graph import FIDUCIALS
 from facesieve.features.quality import MIN_FACE_HEIGHT, is_blank, roughness
 from facesieve.parallel import run_jobs
@@ -37,18 +37,25 @@ class Crop:
         Where an even grid over the face's picture lies in the photo, as (x, y).
     graph : (30, 2) array or None
         The fiducial points as (row, col) in the picture, if the framing asks for them.
+    lacks_pose : bool
+        Whether only two eyes placed a crop that should follow the pose.
     """
 
     pixels: Bytes
     box: Box
     nodes: Floats
     graph: Ints | None = None
+    lacks_pose: bool = False
 
     @property
     def is_small(self) -> bool:
         """Whether the photo gave too few pixels to judge by."""
         middle = self.nodes.shape[1] // 2
         return math.dist(self.nodes[0, middle], self.nodes[-1, middle]) < MIN_FACE_HEIGHT
+
+    @property
+    def cut(self) -> Cut:
+        return Cut(self.is_small, self.lacks_pose)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +101,8 @@ class Cropper:
 
     def cut(self, grey: Bytes, face: detect.Detection) -> Crop:
         """The crop of a face that is already found."""
-        crop = Crop(self.framing.picture(grey, face), face.box, self.framing.nodes(face))
+        picture, nodes = self.framing.picture(grey, face), self.framing.nodes(face)
+        crop = Crop(picture, face.box, nodes, lacks_pose=self.framing.lacks_pose(face))
         if not self.framing.graph:
             return crop
         to_picture = similarity(face.eyes, self.framing.frame.eyes)

@@ -84,7 +84,7 @@ def _problems(
     for start in range(0, len(photos), _BATCH):
         batch = photos[start : start + _BATCH]
         crops = [each.crops[0] for each in batch]
-        judgements = model.judge(pixels_of(crops), [crop.is_small for crop in crops])
+        judgements = model.judge(pixels_of(crops), [crop.cut for crop in crops])
         for each, (closest, score, _, flaw) in zip(batch, judgements, strict=True):
             is_clear = score is not None and score > clearly
             is_another = name_key(closest or "") != name_key(each.photo.person)
@@ -99,7 +99,7 @@ def _review(model: Model, photos: Sequence[CroppedPhoto]) -> None:
     gallery, scorer = model.gallery, model.scorer
     index = {person: number for number, person in enumerate(gallery.people)}
     owners = np.array([index[gallery.spelling(each.photo.person)] for each in photos])
-    vectors = model.embed(pixels_of([each.crops[0] for each in photos]))
+    vectors = model.encoder.sightings(pixels_of([each.crops[0] for each in photos]))
     cosines = scorer.cosines(vectors)
     cosines[np.arange(len(photos)), owners] = -np.inf
     rivals = cosines.argmax(axis=1)

@@ -11,7 +11,7 @@ import numpy as np
 
 from facesieve import enrolment
 from facesieve.arrays import Bytes, Floats
-from facesieve.crops import Box, CroppedPhoto, Cropper, pixels_of
+from facesieve.crops import Box, Crop, CroppedPhoto, Cropper, pixels_of
 from facesieve.errors import FacesieveError, NoFaceError, PhotoError
 from facesieve.files import real_path
 from facesieve.model import storage
@@ -439,9 +439,9 @@ class Recognizer:
         >>> bool(recognizer.verify(orl.images[30], orl.images[32]))
         True
         """
-        first = self._only_vector(a, "the first image")
-        second = self._only_vector(b, "the second image")
-        score = self.model.calibration.pair_scores(first, second).item()
+        first = self._only_crop(a, "the first image")
+        second = self._only_crop(b, "the second image")
+        score = self.model.compare(pixels_of([first, second]), [first.cut, second.cut])
         threshold = self.model.verify_threshold
         return Verdict(score > threshold, score, threshold)
 
@@ -536,7 +536,7 @@ class Recognizer:
             is_faceless = isinstance(cropped.problem, NoFaceError)
             reason = str(cropped.problem)
             return [Result(path, "no_face" if is_faceless else "unreadable", reason=reason)]
-        judgements = self.model.judge(pixels_of(crops), [crop.is_small for crop in crops])
+        judgements = self.model.judge(pixels_of(crops), [crop.cut for crop in crops])
         results = []
         for crop, (closest, score, is_match, flaw) in zip(crops, judgements, strict=True):
             unknown = Result(path, "unknown", None, closest, score, crop.box, flaw and flaw.value)
@@ -545,8 +545,8 @@ class Recognizer:
             )
         return results
 
-    def _only_vector(self, image: Image, label: str) -> Floats:
-        """(1, length), for the one clear face in a photo."""
+    def _only_crop(self, image: Image, label: str) -> Crop:
+        """The crop of the one clear face in a photo."""
         cropped = self._cropper.read(sources.one_photo(image))
         label = cropped.photo.path or label
         if cropped.problem:
@@ -554,4 +554,4 @@ class Recognizer:
         crop = cropped.crops[0]
         if flaw := self.model.framing.flaw(crop.pixels, crop.is_small):
             raise PhotoError(f"Cannot compare {label}: {flaw.value}.")
-        return self.model.embed(crop.pixels[None])
+        return crop

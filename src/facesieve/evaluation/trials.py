@@ -11,7 +11,7 @@ from facesieve.arrays import Array, Bools, Floats, Ints
 from facesieve.crops import CroppedPhoto
 from facesieve.evaluation.methods import Methods, Rows, score_method
 from facesieve.evaluation.splits import Split
-from facesieve.faces.framing import Framing
+from facesieve.faces.framing import Cut, Framing
 from facesieve.features.graph import uniform_subset
 from facesieve.features.scatter import class_means
 from facesieve.model.model import NO_LIKENESS, Model
@@ -27,15 +27,15 @@ class Tests(NamedTuple):
     names: Array
     found: Ints
     faces: LabelledCrops
-    small: list[bool]
+    cuts: list[Cut]
 
     @classmethod
     def of(cls, cropped: Sequence[CroppedPhoto]) -> "Tests":
         names = np.array([each.photo.person for each in cropped], dtype=object)
         found = np.flatnonzero([bool(each.crops) for each in cropped])
         with_face = [cropped[row] for row in found.tolist()]
-        small = [each.crops[0].is_small for each in with_face]
-        return cls(names, found, LabelledCrops.of(with_face), small)
+        cuts = [each.crops[0].cut for each in with_face]
+        return cls(names, found, LabelledCrops.of(with_face), cuts)
 
 
 class Fold(NamedTuple):
@@ -196,7 +196,7 @@ def _margins(model: Model, tests: Tests) -> Floats:
     """A face that cannot be judged has the lowest score, and a photo with no face −inf."""
     scores = np.full(len(tests.names), -np.inf)
     if len(tests.found):
-        judgements = model.judge(tests.faces.crops, tests.small)
+        judgements = model.judge(tests.faces.crops, tests.cuts)
         scores[tests.found] = [NO_LIKENESS if each.flaw else each.score for each in judgements]
     return np.asarray(scores - model.threshold)
 

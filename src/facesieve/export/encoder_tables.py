@@ -60,6 +60,7 @@ def define_encoder(out: Definitions, name: str, encoder: Encoder, quadrant: int)
         mixing=define_weights(out, f"{name}_MIXING", mixing),
         offset=out.array("float", f"{name}_OFFSET", encoder.offset),
         gains=out.array("float", f"{name}_GAINS", encoder.gains),
+        reach=float(encoder.reach or 0),
         nuisance=define_weights(out, f"{name}_NUISANCE", encoder.nuisance),
         projection=out.array("float", f"{name}_PROJECTION", projection),
         view=define_view(out, f"{name}_VIEW", encoder.view) if encoder.view else NULL,

@@ -164,7 +164,11 @@ def _encoded(g: _Graph, values: str, encoder: Encoder) -> str:
     if encoder.offset is not None:
         values = g.Sub(values, encoder.offset)
     if encoder.gains is not None:
+        lengths = g.ReduceL2(values, axes=[-1])
         values = g.Mul(_unit(g, values), encoder.gains[:, None])
+        if encoder.reach is not None:
+            ratios = g.Div(encoder.reach, g.Max(lengths, encoder.reach))
+            values = g.Mul(values, g.Mul(ratios, ratios))
     vectors = g.Flatten(values)
     if encoder.nuisance is not None:
         axes = g.Identity(encoder.nuisance)

@@ -140,19 +140,19 @@ def _define_quality(out: Definitions, framing: Framing) -> str:
 
 
 def _define_calibration(out: Definitions, model: Model) -> str:
-    calibration, width = model.calibration, model.encoder.width
+    calibration = model.calibration
     return struct(
         spread=calibration.spread,
         conditions=define_weights(out, "CONDITIONS", calibration.conditions),
-        balance=out.array("float", "BALANCE", calibration.balance[::width]),
-        balance_run=width,
+        tail_factor=math.exp(scorer.TAIL_START / scorer.TAIL_SLOPE),
+        tail_slope=scorer.TAIL_SLOPE,
         least_doubt=calibration.doubts.least,
         studio_doubt=calibration.doubts.studio,
+        level_eyes_doubt=scorer.LEVEL_EYES_DOUBT if model.framing.mean_face else 0.0,
         condition_doubt=scorer.CONDITION_DOUBT,
         condition_slack=scorer.CONDITION_SLACK,
-        imbalance_doubt=scorer.IMBALANCE_DOUBT,
-        imbalance_slack=scorer.IMBALANCE_SLACK,
         everyday_likeness=scorer.EVERYDAY_LIKENESS,
+        studio_likeness=scorer.STUDIO_LIKENESS,
         assumed_likeness=scorer.ASSUMED_LIKENESS,
         assumed_pairs=scorer.ASSUMED_PAIRS,
         false_match_rate=calibration.false_match_rate,
@@ -170,7 +170,7 @@ def _entries(model: Model) -> list[str]:
         rankings = gallery.ranking[rows]
         for template, length, ranking in zip(templates, lengths, rankings, strict=True):
             packed = "{" + ",".join(map(str, template.tolist())) + "}"
-            fields = (person, False, length, sum_length, ranking if ranking.size else [0], packed)
+            fields = (person, length, sum_length, ranking if ranking.size else [0], packed)
             entries.append(literal(fields))
     return entries
 

@@ -1,6 +1,7 @@
 """How a model cuts its crop from a photo."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,13 @@ from facesieve.features.quality import Flaw, flaw_of
 
 ALIGNMENTS = ("detect", "none")
 WINDOW = 15  # the side of the window around each point of the face graph, as in Gökberk 2003
+
+
+class Cut(NamedTuple):
+    """What a crop's pixels do not tell of how it was cut."""
+
+    is_small: bool = False  # the photo gave too few pixels to judge by
+    lacks_pose: bool = False  # it should follow the pose, but only two eyes placed it
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +75,11 @@ class Framing:
         if face.mesh is None:
             return self.mean_face.nodes_from_landmarks(face.points)
         return self.mean_face.nodes_from_mesh(face.mesh[:, :2])
+
+    def lacks_pose(self, face: Detection) -> bool:
+        """Whether the crop should follow a pose that the face's points cannot give."""
+        n_known = np.isfinite(face.points).all(axis=1).sum()
+        return bool(self.mean_face and n_known == 2)
 
     def picture(self, grey: Bytes, face: Detection) -> Bytes:
         """The aligned picture of one face in a grey photo."""

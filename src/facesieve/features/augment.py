@@ -25,6 +25,7 @@ class Augmentation:
     mottle: float = 0.0
     side_light: float = 0.0
     shadow: float = 0.0
+    overexpose: float = 0.0
 
     def each(self, crops: Bytes, rng: Generator) -> Bytes:
         """A copy of the crops (n, h, w) in which each is spoilt in its own way."""
@@ -41,6 +42,7 @@ class Augmentation:
             _mottle: self.mottle,
             _light_from_side: self.side_light,
             _cast_shadow: self.shadow,
+            _overexpose: self.overexpose,
             _blur: self.blur,
             _sharpen: self.sharpen,
             _cut_off: self.cut_off,
@@ -96,6 +98,12 @@ def _blur(image: Floats, rng: Generator) -> Floats:
     start, end = np.rint([5 - reach, 5 + reach]).astype(int).tolist()
     streak = cv2.line(np.zeros((11, 11), np.float32), start, end, [1])
     return np.asarray(cv2.filter2D(image, -1, streak / streak.sum()))
+
+
+def _overexpose(image: Floats, rng: Generator) -> Floats:
+    """So bright that up to two thirds of the face are white."""
+    white = float(np.quantile(image, rng.uniform(0.33, 0.9)))
+    return np.asarray(np.minimum(image * (255 / max(white, 1)), 255))
 
 
 def _sharpen(image: Floats, rng: Generator) -> Floats:

@@ -32,20 +32,34 @@ _FAR = 2.0  # the greatest distance between any other two
 _BLOCK = 256  # rows of distances at a time
 
 
+class Branch(NamedTuple):
+    """Some faces, or several such groups along a first axis, by their sums."""
+
+    total: Floats  # of their vectors
+    squares: Floats  # of their vectors' squared lengths
+    size: Ints
+
+    def likeness(self) -> Floats:
+        """The mean cosine between the faces, or the assumed one while they are few."""
+        sum_over_pairs = (self.total @ self.total - self.squares) / 2
+        n_pairs = self.size * (self.size - 1) / 2
+        assumed = ASSUMED_PAIRS * ASSUMED_LIKENESS
+        return np.asarray((sum_over_pairs + assumed) / (n_pairs + ASSUMED_PAIRS))
+
+
 class Merges(NamedTuple):
     """What is known of each merge of two branches, in the order of the tree's rows."""
 
     cosine: Floats  # the mean between a face of one branch and a face of the other
     agreement: Floats  # the part of that mean that lies along the condition directions
-    imbalance: Floats  # the mean cosine of the lower faces, less that of the upper ones
     likeness: Floats  # the mean cosine within the branch whose faces are less alike
-    n_pairs: Floats  # how many pairs of faces the means are over
+    n_pairs: Ints  # how many pairs of faces the means are over
 
 
 def cluster_faces(vectors: Floats, photos: Ints, calibration: Calibration) -> Ints:
     """For each face, the first face of its cluster.
 
-    `vectors` (n, length) have unit length, and `photos` (n,) numbers the photo that each is from.
+    `vectors` (n, length) are sightings, and `photos` (n,) numbers the photo that each is from.
     Faces beyond `MAX_LEAVES` come in batches, and each batch meets the largest clusters so far.
     """
     labels = np.arange(len(vectors))
@@ -64,18 +78,19 @@ def cluster_faces(vectors: Floats, photos: Ints, calibration: Calibration) -> In
         leaf_of_face = np.searchsorted(leaves, labels[faces])
         members = _incidence(leaf_of_face, faces, (len(leaves), len(vectors)))
         shown_in = _incidence(leaf_of_face, photos[faces], (len(leaves), photos.max() + 1))
-        joined = _join(members @ vectors, sizes[leaves], shown_in, calibration)
+        summed = Branch(members @ vectors, members @ np.vecdot(vectors, vectors), sizes[leaves])
+        joined = _join(summed, shown_in, calibration)
         labels[faces] = leaves[joined[leaf_of_face]]
     return labels
 
 
-def _join(sums: Floats, sizes: Ints, shown_in: sparse.csr_array, calibration: Calibration) -> Ints:
-    """For each leaf, the first leaf of its cluster. A leaf is the sum of some faces' vectors."""
-    means = np.divide(sums, sizes[:, None], dtype=np.float32)
+def _join(leaves: Branch, shown_in: sparse.csr_array, calibration: Calibration) -> Ints:
+    """For each leaf, the first leaf of its cluster."""
+    means = np.divide(leaves.total, leaves.size[:, None], dtype=np.float32)
     tree = hierarchy.linkage(_distances(means, shown_in, calibration), "average")
     branches = tree[:, :2].astype(int)
-    merges = Merges(*np.transpose(list(_measure(branches, sums, sizes, calibration))))
-    scores = calibration.score(merges.cosine, merges.agreement, merges.imbalance, merges.likeness)
+    merges = Merges(*np.transpose(list(_measure(branches, leaves, calibration))))
+    scores = calibration.score(merges.cosine, merges.agreement, merges.likeness)
     scores[tree[:, 2] > _FAR] = -np.inf
 
     are_strangers = scores <= calibration.threshold(rate=_PAIR_RATE)
@@ -101,26 +116,16 @@ def _distances(means: Floats, shown_in: sparse.csr_array, calibration: Calibrati
     return distances
 
 
-def _measure(
-    branches: Ints, sums: Floats, sizes: Ints, calibration: Calibration
-) -> Iterator[tuple[float, ...]]:
-    """The fields of `Merges`, a merge at a time. They all follow from the branches' sums."""
-    unmerged = dict(enumerate(zip(sums, sizes.tolist(), strict=True)))
-    for node, (left, right) in enumerate(branches.tolist(), start=len(sums)):
-        (one, n_one), (other, n_other) = unmerged.pop(left), unmerged.pop(right)
-        unmerged[node] = one + other, n_one + n_other
-        n_pairs = n_one * n_other
-        agreement = (calibration.conditions @ one) @ (calibration.conditions @ other)
-        likeness = min(_likeness(one, n_one), _likeness(other, n_other))
-        totals = (one @ other, agreement, (one * calibration.balance) @ other)
-        yield *(float(total) / n_pairs for total in totals), likeness, n_pairs
-
-
-def _likeness(total: Floats, count: int) -> float:
-    """The mean cosine between unit vectors with this sum, or the assumed one while they are few."""
-    sum_over_pairs = (float(total @ total) - count) / 2
-    n_pairs = count * (count - 1) / 2
-    return (sum_over_pairs + ASSUMED_PAIRS * ASSUMED_LIKENESS) / (n_pairs + ASSUMED_PAIRS)
+def _measure(branches: Ints, leaves: Branch, calibration: Calibration) -> Iterator[Merges]:
+    """The merges, one at a time. All that is known of them follows from the branches' sums."""
+    unmerged = dict(enumerate(map(Branch, *leaves)))
+    for node, (left, right) in enumerate(branches.tolist(), start=len(unmerged)):
+        one, other = unmerged.pop(left), unmerged.pop(right)
+        unmerged[node] = Branch(*map(np.add, one, other))
+        n_pairs = one.size * other.size
+        agreement = (calibration.conditions @ one.total) @ (calibration.conditions @ other.total)
+        likeness = np.minimum(one.likeness(), other.likeness())
+        yield Merges(one.total @ other.total / n_pairs, agreement / n_pairs, likeness, n_pairs)
 
 
 def _strangers_score(merges: Merges, is_refused: Bools, calibration: Calibration) -> float:
@@ -128,9 +133,8 @@ def _strangers_score(merges: Merges, is_refused: Bools, calibration: Calibration
     if not is_refused.any():
         return 0.0
     weights = merges.n_pairs * is_refused
-    measures = [merges.cosine, merges.agreement, merges.imbalance]
-    cosine, agreement, imbalance = np.average(measures, axis=1, weights=weights)
-    return max(float(calibration.score(cosine, agreement, imbalance, EVERYDAY_LIKENESS)), 0.0)
+    cosine, agreement = np.average([merges.cosine, merges.agreement], axis=1, weights=weights)
+    return max(float(calibration.score(cosine, agreement, EVERYDAY_LIKENESS)), 0.0)
 
 
 def _cut(branches: Ints, is_accepted: Bools) -> Ints:

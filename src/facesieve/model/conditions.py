@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,10 +13,12 @@ from facesieve.model.weights import compact
 
 MAX_DIRECTIONS = 32
 _MILD = 0.7  # of the median shift
-_CHANCES = {"cover": 0.4, "blur": 0.3, "sharpen": 0.2, "side_light": 0.3, "shadow": 0.1}
+_ANY_CAMERA = Augmentation(
+    jitter=0.004, cover=0.4, blur=0.3, sharpen=0.2, side_light=0.3, shadow=0.1, overexpose=0.15
+)
 _BY_ALIGNMENT = {
-    "detect": Augmentation(jitter=0.004, cut_off=0.2, **_CHANCES),
-    "none": Augmentation(jitter=0.004, reframe=0.5, **_CHANCES),
+    "detect": replace(_ANY_CAMERA, cut_off=0.2),
+    "none": replace(_ANY_CAMERA, reframe=0.5),
 }
 
 

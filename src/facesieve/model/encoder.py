@@ -11,7 +11,6 @@ from facesieve.features.gabor import unit
 from facesieve.model.samplers import Sampler
 
 _BATCH = 256
-_NOSE = 0.52  # of a crop's height: where a mask begins
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +38,9 @@ class Encoder:
         Subtracted, so that strangers' vectors point in unrelated directions.
     gains : (k,) array
         The length that each location's values are scaled to.
+    reach : float
+        A location whose values were longer than this looks like no face, as under a cover. It
+        fades, by the square of the ratio.
     nuisance : (r, k·m) array
         Damps the ways in which one person's photos differ: with A for it, x becomes x − AᵀAx.
     projection : (t, k·m) array
@@ -51,6 +53,7 @@ class Encoder:
     mixing: Floats | None = None
     offset: Floats | None = None
     gains: Floats | None = None
+    reach: float | None = None
     nuisance: Floats | None = None
     projection: Floats | None = None
     view: View | None = None
@@ -67,30 +70,20 @@ class Encoder:
             return len(self.projection)
         return len(self.sampler.locations) * self.width
 
-    def balance(self, crop_height: int) -> Floats:
-        """(length,): 1 over the lower face's share of a vector, and −1 over the upper face's.
-
-        It is zero if the vector does not keep the two apart.
-        """
-        height = self.view.shape[0] if self.view else crop_height
-        is_lower = self.sampler.locations[:, 0] > _NOSE * height
-        energies = None if self.gains is None else self.gains**2 + 1e-12
-        share = np.average(is_lower, weights=energies)
-        if self.projection is not None or is_lower.all() or not is_lower.any():
-            return np.zeros(self.length, np.float32)
-        by_location = np.where(is_lower, 1 / share, -1 / (1 - share + 1e-12))
-        return np.repeat(by_location, self.width).astype(np.float32)
-
     def __call__(self, crops: Bytes) -> Floats:
         """Vectors (n, length) for crops (n, h, w)."""
-        return np.concatenate([np.zeros((0, self.length), np.float32), *self.batches(crops)])
+        return self._stacked(self.batches(crops))
 
     def batches(self, crops: Bytes) -> Iterator[Floats]:
         """The vectors a few at a time, so that memory does not follow the number of crops."""
-        for start in range(0, len(crops), _BATCH):
-            batch = crops[start : start + _BATCH]
-            features = self.sampler(self.view(batch) if self.view else batch)
-            yield self.join(self.describe(features))
+        return map(self.join, self._described(crops))
+
+    def sightings(self, crops: Bytes) -> Floats:
+        """The vectors at unit length, shortened by as much as their locations faded.
+
+        A sighting's squared length is the face's visibility, from 0 to 1.
+        """
+        return self._stacked(map(self._sighted, self._described(crops)))
 
     def describe(self, features: Floats) -> Floats:
         """The steps that each location takes alone: (n, k, d) to (n, k, m)."""
@@ -100,7 +93,7 @@ class Encoder:
         if self.offset is not None:
             values = values - self.offset
         if self.gains is not None:
-            values = unit(values) * self.gains[:, None]
+            values = unit(values) * self.gains[:, None] * self._fading(values)
         return values
 
     def join(self, values: Floats) -> Floats:
@@ -111,3 +104,24 @@ class Encoder:
         if self.projection is not None:
             vectors = vectors @ self.projection.T
         return vectors
+
+    def _described(self, crops: Bytes) -> Iterator[Floats]:
+        for start in range(0, len(crops), _BATCH):
+            batch = crops[start : start + _BATCH]
+            yield self.describe(self.sampler(self.view(batch) if self.view else batch))
+
+    def _sighted(self, values: Floats) -> Floats:
+        directions = unit(self.join(values))
+        if self.gains is None or self.reach is None:
+            return directions
+        visibility = np.vecdot(values, values).sum(axis=1) / (self.gains @ self.gains + 1e-12)
+        return np.asarray(directions * np.sqrt(visibility)[:, None])
+
+    def _stacked(self, batches: Iterator[Floats]) -> Floats:
+        return np.concatenate([np.zeros((0, self.length), np.float32), *batches])
+
+    def _fading(self, values: Floats) -> Floats | float:
+        if self.reach is None:
+            return 1.0
+        squared_lengths = np.vecdot(values, values)[..., None]
+        return np.asarray(self.reach**2 / np.maximum(squared_lengths, self.reach**2))

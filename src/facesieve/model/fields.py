@@ -22,7 +22,7 @@ from facesieve.model.scorer import Calibration, Doubts
 
 _SAMPLER_NAMES = {Pixels: "pixels", PlainJets: "plain-jets", Jets: "jets", Spots: "spots"}
 _BANK_FIELDS = ("n_frequencies", "n_orientations", "size", "k_max", "step", "sigma")
-_STEPS = ("mixing", "offset", "gains", "nuisance", "projection")
+_STEPS = ("mixing", "offset", "gains", "reach", "nuisance", "projection")
 _MAX_FEATURES = 100_000  # of one crop
 _MAX_VIEW_SHRINKAGE = 8
 
@@ -81,7 +81,6 @@ def model_of(fields: Fields) -> Model:
     calibration = Calibration(
         fields["calibration.spread"],
         fields["calibration.conditions"],
-        encoder.balance(framing.frame.shape[0]),
         Doubts(fields["calibration.least_doubt"], fields["calibration.studio_doubt"]),
         fields["calibration.people"],
         fields["calibration.false_match_rate"],

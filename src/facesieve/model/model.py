@@ -9,14 +9,14 @@ import numpy as np
 
 from facesieve.arrays import Bools, Bytes, Floats
 from facesieve.errors import FacesieveError
-from facesieve.faces.framing import Framing
+from facesieve.faces.framing import Cut, Framing
 from facesieve.features import quality
 from facesieve.features.gabor import unit
 from facesieve.features.quality import Flaw
 from facesieve.model.codec import Codec
 from facesieve.model.encoder import Encoder
 from facesieve.model.gallery import Gallery
-from facesieve.model.scorer import Calibration, Scorer
+from facesieve.model.scorer import LEVEL_EYES_DOUBT, Calibration, Scorer
 
 NO_LIKENESS = -1.0  # the score of a blank or noise crop, below every threshold
 
@@ -123,21 +123,27 @@ class Model:
         """Unit vectors (n, length) for crops (n, h, w)."""
         return unit(self.encoder(crops))
 
-    def judge(self, crops: Bytes, small: Sequence[bool] = ()) -> list[Judgement]:
-        """Whom each crop is closest to, and whether that is close enough.
-
-        `small` marks the crops that were cut from too few pixels.
-        """
-        flaws = list(map(self.framing.flaw, crops, small or [False] * len(crops)))
+    def judge(self, crops: Bytes, cuts: Sequence[Cut] = ()) -> list[Judgement]:
+        """Whom each crop is closest to, and whether that is close enough."""
+        cuts = cuts or [Cut()] * len(crops)
+        flaws = list(map(self.framing.flaw, crops, (cut.is_small for cut in cuts)))
         if not self.gallery.people or not len(crops):
             return [Judgement(None, None, False, flaw) for flaw in flaws]
-        vectors = self.embed(crops)
+        sightings = self.encoder.sightings(crops)
         if self.ranker:
             closest = self.likeness(crops).argmax(axis=1)
         else:
-            closest = self.scorer.closest(vectors)
-        scores = self.scorer.scores(vectors, closest)
+            closest = self.scorer.closest(sightings)
+        scores = self.scorer.scores(sightings, closest)
+        scores -= [LEVEL_EYES_DOUBT * cut.lacks_pose for cut in cuts]
         return [self._judgement(*each) for each in zip(closest, scores, flaws, strict=True)]
+
+    def compare(self, pair: Bytes, cuts: Sequence[Cut] = ()) -> float:
+        """The score of two crops (2, h, w) against each other."""
+        first, second = self.encoder.sightings(pair)
+        score = self.calibration.pair_scores(first[None], second[None]).item()
+        doubt = LEVEL_EYES_DOUBT * any(cut.lacks_pose for cut in cuts)
+        return max(float(score) - doubt, NO_LIKENESS)
 
     def likeness(self, crops: Bytes) -> Floats:
         """(n, people): what the people are ranked by, at most 1 and higher when more alike.
@@ -167,4 +173,5 @@ class Model:
         if flaw is Flaw.FEATURELESS:
             return Judgement(None, NO_LIKENESS, False, flaw)
         is_match = flaw is None and score > self.threshold
+        score = max(score, NO_LIKENESS)
         return Judgement(self.gallery.people[person], float(score), bool(is_match), flaw)

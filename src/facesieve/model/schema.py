@@ -61,6 +61,7 @@ def _encoder_fields(of: str, required: bool) -> dict[str, Value | Table]:
         f"{of}.mixing": Table("weights", (k, f"{of} depth", width), required=False),
         f"{of}.offset": Table("<f4", (k, width), required=False),
         f"{of}.gains": Table("<f4", (k,), required=False),
+        f"{of}.reach": Value(float, 0.1, 100, required=False),
         f"{of}.nuisance": Table("weights", (f"{of} nuisance rank", joined), 2, required=False),
         f"{of}.projection": Table("<f4", (f"{of} projected length", joined), 2, required=False),
     }

@@ -1,14 +1,14 @@
 """From vectors and a gallery to scores and a threshold: the one rule that keeps strangers unknown.
 
 A face is compared with a person by the cosine to the mean of that person's templates. Strangers
-photographed alike share more than chance gives, so the cosine c is marked down by a doubt:
+photographed alike share more than chance gives, so the cosine is marked down:
 
-    score = c − doubt · (1 − c)
+    score = visibility · cosine − doubts
 
-The doubt grows with each sign of such sharing: face and person lie the same way along the
-*condition directions*, in which blur, covers and odd light move every face; they are far more
-alike below the nose than above it, as behind one patterned mask; or the person's own photos are
-very alike, since a sitting that makes those alike does the same for strangers.
+The *visibility* is the share of the probe that looks like a face at all. One doubt grows when
+face and person lie the same way along the *condition directions*, in which blur, covers and odd
+light move every face. Another grows when the person's own photos are very alike, since a sitting
+that makes those alike does the same for strangers.
 A face is named if its score beats what a stranger reaches, at the false-match rate, against a
 gallery of this size.
 """
@@ -29,12 +29,13 @@ from facesieve.model.codec import Codec
 from facesieve.model.gallery import Gallery
 
 # Set on the development photos of docs/results.md, and on spoilt copies of them.
-CONDITION_SLACK = 0.5  # in spreads: the agreement along the conditions that chance gives
-CONDITION_DOUBT = 0.27  # for each spread of agreement beyond that
-IMBALANCE_SLACK = 0.3  # by how much one person's lower face may be more alike than the upper
-IMBALANCE_DOUBT = 2.0  # for each unit beyond that
-EVERYDAY_LIKENESS = 0.3  # the cosine of a photo to a few other everyday photos of its person
-ASSUMED_LIKENESS = 0.51  # the cosine between two photos of a person who has only one
+TAIL_START, TAIL_SLOPE = 0.35, 0.4  # one stranger in n passes start + slope · ln(n) spreads
+CONDITION_SLACK = 0.35  # in spreads: the agreement along the conditions that chance gives
+CONDITION_DOUBT = 0.11  # for each spread of agreement beyond that
+EVERYDAY_LIKENESS = 0.25  # the cosine of a photo to a few other everyday photos of its person
+STUDIO_LIKENESS = 0.62  # the same in one sitting. Photos still more alike add no doubt.
+LEVEL_EYES_DOUBT = 0.03  # for a crop that does not follow the pose, as the training ones did
+ASSUMED_LIKENESS = 0.53  # the cosine between two photos of a person who has only one
 ASSUMED_PAIRS = 0.3  # how many measured pairs of photos that assumption counts for
 
 _ALL_AT_ONCE = 2048  # templates; a larger gallery is first searched by signs alone
@@ -56,9 +57,6 @@ class Calibration:
         The standard deviation of the cosine between two strangers.
     conditions : (r, length) array
         The condition directions, which are orthogonal.
-    balance : (length,) array
-        Weights that turn two vectors' product into the cosine of their lower faces less that of
-        their upper ones.
     doubts : Doubts
         How much doubt this kind of model needs.
     people : int
@@ -69,7 +67,6 @@ class Calibration:
 
     spread: float
     conditions: Floats
-    balance: Floats
     doubts: Doubts
     people: int
     false_match_rate: float = 0.01
@@ -80,38 +77,28 @@ class Calibration:
     @classmethod
     def naming_nobody(cls, length: int) -> "Calibration":
         """For a model that only ranks."""
-        return cls(math.inf, np.zeros((0, length)), np.zeros(length), Doubts(0, 0), people=0)
+        return cls(math.inf, np.zeros((0, length)), Doubts(0, 0), people=0)
 
     def threshold(self, n_people: int = 1, rate: float | None = None) -> float:
-        """The score that a stranger beats, against any of so many people, at the given rate.
+        """The score that a stranger beats, against any of so many people, at the given rate."""
+        rarity = max(n_people, 1) / (rate or self.false_match_rate)
+        return math.tanh(self.spread * (TAIL_START + TAIL_SLOPE * math.log(rarity)))
 
-        Strangers' scores have a heavier tail than the normal, and close to the logistic.
-        """
-        odds = max(n_people, 1) / (rate or self.false_match_rate) - 1
-        logistic_quantile = math.sqrt(3) / math.pi * math.log(max(odds, 1))
-        return math.tanh(self.spread * logistic_quantile)
+    def score(self, cosines: Floats, agreement: Floats, likeness: Floats | float) -> Floats:
+        """The rule itself. `cosines` are already multiplied by the visibility.
 
-    def score(
-        self, cosines: Floats, agreement: Floats, imbalance: Floats, likeness: Floats | float
-    ) -> Floats:
-        """The rule itself.
-
-        `agreement` is the part of each cosine that lies along the condition directions.
-        `imbalance` is the cosine of the lower faces less that of the upper ones.
+        `agreement` is the part of each that lies along the condition directions.
         `likeness` is the cosine that another photo of the person is expected to reach.
         """
         from_condition = CONDITION_DOUBT * np.maximum(agreement / self.spread - CONDITION_SLACK, 0)
-        from_mask = IMBALANCE_DOUBT * np.maximum(imbalance - IMBALANCE_SLACK, 0)
-        from_studio = self.doubts.studio * np.maximum(likeness - EVERYDAY_LIKENESS, 0)
-        doubt = self.doubts.least + from_condition + from_mask + from_studio
-        scores = cosines - doubt * (1 - cosines)
-        return np.asarray(np.clip(scores, -1, 1))
+        beyond_everyday = np.clip(likeness, EVERYDAY_LIKENESS, STUDIO_LIKENESS) - EVERYDAY_LIKENESS
+        doubt = self.doubts.least + from_condition + self.doubts.studio * beyond_everyday
+        return np.asarray(np.maximum(cosines - doubt, -1))
 
     def pair_scores(self, some: Floats, others: Floats) -> Floats:
-        """Scores (n, m) between single faces, given as unit vectors (n, length) and (m, length)."""
+        """Scores (n, m) between single faces, given as sightings (n, length) and (m, length)."""
         agreement = (some @ self.conditions.T) @ (others @ self.conditions.T).T
-        imbalance = (some * self.balance) @ others.T
-        return self.score(some @ others.T, agreement, imbalance, ASSUMED_LIKENESS)
+        return self.score(some @ others.T, agreement, ASSUMED_LIKENESS)
 
 
 class Profile(NamedTuple):
@@ -123,7 +110,7 @@ class Profile(NamedTuple):
 
 
 class Scorer:
-    """A gallery made ready for scoring. Faces are given as unit vectors (n, length)."""
+    """A gallery made ready for scoring. Faces are given as vectors (n, length)."""
 
     def __init__(self, calibration: Calibration, codec: Codec, gallery: Gallery) -> None:
         self._calibration = calibration
@@ -140,16 +127,16 @@ class Scorer:
         return np.array([self._closest_of_many(vector) for vector in vectors], dtype=int)
 
     def cosines(self, vectors: Floats) -> Floats:
-        """(n, people): each face's cosine to every person."""
+        """(n, people): each face's cosine to every person, times the face's length."""
         return np.asarray(vectors @ self._centres.T)
 
-    def scores(self, vectors: Floats, people: Ints) -> Floats:
+    def scores(self, sightings: Floats, people: Ints) -> Floats:
         """(n,): the score of each face against one person each."""
         profiles = [self.profile(int(person)) for person in people]
         centres, conditions, likeness = map(np.array, zip(*profiles, strict=True))
-        agreement = np.vecdot(vectors @ self._calibration.conditions.T, conditions)
-        imbalance = np.vecdot(vectors * self._calibration.balance, centres)
-        return self._calibration.score(np.vecdot(vectors, centres), agreement, imbalance, likeness)
+        probes = against_templates(sightings)
+        agreement = np.vecdot(probes @ self._calibration.conditions.T, conditions)
+        return self._calibration.score(np.vecdot(probes, centres), agreement, likeness)
 
     def _closest_of_many(self, vector: Floats) -> int:
         signs = self._codec.signs(self._codec.pack(vector[None]))
@@ -166,6 +153,11 @@ class Scorer:
     @cached_property
     def _signs(self) -> Floats:
         return np.asarray(self._codec.signs(self._gallery.templates))
+
+
+def against_templates(sightings: Floats) -> Floats:
+    """The sightings, shortened again for the template, which keeps no length of its own."""
+    return np.asarray(sightings * np.sqrt(np.vecdot(sightings, sightings))[:, None])
 
 
 def _profile(calibration: Calibration, codec: Codec, gallery: Gallery, person: int) -> Profile:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from facesieve.arrays import Bytes, Floats
-from facesieve.crops import Crop
+from facesieve.arrays import Bytes
+from facesieve.crops import Crop, pixels_of
 from facesieve.errors import NoFaceError
 from facesieve.model.model import Judgement, Model
 from facesieve.serve.forms import Form
@@ -88,9 +88,9 @@ def match(service: Service, form: Form) -> Reply:
     if len(uploads) > 2:
         raise RequestError("only two images allowed")
     model = service.model
-    first = _only_vector(uploads[0].content, model, 1)
-    second = _only_vector(uploads[1].content, model, 2)
-    score = model.calibration.pair_scores(first, second).item()
+    first = _only_crop(uploads[0].content, model, 1)
+    second = _only_crop(uploads[1].content, model, 2)
+    score = model.compare(pixels_of([first, second]), [first.cut, second.cut])
     return {"similarity": confidence(score, model.verify_threshold)}
 
 
@@ -137,12 +137,12 @@ def _min_confidence(form: Form) -> float:
     return least
 
 
-def _only_vector(content: bytes, model: Model, number: int) -> Floats:
-    """(1, length), for the one clear face in an upload."""
+def _only_crop(content: bytes, model: Model, number: int) -> Crop:
+    """The crop of the one clear face in an upload."""
     photo = portrait(content, model, number)
     if isinstance(photo.problem, NoFaceError):
         raise RequestError("no face found", reason=f"{photo.label} shows none")
     problem = photo.problem or model.framing.flaw(photo.crops[0].pixels, photo.crops[0].is_small)
     if problem:
         raise RequestError(f"Cannot compare {photo.label}: {problem}.")
-    return model.embed(photo.crops[0].pixels[None])
+    return photo.crops[0]

@@ -69,7 +69,7 @@ def portrait(content: bytes, model: Model, number: int) -> CroppedPhoto:
 
 
 def judged(crops: Sequence[Crop], model: Model) -> list[Judgement]:
-    return model.judge(pixels_of(crops), [crop.is_small for crop in crops])
+    return model.judge(pixels_of(crops), [crop.cut for crop in crops])
 
 
 def is_enrolled(name: str, model: Model) -> bool:

@@ -1,12 +1,12 @@
 """The default recipe: Gabor jets at learned locations, in templates of 500 bytes."""
 
 import math
+from types import MappingProxyType
 
 from facesieve.arrays import Ints
 from facesieve.features.augment import Augmentation
 from facesieve.features.gabor import GaborBank
 from facesieve.model.samplers import Jets
-from facesieve.model.scorer import Doubts
 from facesieve.training.sieve import SieveRecipe
 
 _BANK = GaborBank(n_frequencies=4, size=15, sigma=1.25 * math.pi)
@@ -21,12 +21,14 @@ class JetsRecipe(SieveRecipe):
     default_budget = 100
     width = 20
     template_bytes = 512
-    shrinkage = 3.0
+    shrinkage = 2.0
+    reach = 1.0
     nuisance_axes_per_location = 0.64
     augmentation = Augmentation(
         jitter=0.008, cut_off=0.1, cover=0.15, blur=0.3, side_light=0.5, shadow=0.15
     )
-    doubts = Doubts(least=0.14, studio=0.1)
+    spread = 0.044
+    camera_doubt = MappingProxyType({"detect": 6.5, "none": 1.0})
 
     def new_sampler(self, locations: Ints) -> Jets:
         return Jets(locations, _BANK, _N_SIGNED[self.align])

@@ -10,12 +10,11 @@ from facesieve.features.augment import Augmentation
 from facesieve.features.scatter import across, class_means
 from facesieve.model.encoder import Encoder
 from facesieve.model.samplers import Sampler
+from facesieve.model.weights import compact
 from facesieve.training.metric import local_discriminants, local_scatter, within_person
 from facesieve.training.recipe import LabelledCrops
 
 # Set on lfw-dev.
-_POOLING = 0.3  # of each location's scatter is replaced by the mean over locations
-_SIGNAL_KEEPS = 0.3  # of the within-person scatter, which steadies the signal of a few people
 _MIN_AGREEMENT = 0.01
 _RIDGE = 0.05  # of each location's variance, in selection
 
@@ -34,7 +33,7 @@ class Lessons:
     Attributes
     ----------
     encoder : Encoder
-        The mixing, offset and gains of every candidate.
+        The mixing, offset and gains of every candidate. A typical face has values of length 1.
     merit : (k,) array
         At each candidate, the mean cosine between two photos of one person.
     """
@@ -63,9 +62,9 @@ class Lessons:
         changes = features[len(clean) :] - features[self._originals]
         within = natural + local_scatter(changes) / (2 * len(changes))
         total = local_scatter(features[: len(clean)]) / len(clean)
-        signal = total - (1 - _SIGNAL_KEEPS) * natural
-        pooled = (1 - _POOLING) * within + _POOLING * within.mean(axis=0)
-        mixing = local_discriminants(pooled, signal, shrinkage, width)
+        maps = local_discriminants(within, total - natural, shrinkage, width)
+        lengths = np.linalg.norm(Encoder(sampler, maps).describe(features[: len(clean)]), axis=2)
+        mixing = compact(maps / np.maximum(np.median(lengths, axis=0), 1e-3)[:, None, None])
         unweighted = Encoder(sampler, mixing, gains=np.ones(len(mixing), np.float32))
         self._directions = unweighted.describe(features)
 

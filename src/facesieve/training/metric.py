@@ -36,7 +36,7 @@ def local_discriminants(within: Floats, signal: Floats, shrinkage: float, count:
     whitening = axes / np.sqrt(shrunk)[:, None, :]
     _, directions = np.linalg.eigh(whitening.transpose(0, 2, 1) @ signal @ whitening)
     maps = whitening @ directions[:, :, ::-1][:, :, :count]
-    return compact(maps / np.abs(maps).max(axis=(1, 2), keepdims=True))
+    return np.asarray(maps / np.abs(maps).max(axis=(1, 2), keepdims=True), np.float32)
 
 
 def nuisance_axes(factor: Floats, rank: int) -> Floats:

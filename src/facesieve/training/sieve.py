@@ -6,7 +6,7 @@ prior's best. The metric and the calibration are blended in the same proportion.
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
@@ -27,7 +27,7 @@ from facesieve.model.encoder import Encoder
 from facesieve.model.gallery import Gallery
 from facesieve.model.model import Experience, Model, Settings
 from facesieve.model.samplers import Sampler
-from facesieve.model.scorer import Calibration, Doubts
+from facesieve.model.scorer import LEVEL_EYES_DOUBT, Calibration, Doubts
 from facesieve.photos.photo import Photo
 from facesieve.training.lessons import Lessons
 from facesieve.training.mean_face import mean_face_of
@@ -40,7 +40,7 @@ CANDIDATES = lattice(FRAME.shape, 18, 16, margin=3)
 FEWEST_TO_LEARN_FROM = 10  # people, beside a prior. Fewer leave no trace in the model.
 
 _NUISANCE_SHRINKAGE = 0.5  # of the mean variance; set on lfw-dev
-_LEVEL_EYES_DOUBT = 0.11  # set on the development photos
+_OWN_STUDIO_DOUBT = 4  # in spreads; set on the development photos
 _MAX_NUISANCE_RANK = 80
 _CONDITIONS = (240, 6)  # how many are drawn, and on how many faces each
 
@@ -52,9 +52,12 @@ class SieveRecipe(Recipe):
     width: ClassVar[int]  # values a location
     template_bytes: ClassVar[int]  # at most, unless 2 bits a value need more
     shrinkage: ClassVar[float]  # of each location's within-person scatter
+    reach: ClassVar[float]  # the encoder's, in a typical face's lengths
     nuisance_axes_per_location: ClassVar[float]
     augmentation: ClassVar[Augmentation]
-    doubts: ClassVar[Doubts]  # of a model that is learned wholly from the user's photos
+    # For what is learned from the user's photos, and may then meet another camera's:
+    spread: ClassVar[float]  # at least, at the default budget
+    camera_doubt: ClassVar[Mapping[str, float]]  # by alignment, in spreads over √people
 
     def __init__(self, settings: Settings, align: str, prior: Model | None) -> None:
         super().__init__(settings, align, prior)
@@ -144,26 +147,35 @@ class SieveStudy(Study):
         factor = self._columns(nuisance_factor(np.asarray(prior.encoder.nuisance)), chosen)
         nuisance = nuisance_axes(factor, self._nuisance_rank(len(chosen)))
         encoder = replace(_local_steps(prior.encoder, chosen), nuisance=nuisance)
-        calibration = Calibration(
-            at_length(prior.calibration.spread, prior.encoder.length, encoder.length),
-            condition_directions(self._inherited_shifts(prior, chosen, encoder)),
-            encoder.balance(self._framing.frame.shape[0]),
-            self._inherited_doubts(prior),
-            prior.calibration.people,
-        )
-        return encoder, calibration
+        spread, doubts = self._inherited_scale(prior, encoder.length)
+        conditions = condition_directions(self._inherited_shifts(prior, chosen, encoder))
+        return encoder, Calibration(spread, conditions, doubts, prior.calibration.people)
 
-    def _inherited_doubts(self, prior: Model) -> Doubts:
-        """A prior that follows the pose needs more doubt on crops that only have level eyes."""
-        doubts = prior.calibration.doubts
+    def _inherited_scale(self, prior: Model, length: int) -> tuple[float, Doubts]:
+        """The prior's spread and doubts, for a vector of this length."""
+        spread = self._spread_at(prior.calibration.spread, prior.encoder.length, length)
+        least, studio = prior.calibration.doubts
         if prior.framing.mean_face and not self._framing.mean_face:
-            return doubts._replace(least=doubts.least + _LEVEL_EYES_DOUBT)
-        return doubts
+            least += LEVEL_EYES_DOUBT
+        return spread, Doubts(least, studio * spread / prior.calibration.spread)
+
+    def _own_scale(self, encoder: Encoder) -> tuple[float, Doubts]:
+        """The spread and the doubts of a model that is learned wholly from the photos."""
+        faces, recipe = self._faces, self._recipe
+        measured = measured_spread(unit(encoder(faces.crops)), faces.labels)
+        spread = max(measured, self._spread_at(recipe.spread, math.inf, encoder.length))
+        least = recipe.camera_doubt[recipe.align] / math.sqrt(faces.n_people)
+        return spread, Doubts(least * spread, _OWN_STUDIO_DOUBT * spread)
+
+    def _spread_at(self, spread: float, length: float, new_length: int) -> float:
+        """More locations than the default do not lower it, since what strangers share remains."""
+        longest = self._recipe.default_budget * self._recipe.width
+        return at_length(spread, min(length, longest), min(new_length, longest))
 
     def _learned(self, inherited: Ints, own: Ints) -> Encoder:
         """The prior's description of the inherited locations, and the photos' of their own."""
         lessons, prior = self._lessons, self._prior
-        encoder = _local_steps(lessons.encoder, own)
+        encoder = replace(_local_steps(lessons.encoder, own), reach=self._recipe.reach)
         if prior and len(inherited):
             encoder = _joined(_local_steps(prior.encoder, inherited), encoder)
         values = encoder(lessons.crops).reshape(len(lessons.crops), -1, encoder.width)
@@ -187,15 +199,14 @@ class SieveStudy(Study):
             shifts = np.concatenate(
                 [part * weight**0.5 / np.linalg.norm(part) for part, weight in parts]
             )
-        spread = measured_spread(unit(encoder(faces.crops)), faces.labels)
-        doubts, people = self._recipe.doubts, faces.n_people
+        spread, doubts = self._own_scale(encoder)
+        people = faces.n_people
         if prior:
-            theirs = at_length(prior.calibration.spread, prior.encoder.length, encoder.length)
-            spread = math.sqrt(self._blend(spread**2, theirs**2))
-            doubts = Doubts(*map(self._blend, doubts, self._inherited_doubts(prior)))
+            their_spread, their_doubts = self._inherited_scale(prior, encoder.length)
+            spread = math.sqrt(self._blend(spread**2, their_spread**2))
+            doubts = Doubts(*map(self._blend, doubts, their_doubts))
             people += prior.calibration.people
-        balance = encoder.balance(self._framing.frame.shape[0])
-        return Calibration(spread, condition_directions(shifts), balance, doubts, people)
+        return Calibration(spread, condition_directions(shifts), doubts, people)
 
     def _blend(self, own: float, inherited: float) -> float:
         return self._share * own + (1 - self._share) * inherited
@@ -267,7 +278,7 @@ def _local_steps(encoder: Encoder, chosen: Ints) -> Encoder:
     sampler = replace(encoder.sampler, locations=encoder.sampler.locations[chosen])
     steps = (encoder.mixing, encoder.offset, encoder.gains)
     mixing, offset, gains = (np.asarray(step)[chosen] for step in steps)
-    return Encoder(sampler, mixing, offset, gains)
+    return Encoder(sampler, mixing, offset, gains, encoder.reach)
 
 
 def _joined(first: Encoder, second: Encoder) -> Encoder:
@@ -279,4 +290,5 @@ def _joined(first: Encoder, second: Encoder) -> Encoder:
         mixing=np.concatenate([np.asarray(first.mixing), np.asarray(second.mixing)]),
         offset=np.concatenate([np.asarray(first.offset), np.asarray(second.offset)]),
         gains=np.concatenate([gains[0] * (gains[1].mean() / gains[0].mean()), gains[1]]),
+        reach=first.reach,
     )

@@ -1,9 +1,10 @@
 """The recipe for microcontrollers: a few small patches, in templates of 64 bytes."""
 
+from types import MappingProxyType
+
 from facesieve.arrays import Ints
 from facesieve.features.augment import Augmentation
 from facesieve.model.samplers import Spots
-from facesieve.model.scorer import Doubts
 from facesieve.training.sieve import SieveRecipe
 
 
@@ -15,12 +16,14 @@ class SpotsRecipe(SieveRecipe):
     default_budget = 32
     width = 8
     template_bytes = 64
-    shrinkage = 0.1
+    shrinkage = 0.05
+    reach = 1.4
     nuisance_axes_per_location = 0.64
     augmentation = Augmentation(
         jitter=0.003, cut_off=0.05, cover=0.05, blur=0.2, mottle=0.8, side_light=0.4, shadow=0.1
     )
-    doubts = Doubts(least=0.4, studio=0.1)
+    spread = 0.095
+    camera_doubt = MappingProxyType({"detect": 3.0, "none": 2.5})
 
     def new_sampler(self, locations: Ints) -> Spots:
         return Spots(locations)

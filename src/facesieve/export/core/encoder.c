@@ -16,14 +16,17 @@ FS_OWN_FRAME static void mix(const fs_encoder *encoder, int location, float *fea
         features[i] = (float)fs_dot(whole, row, mixing->stride / FS_BLOCK) * step;
 }
 
-/* The steps that each location takes alone. */
-static void describe_location(const fs_encoder *encoder, int location, float *values) {
+/* The steps that each location takes alone. Returns the share of its length that did not fade. */
+static float describe_location(const fs_encoder *encoder, int location, float *values) {
     const int width = encoder->width;
     if (encoder->mixing.rows) mix(encoder, location, values);
     for (int i = 0; encoder->offset && i < width; i++)
         values[i] -= encoder->offset[location * width + i];
-    if (encoder->gains)
-        fs_scale(values, width, encoder->gains[location] / fs_length(values, width));
+    if (!encoder->gains) return 1;
+    const float length = fs_length(values, width), ratio = encoder->reach / length;
+    const float kept = ratio > 0 && ratio < 1 ? ratio * ratio : 1;
+    fs_scale(values, width, kept * encoder->gains[location] / length);
+    return kept;
 }
 
 static void add_projected(const fs_encoder *encoder, int location, const float *values,
@@ -35,21 +38,26 @@ static void add_projected(const fs_encoder *encoder, int location, const float *
     }
 }
 
-FS_OWN_FRAME static void join_locations(const fs_encoder *encoder, const fs_source *source,
-                                        int16_t *work, float *vector) {
+FS_OWN_FRAME static float join_locations(const fs_encoder *encoder, const fs_source *source,
+                                         int16_t *work, float *vector) {
+    float seen = 0, whole = 0;
     if (encoder->sampler.prepare) encoder->sampler.prepare(encoder, source, work);
     memset(vector, 0, (size_t)encoder->length * sizeof *vector);
     for (int location = 0; location < encoder->n_locations; location++) {
         const int16_t *place = encoder->locations + 2 * location;
         float values[FS_FEATURE_ROOM];
         encoder->sampler.sample(encoder, source, work, place[0], place[1], values);
-        describe_location(encoder, location, values);
+        const float kept = describe_location(encoder, location, values);
+        const float gain = encoder->gains ? encoder->gains[location] : 1;
+        seen += kept * kept * gain * gain;
+        whole += gain * gain;
         if (encoder->projection)
             add_projected(encoder, location, values, vector);
         else
             memcpy(vector + location * encoder->width, values,
                    (size_t)encoder->width * sizeof *values);
     }
+    return seen / fs_max(whole, 1e-12f);
 }
 
 /* With A for the axes, x becomes x - A'Ax. */
@@ -74,7 +82,8 @@ FS_OWN_FRAME static void damp_nuisance(const fs_weights *axes, float *vector, in
     }
 }
 
-void fs_encode(const fs_encoder *encoder, const fs_source *source, int16_t *work, float *vector) {
-    join_locations(encoder, source, work, vector);
+float fs_encode(const fs_encoder *encoder, const fs_source *source, int16_t *work, float *vector) {
+    const float visibility = join_locations(encoder, source, work, vector);
     if (encoder->nuisance.rows) damp_nuisance(&encoder->nuisance, vector, encoder->length);
+    return visibility;
 }

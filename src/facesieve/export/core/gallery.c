@@ -46,7 +46,6 @@ int fs_add_entry(const fs_model *model, fs_gallery *own, int32_t person, const f
     own->count++;
     memset(entry, 0, sizeof *entry);
     entry->person = person;
-    entry->by_eyes = face->by_eyes;
     fs_pack(&model->codec, face->vector, entry->bytes);
     entry->length = fs_template_length(&model->codec, entry->bytes);
     if (FS_RANKER) memcpy(entry->ranking, face->ranking, sizeof entry->ranking);

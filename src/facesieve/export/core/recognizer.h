@@ -20,7 +20,8 @@ typedef struct {
     int featureless;         /* whether the flaw is FS_FEATURELESS: blank, or only noise */
     fs_flaw flaw;
     /* The rest is the library's own. */
-    int by_eyes; /* whether only two points of yours placed it */
+    int by_eyes;      /* whether only two points of yours placed it */
+    float visibility; /* the share of it that looks like a face */
     float ranking[FS_RANKING_ROOM];
     fs_point bend[FS_NODE_ROOM];
     int16_t work[FS_WORK_ROOM];
@@ -34,7 +35,6 @@ typedef struct {
 /* One enrolled photo. */
 typedef struct {
     int32_t person;
-    int32_t by_eyes;
     float length;     /* of the template's values */
     float sum_length; /* of the sum of this person's unit templates */
     float ranking[FS_RANKING_ROOM];

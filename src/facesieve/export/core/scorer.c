@@ -71,64 +71,42 @@ static fs_entries album_of(const candidate *best) {
     return fs_album_at(best->gallery, start);
 }
 
-/* The signs that a face and a person share more than an identity. */
-typedef struct {
-    float agreement; /* the part of their cosine that lies along the condition directions */
-    float imbalance; /* the cosine of their lower faces, less that of their upper ones */
-} sharing;
-
-FS_OWN_FRAME static sharing sharing_of(const fs_model *model, const float *vector,
+/* The part of the cosine between a face and a person that lies along the condition directions. */
+FS_OWN_FRAME static float agreement_of(const fs_model *model, const float *vector,
                                        fs_entries album) {
-    const fs_calibration *rule = &model->calibration;
-    const fs_weights *conditions = &rule->conditions;
+    const fs_weights *conditions = &model->calibration.conditions;
     const float sum_length = album.entries->sum_length;
     float of_face[FS_CONDITION_ROOM] = {0}, of_person[FS_CONDITION_ROOM] = {0};
-    sharing shared = {0, 0};
-    if (conditions->rows) fs_add_products(conditions, vector, 0, model->codec.length, 1, of_face);
+    float agreement = 0;
+    if (!conditions->rows) return 0;
+    fs_add_products(conditions, vector, 0, model->codec.length, 1, of_face);
     for (int first = 0; first < model->codec.length;) {
         float sums[CENTRE_RUN];
         const int count = fs_sum_templates(&model->codec, album, first, CENTRE_RUN, sums);
-        if (conditions->rows)
-            fs_add_products(conditions, sums, first, count, sum_length, of_person);
-        for (int i = 0; i < count; i++) {
-            const float weight = rule->balance[(unsigned)(first + i) / (unsigned)rule->balance_run];
-            shared.imbalance += weight * vector[first + i] * sums[i];
-        }
+        fs_add_products(conditions, sums, first, count, sum_length, of_person);
         first += count;
     }
     for (int r = 0; r < conditions->rows; r++)
-        shared.agreement += of_face[r] * of_person[r];
-    shared.agreement /= sum_length;
-    shared.imbalance /= sum_length;
-    return shared;
+        agreement += of_face[r] * of_person[r];
+    return agreement / sum_length;
 }
 
-/* The cosine that another photo should have to the mean of a person's templates. Two loose
-   eye points make the photos of one sitting look unalike, which would lift the doubt that such a
-   sitting needs. So photos placed by those never count as less alike than a lone one is assumed. */
+/* The cosine that another photo should have to the mean of a person's templates. */
 static float expected_likeness(const fs_calibration *rule, fs_entries album) {
     const float count = (float)album.count, sum_length = album.entries->sum_length;
     const float n_pairs = count * (count - 1) / 2;
     const float sum_over_pairs = fs_max(sum_length * sum_length - count, 0) / 2;
     const float assumed = rule->assumed_pairs * rule->assumed_likeness;
-    float between_photos = (sum_over_pairs + assumed) / (n_pairs + rule->assumed_pairs);
-    for (size_t i = 0; i < album.count; i++) {
-        if (album.entries[i].by_eyes)
-            between_photos = fs_max(between_photos, rule->assumed_likeness);
-    }
+    const float between_photos = (sum_over_pairs + assumed) / (n_pairs + rule->assumed_pairs);
     return between_photos * fs_root(count / (1 + (count - 1) * between_photos));
 }
 
-static float score_of(const fs_calibration *rule, float cosine, sharing shared, float likeness) {
-    const float beyond_chance = fs_max(shared.agreement / rule->spread - rule->condition_slack, 0);
-    const float beyond_everyday = fs_max(likeness - rule->everyday_likeness, 0);
+static float score_of(const fs_calibration *rule, float cosine, float agreement, float likeness) {
+    const float beyond_chance = fs_max(agreement / rule->spread - rule->condition_slack, 0);
+    const float capped = likeness < rule->studio_likeness ? likeness : rule->studio_likeness;
     const float from_condition = rule->condition_doubt * beyond_chance;
-    const float beyond_even = fs_max(shared.imbalance - rule->imbalance_slack, 0);
-    const float from_mask = rule->imbalance_doubt * beyond_even;
-    const float from_studio = rule->studio_doubt * beyond_everyday;
-    const float doubt = rule->least_doubt + from_condition + from_mask + from_studio;
-    const float score = fs_max(cosine - doubt * (1 - cosine), -1);
-    return score < 1 ? score : 1;
+    const float from_studio = rule->studio_doubt * fs_max(capped - rule->everyday_likeness, 0);
+    return fs_max(cosine - (rule->least_doubt + from_condition + from_studio), -1);
 }
 
 /* A power by the exponent's binary digits, which spares a kilobyte of the maths library. */
@@ -147,11 +125,10 @@ static float power_of(float base, float exponent) {
 }
 
 /* The score that a stranger beats, against any of so many people, at the given rate. This is
-   tanh(spread * logistic_scale * log(odds)). */
+   tanh(spread * tail_slope * log(rarity)). */
 static float threshold_of(const fs_calibration *rule, int32_t n_people, float rate) {
-    const float logistic_scale = 0.5513289f; /* the root of 3, over pi */
-    const float odds = fs_max(fs_max((float)n_people, 1) / rate - 1, 1);
-    return 1 - 2 / (power_of(odds, 2 * rule->spread * logistic_scale) + 1);
+    const float rarity = rule->tail_factor * fs_max((float)n_people, 1) / rate;
+    return 1 - 2 / (power_of(rarity, 2 * rule->spread * rule->tail_slope) + 1);
 }
 
 fs_match fs_judge(const fs_model *model, const fs_face *face, const fs_gallery *own, float rate) {
@@ -176,9 +153,11 @@ fs_match fs_judge(const fs_model *model, const fs_face *face, const fs_gallery *
         best.gallery.count = 0;
         rank_by_cosine(&model->codec, face->vector, album, &best);
     }
-    const sharing shared = sharing_of(model, face->vector, album);
+    const float from_eyes = face->by_eyes ? rule->level_eyes_doubt : 0;
+    const float cosine = face->visibility * best.nearness - from_eyes;
+    const float agreement = face->visibility * agreement_of(model, face->vector, album);
     match.closest = album.entries->person;
-    match.score = score_of(rule, best.nearness, shared, expected_likeness(rule, album));
+    match.score = score_of(rule, cosine, agreement, expected_likeness(rule, album));
     match.known = face->flaw == FS_NO_FLAW && match.score > match.threshold;
     return match;
 }
