@@ -39,7 +39,7 @@ def comparisons(faces, model, count):
         gallery = model.gallery.adding(faces.names[rows], templates[rows], files, ranking)
         scorer = replace(model, gallery=gallery).scorer
         profiles = map(scorer.profile, range(len(albums)))
-        centres, conditions, likeness = map(np.array, zip(*profiles, strict=True))
+        centres, conditions, likeness, _ = map(np.array, zip(*profiles, strict=True))
         agreement = probes @ model.calibration.conditions.T @ conditions.T
         measures = (probes @ centres.T, agreement, likeness)
         draws.append((np.array(gallery.people), measures))

@@ -167,10 +167,10 @@ def _entries(model: Model) -> list[str]:
         templates = gallery.templates[rows]
         lengths = np.linalg.norm(model.codec.levels(templates), axis=1)
         sum_length = np.linalg.norm(model.codec.unpack(templates).sum(axis=0))
-        rankings = gallery.ranking[rows]
+        credit, rankings = float(gallery.credits[rows].mean()), gallery.ranking[rows]
         for template, length, ranking in zip(templates, lengths, rankings, strict=True):
             packed = "{" + ",".join(map(str, template.tolist())) + "}"
-            fields = (person, length, sum_length, ranking if ranking.size else [0], packed)
+            fields = (person, credit, length, sum_length, ranking if ranking.size else [0], packed)
             entries.append(literal(fields))
     return entries
 

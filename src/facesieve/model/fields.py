@@ -67,6 +67,7 @@ def fields_of(model: Model) -> dict[str, Any]:
         "gallery.file_sizes": file_sizes,
         "gallery.days": gallery.days,
         "gallery.ranking": gallery.ranking,
+        "gallery.credits": gallery.credits if gallery.credits.any() else None,
     }
     return {name: _typed(name, value) for name, value in fields.items() if value is not None}
 
@@ -197,6 +198,7 @@ def _gallery(fields: Fields) -> Gallery:
         files=_texts(fields["gallery.files"], fields["gallery.file_sizes"]),
         days=fields["gallery.days"],
         ranking=fields["gallery.ranking"],
+        credits=fields.get("gallery.credits", np.zeros(len(fields["gallery.days"]), np.float32)),
     )
     adds_up = (gallery.counts > 0).all() and gallery.counts.sum() == len(gallery)
     require(adds_up, "gallery.counts do not add up to the templates")

@@ -1,14 +1,17 @@
 """Turning a file of format 1 into today's model, once, as it is loaded.
 
-Its locations, metric and templates carry over. It has no condition directions, so those are
-found here, by drawing conditions on made-up faces. The papers' recipes keep their vectors for
-ranking, and decide by the cosine between the same vectors, centred.
+Its locations, metric and templates carry over. It has at most two condition directions, so the
+rest are found here, by drawing conditions on made-up faces. The papers' recipes keep their vectors
+for ranking, and decide by the cosine between the same vectors, centred.
+
+Such a model was calibrated on its own camera alone. The people whom it was trained on are judged
+by that calibration, and anyone else with enough doubt for any camera.
 """
 
 import math
 from dataclasses import replace
 from importlib.resources import as_file, files
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -23,13 +26,28 @@ from facesieve.model.container import Contents, array_at
 from facesieve.model.fields import model_of, packed_texts
 from facesieve.model.model import Model
 from facesieve.model.schema import require
+from facesieve.model.scorer import TAIL_SLOPE
 from facesieve.model.weights import compact
 
+
+class _LeastDoubt(NamedTuple):
+    own_camera: float
+    any_camera: float
+
+
 # Set on models that the first release trained on the development photos.
-_OTHER_CAMERA_DOUBT = {"detect": 0.04, "none": 0.15}  # beyond what the file was calibrated for
+_LEAST_DOUBTS = {
+    "household": _LeastDoubt(0.16, 0.26),  # jets with too few people to learn from
+    "unaligned household": _LeastDoubt(0.2, 0.26),
+    "jets": _LeastDoubt(0.03, 0.15),
+    "unaligned jets": _LeastDoubt(0.02, 0.28),
+    "spots": _LeastDoubt(0.14, 0.29),
+    "choi2012": _LeastDoubt(0.11, 0.38),
+    "gokberk2003": _LeastDoubt(0.01, 0.48),
+}
 _STUDIO_DOUBT = 0.1
-_CONDITION_GAIN = 1.2  # since made-up faces show only part of what a condition does
-_RANKER_DOUBT = {"Pixels": 1.0, "Jets": 0.35}
+_OLD_MARGIN = 1.3  # by which the old tails are steeper than strangers' cosines
+_LEAST_SPREAD = 0.03
 _RANKER_SPREAD = {"Pixels": 1.15, "Jets": 2.45}  # times that of random directions
 
 _MEAN_PICTURE_FRAME = Frame((80, 70), eye_row=0.35, eye_gap=0.48)
@@ -41,7 +59,10 @@ _FEWEST_TO_CENTRE_ON = 4  # people
 def converted(contents: Contents) -> Model:
     old, payload = contents.header, contents.payload
     require(old["type"] == "Model", "it holds no model")
-    fields = _general_fields(old) | _gallery_fields(old["gallery"], payload)
+    least = _LEAST_DOUBTS[_kind(old)]
+    credit = least.any_camera - least.own_camera
+    fields = _general_fields(old) | _gallery_fields(old["gallery"], payload, credit)
+    fields["calibration.least_doubt"] = least.any_camera
     steps = _encoder_fields(old, payload)
     fields |= {f"encoder.{name}": value for name, value in steps.items()}
     length = old["encoder"]["codec"]["length"]
@@ -53,13 +74,23 @@ def converted(contents: Contents) -> Model:
     else:
         fields["codec.bits"] = old["encoder"]["codec"]["bits"]
         model = model_of(fields)
-    return _with_conditions(model)
+    drift = old["encoder"]["drift"]
+    known = _array(drift["directions"], payload) if drift else model.calibration.conditions
+    require(known.shape[1:] == (length,) and len(known) <= 2, "its drift does not fit a vector")
+    return _with_conditions(model, known)
+
+
+def _kind(old: dict[str, Any]) -> str:
+    recipe = str(old["settings"]["recipe"])
+    if recipe != "jets":
+        return recipe
+    kind = "jets" if old["calibration"]["held_out"] else "household"
+    return kind if old["settings"]["align"] == "detect" else f"unaligned {kind}"
 
 
 def _general_fields(old: dict[str, Any]) -> dict[str, Any]:
     settings, frame, calibration = old["settings"], old["frame"], old["calibration"]
     options = {name: settings[name] for name in ("sampling", "search") if settings[name]}
-    spread, least_doubt = _spread_and_doubt([calibration["template"], calibration["person"]])
     return {
         "settings.recipe": settings["recipe"],
         **({"settings.budget": settings["budget"]} if settings["budget"] else {}),
@@ -72,8 +103,7 @@ def _general_fields(old: dict[str, Any]) -> dict[str, Any]:
         "framing.eye_gap": frame["eye_gap"],
         "framing.graph": settings["sampling"] == "graph",
         "framing.proportion": old["proportion"],
-        "calibration.spread": spread,
-        "calibration.least_doubt": least_doubt + _OTHER_CAMERA_DOUBT[settings["align"]],
+        "calibration.spread": _spread([calibration["template"], calibration["person"]]),
         "calibration.studio_doubt": _STUDIO_DOUBT,
         "calibration.people": calibration["held_out"],
         "calibration.false_match_rate": settings["false_match_rate"],
@@ -82,36 +112,36 @@ def _general_fields(old: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _spread_and_doubt(tails: list[dict[str, float]]) -> tuple[float, float]:
-    """The spread and the least doubt with which today's threshold follows the old tails.
-
-    Strangers' old scores are taken as logistic about a mean, which the doubt then removes.
-    """
+def _spread(tails: list[dict[str, float]]) -> float:
+    """The spread of strangers' cosines, from how far apart the old tails put two rare ones."""
     rates = np.array([1e-2, 1e-4])
     heights = [tail["base"] + tail["slope"] * np.sqrt(-np.log(rates)) for tail in tails]
     require(np.isfinite(heights).all(), "its calibration holds NaN or infinity")
     cosines = np.clip(-np.expm1(-np.max(heights, axis=0)), 0.01, 1 - 1e-9)
-    quantiles = math.sqrt(3) / math.pi * np.log(1 / rates - 1)
-    _, mean = np.polyfit(quantiles, cosines, 1)
-    doubt = max(float(mean), 0) / (1 - min(float(mean), 0.99))
-    rarer_score = max(cosines[1] - doubt * (1 - cosines[1]), 0.01)
-    return math.atanh(rarer_score) / float(quantiles[1]), doubt
+    rise = float(np.diff(np.arctanh(cosines))[0])
+    return max(rise / (_OLD_MARGIN * TAIL_SLOPE * math.log(rates[0] / rates[1])), _LEAST_SPREAD)
 
 
-def _gallery_fields(old: dict[str, Any], payload: memoryview) -> dict[str, Any]:
+def _gallery_fields(old: dict[str, Any], payload: memoryview, credit: float) -> dict[str, Any]:
     templates = array_at(old["templates"], payload, "templates")
     require(templates.ndim == 2 and templates.shape[1], "its templates are no table")
     names, name_sizes = packed_texts(old["people"])
+    counts = array_at(old["counts"], payload, "counts")
+    require(
+        counts.min(initial=1) > 0 and counts.sum() == len(templates), "its counts do not add up"
+    )
+    is_taught = np.repeat(np.isin(old["people"], old["taught"]), counts)
     nothing = np.zeros(len(templates), np.int32)
     return {
         "gallery.names": names,
         "gallery.name_sizes": name_sizes,
-        "gallery.counts": array_at(old["counts"], payload, "counts"),
+        "gallery.counts": counts,
         "gallery.templates": templates,
         "gallery.files": np.zeros(0, np.uint8),
         "gallery.file_sizes": nothing,
         "gallery.days": nothing,
         "gallery.ranking": np.zeros((len(templates), 0), np.float32),
+        "gallery.credits": is_taught * np.float32(credit),
     }
 
 
@@ -152,7 +182,6 @@ def _deciding_by_cosine(fields: dict[str, Any], length: int, sampler: str) -> Mo
             "gallery.ranking": vectors,
             "gallery.templates": np.zeros(vectors.shape, np.uint8),
             "calibration.spread": _RANKER_SPREAD[sampler] / math.sqrt(length),
-            "calibration.least_doubt": _RANKER_DOUBT[sampler],
         }
     )
     encoder = model.encoder
@@ -166,14 +195,14 @@ def _deciding_by_cosine(fields: dict[str, Any], length: int, sampler: str) -> Mo
     return replace(model, encoder=encoder, gallery=gallery)
 
 
-def _with_conditions(model: Model) -> Model:
+def _with_conditions(model: Model, known: Floats) -> Model:
     def embed(pictures: Bytes) -> Floats:
         return model.embed(_as_cropped(pictures, model.framing))
 
     width = model.encoder.width if model.encoder.gains is not None else model.encoder.length
     shifts = condition_shifts(embed, width, _made_up_faces(), model.framing.align, _CONDITIONS)
-    directions = compact(_CONDITION_GAIN * condition_directions(shifts))
-    calibration = replace(model.calibration, conditions=directions)
+    directions, _ = np.linalg.qr(np.concatenate([known, condition_directions(shifts)]).T)
+    calibration = replace(model.calibration, conditions=compact(directions.T))
     return replace(model, calibration=calibration)
 
 

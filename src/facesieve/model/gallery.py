@@ -33,6 +33,9 @@ class Gallery:
         The day of each enrolment, as `date.toordinal` gives it, or `UNDATED`.
     ranking : (rows, length) array
         The vectors of the model's ranker. The length is 0 if it has none.
+    credits : (rows,) array
+        Doubt that a photo is spared, because the model's calibration was measured on its camera.
+        Only a file of format 1 says which those are.
     """
 
     people: tuple[str, ...]
@@ -41,12 +44,14 @@ class Gallery:
     files: tuple[str, ...]
     days: Ints
     ranking: Floats
+    credits: Floats
 
     @classmethod
     def empty(cls, n_bytes: int, ranking_length: int = 0) -> "Gallery":
         nothing = np.zeros(0, dtype=np.int32)
         templates = np.zeros((0, n_bytes), dtype=np.uint8)
-        return cls((), nothing, templates, (), nothing, np.zeros((0, ranking_length), np.float32))
+        ranking = np.zeros((0, ranking_length), np.float32)
+        return cls((), nothing, templates, (), nothing, ranking, np.zeros(0, np.float32))
 
     def __len__(self) -> int:
         return len(self.templates)
@@ -93,6 +98,7 @@ class Gallery:
             files=(*self.files, *files),
             days=np.concatenate([self.days, today]),
             ranking=np.concatenate([self.ranking, ranking]),
+            credits=np.pad(self.credits, (0, len(names))),
         )
         enrolled = {*self.people}
         as_enrolled = [
@@ -132,6 +138,7 @@ class Gallery:
             files=tuple(self.files[row] for row in order),
             days=self.days[order],
             ranking=self.ranking[order],
+            credits=self.credits[order],
         )
 
     @property

@@ -101,6 +101,7 @@ SCHEMA: dict[str, Value | Table] = {
     "gallery.file_sizes": Table("<i4", ("templates",), 2**31),
     "gallery.days": Table("<i4", ("templates",), 3_000_000),
     "gallery.ranking": Table("<f4", ("templates", "ranking length"), 1e7),
+    "gallery.credits": Table("<f4", ("templates",), 1, required=False),
 }
 
 

@@ -107,6 +107,7 @@ class Profile(NamedTuple):
     centre: Floats  # the unit mean of the templates
     condition: Floats  # its coordinates along the condition directions
     likeness: Floats  # the cosine that another of their photos is expected to reach
+    credit: Floats  # the mean of their photos'
 
 
 class Scorer:
@@ -133,10 +134,10 @@ class Scorer:
     def scores(self, sightings: Floats, people: Ints) -> Floats:
         """(n,): the score of each face against one person each."""
         profiles = [self.profile(int(person)) for person in people]
-        centres, conditions, likeness = map(np.array, zip(*profiles, strict=True))
+        centres, conditions, likeness, credits = map(np.array, zip(*profiles, strict=True))
         probes = against_templates(sightings)
         agreement = np.vecdot(probes @ self._calibration.conditions.T, conditions)
-        return self._calibration.score(np.vecdot(probes, centres), agreement, likeness)
+        return self._calibration.score(np.vecdot(probes, centres) + credits, agreement, likeness)
 
     def _closest_of_many(self, vector: Floats) -> int:
         signs = self._codec.signs(self._codec.pack(vector[None]))
@@ -161,11 +162,13 @@ def against_templates(sightings: Floats) -> Floats:
 
 
 def _profile(calibration: Calibration, codec: Codec, gallery: Gallery, person: int) -> Profile:
-    templates = gallery.templates[gallery.rows(person)]
+    rows = gallery.rows(person)
+    templates = gallery.templates[rows]
     total = codec.unpack(templates).sum(axis=0)
     centre = unit(total)
     likeness = expected_likeness(len(templates), float(total @ total))
-    return Profile(centre, calibration.conditions @ centre, np.array(likeness))
+    credit = np.array(gallery.credits[rows].sum() / len(templates))
+    return Profile(centre, calibration.conditions @ centre, np.array(likeness), credit)
 
 
 def expected_likeness(count: int, squared_length: float) -> float:

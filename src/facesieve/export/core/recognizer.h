@@ -35,6 +35,7 @@ typedef struct {
 /* One enrolled photo. */
 typedef struct {
     int32_t person;
+    float credit;     /* doubt that this person is spared */
     float length;     /* of the template's values */
     float sum_length; /* of the sum of this person's unit templates */
     float ranking[FS_RANKING_ROOM];

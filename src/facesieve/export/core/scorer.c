@@ -154,7 +154,7 @@ fs_match fs_judge(const fs_model *model, const fs_face *face, const fs_gallery *
         rank_by_cosine(&model->codec, face->vector, album, &best);
     }
     const float from_eyes = face->by_eyes ? rule->level_eyes_doubt : 0;
-    const float cosine = face->visibility * best.nearness - from_eyes;
+    const float cosine = face->visibility * best.nearness - from_eyes + album.entries->credit;
     const float agreement = face->visibility * agreement_of(model, face->vector, album);
     match.closest = album.entries->person;
     match.score = score_of(rule, cosine, agreement, expected_likeness(rule, album));
