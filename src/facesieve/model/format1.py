@@ -23,6 +23,7 @@ from facesieve.features.graph import uniform_subset
 from facesieve.model.codec import Codec
 from facesieve.model.conditions import condition_directions, condition_shifts
 from facesieve.model.container import Contents, array_at
+from facesieve.model.encoder import Encoder
 from facesieve.model.fields import model_of, packed_texts
 from facesieve.model.model import Model
 from facesieve.model.schema import require
@@ -43,12 +44,13 @@ _LEAST_DOUBTS = {
     "unaligned jets": _LeastDoubt(0.02, 0.28),
     "spots": _LeastDoubt(0.14, 0.29),
     "choi2012": _LeastDoubt(0.11, 0.38),
-    "gokberk2003": _LeastDoubt(0.01, 0.48),
+    "gokberk2003": _LeastDoubt(0.02, 0.26),
 }
 _STUDIO_DOUBT = 0.1
 _OLD_MARGIN = 1.3  # by which the old tails are steeper than strangers' cosines
 _LEAST_SPREAD = 0.03
-_RANKER_SPREAD = {"Pixels": 1.15, "Jets": 2.45}  # times that of random directions
+_REACH = 1.25  # of gokberk2003's jets, times their median distance from the mean
+_RANKER_SPREAD = {"Pixels": 1.15, "Jets": 2.0}  # times that of random directions
 
 _MEAN_PICTURE_FRAME = Frame((80, 70), eye_row=0.35, eye_gap=0.48)
 _N_FACES = 16
@@ -188,11 +190,18 @@ def _deciding_by_cosine(fields: dict[str, Any], length: int, sampler: str) -> Mo
     if encoder.offset is None:
         has_enough = len(model.gallery.people) >= _FEWEST_TO_CENTRE_ON
         typical = vectors if has_enough else encoder(_as_cropped(_made_up_faces(), model.framing))
-        centre = typical.mean(axis=0)
-        encoder = replace(encoder, offset=centre.reshape(-1, encoder.width))
-        vectors = vectors - centre
+        encoder = _centred(encoder, typical)
+        vectors = encoder.join(encoder.describe(vectors.reshape(len(vectors), -1, encoder.width)))
     gallery = replace(model.gallery, templates=codec.pack(vectors))
     return replace(model, encoder=encoder, gallery=gallery)
+
+
+def _centred(encoder: Encoder, typical: Floats) -> Encoder:
+    """Plain jets, measured from these vectors' mean. They fade where they stray further."""
+    jets = typical.reshape(len(typical), -1, encoder.width)
+    centre = jets.mean(axis=0)
+    reach = max(_REACH * float(np.median(np.linalg.norm(jets - centre, axis=2))), 0.1)
+    return replace(encoder, offset=centre, gains=np.ones(len(centre), np.float32), reach=reach)
 
 
 def _with_conditions(model: Model, known: Floats) -> Model:
