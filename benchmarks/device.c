@@ -28,9 +28,9 @@ static size_t saved_size;
 static fs_face face;
 
 static void answer(int32_t number, int status, fs_match match, const request *asked) {
-    reply said = {number,       status,        0,
-                  match.known,  match.closest, (int32_t)match.flaw,
-                  face.by_eyes, match.score,   match.threshold,
+    reply said = {number,         status,        0,
+                  match.known,    match.closest, (int32_t)match.flaw,
+                  face.by_eyes,   match.score,   match.threshold,
                   face.visibility};
     uint8_t bytes[FS_TEMPLATE_BYTES];
     if (asked->action <= SCENE && asked->person >= 0)

@@ -95,7 +95,7 @@ def _problems(
 
 
 def _review(model: Model, photos: Sequence[CroppedPhoto]) -> None:
-    """Point out each photo that looks like another person, or unlike its own."""
+    """Point out photos that look like another person, unlike their own, or cannot be named."""
     gallery, scorer = model.gallery, model.scorer
     index = {person: number for number, person in enumerate(gallery.people)}
     owners = np.array([index[gallery.spelling(each.photo.person)] for each in photos])
@@ -108,6 +108,14 @@ def _review(model: Model, photos: Sequence[CroppedPhoto]) -> None:
     for row in np.flatnonzero(is_double).tolist():
         people = (gallery.people[owners[row]], gallery.people[rivals[row]])
         log.warning("%s, of %s, also matches %s: check its name.", photos[row].label, *people)
+
+    is_named = scorer.scores(vectors, owners) > scorer.threshold
+    for person in np.setdiff1d(owners, owners[is_named]):
+        log.warning(
+            "%s is enrolled, but this model would not name even these photos: use clearer ones, "
+            "or train a new model with the default settings.",
+            gallery.people[person],
+        )
 
     for person in np.unique(owners):
         templates = model.codec.unpack(gallery.templates[gallery.rows(person)])

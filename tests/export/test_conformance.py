@@ -45,9 +45,9 @@ def spoilt(crop):
     return [np.full_like(crop, 90), noise, wall, blurred, covered]
 
 
-def judged(model, crops, small=()):
+def judged(model, crops, cuts=()):
     """Python's judgements. It turns a blank crop away before the model sees it."""
-    pairs = zip(crops, model.judge(crops, small), strict=True)
+    pairs = zip(crops, model.judge(crops, cuts), strict=True)
     return [FEATURELESS if is_blank(crop) else judgement for crop, judgement in pairs]
 
 
@@ -135,7 +135,7 @@ def cut_by_python(model, frames, n_points):
     for frame, points in frames:
         listed = dict(zip(FIVE_LANDMARKS[:n_points], map(tuple, points), strict=False))
         crops += Cropper(model.framing).read(Photo(frame, points=listed)).crops
-    return judged(model, pixels_of(crops), [crop.is_small for crop in crops])
+    return judged(model, pixels_of(crops), [crop.cut for crop in crops])
 
 
 def assert_conforms_on_frames(model, device, frames):

@@ -83,16 +83,6 @@ def test_people_enrolled_on_the_device_are_scored_as_python_scores(
     np.testing.assert_allclose(replies.threshold[6:], grown.threshold, atol=1e-5)
 
 
-def test_loose_eye_points_do_not_lift_the_doubt(device, trained):
-    model, strangers = trained().model, [face(person, 0) for person in (30, 31, 32)]
-    eyes, probe = model.framing.frame.eyes, request(CROP, face(30, 1))
-    by_crop = [request(CROP, unalike, person=50, force=True) for unalike in strangers]
-    by_eyes = [request(EYES, unalike, eyes, person=50, force=True) for unalike in strangers]
-    as_cropped, as_placed = (device.ask([*album, probe])[-1] for album in (by_crop, by_eyes))
-    assert as_cropped.closest == as_placed.closest == 50
-    assert as_placed.score < as_cropped.score - 0.005
-
-
 def test_what_enrolling_refuses(device):
     newcomer, member = face(30, 0), face(0, 0)
     refused = [

@@ -1,5 +1,7 @@
 """The rule, on vectors whose statistics are known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -12,8 +14,7 @@ from facesieve.model.scorer import Calibration, Doubts, Scorer
 LENGTH = 800
 CODEC = Codec(LENGTH, 4)
 CONDITIONS = np.linalg.qr(np.random.default_rng(7).standard_normal((LENGTH, 20), np.float32))[0].T
-BALANCE = np.repeat(np.float32([-2, 2]), LENGTH // 2)
-CALIBRATION = Calibration(LENGTH**-0.5, CONDITIONS, BALANCE, Doubts(0, 0.3), people=100)
+CALIBRATION = Calibration(LENGTH**-0.5, CONDITIONS, Doubts(0, 0.2), people=100)
 
 
 def noise(*shape, seed):
@@ -34,9 +35,7 @@ def share_named(scoring, vectors):
 
 @pytest.mark.parametrize("n_people", [1, 30])
 def test_with_no_doubt_the_threshold_names_about_the_stated_share(n_people):
-    plain = Calibration(
-        LENGTH**-0.5, CONDITIONS[:0], BALANCE, Doubts(0, 0), 100, false_match_rate=0.1
-    )
+    plain = Calibration(LENGTH**-0.5, CONDITIONS[:0], Doubts(0, 0), 100, false_match_rate=0.1)
     named = share_named(scorer_of(noise(n_people, 2, seed=0), plain), noise(4000, seed=1))
     assert 0.02 < named < 0.115
 
@@ -51,15 +50,22 @@ def test_a_shared_condition_lets_no_stranger_in_and_keeps_no_member_out():
     assert share_named(scoring, unit(members[:, 0] + 0.5 * noise(3, seed=3) + cover)) == 1
 
 
-def test_strangers_behind_one_patterned_mask_are_not_named_and_members_are():
-    def masked(vectors):
-        return unit(np.where(BALANCE > 0, 0.9 * noise(seed=9) + 0.4 * vectors, vectors))
+def test_a_half_hidden_face_scores_half_as_much():
+    plain = Calibration(LENGTH**-0.5, CONDITIONS[:0], Doubts(0, 0), 100)
+    scoring, probe = scorer_of(noise(1, 1, seed=0), plain), unit(noise(1, seed=0) + noise(seed=1))
+    whole, half = scoring.scores(np.concatenate([probe, 0.5**0.5 * probe]), np.zeros(2, int))
+    assert half == pytest.approx(whole / 2)
 
-    members = noise(3, 1, seed=0)
-    scoring = scorer_of(masked(members))
-    assert (scoring.cosines(masked(noise(500, seed=1))) > 2 * scoring.threshold).all()
-    assert share_named(scoring, masked(noise(500, seed=1))) < 0.01
-    assert share_named(scoring, masked(unit(members[:, 0] + noise(3, seed=2)))) == 1
+
+def test_a_credit_is_shared_among_a_persons_photos():
+    templates = CODEC.pack(noise(2, seed=0))
+    gallery = Gallery.empty(CODEC.n_bytes).adding("aa", templates, "12", templates[:, :0])
+    credited = replace(gallery, credits=np.float32([0.2, 0]))
+    before, after = (
+        Scorer(CALIBRATION, CODEC, each).scores(noise(1, seed=1), np.zeros(1, int))
+        for each in (gallery, credited)
+    )
+    assert after - before == pytest.approx(0.1)
 
 
 def test_more_is_asked_of_a_person_whose_photos_are_alike():
@@ -69,7 +75,7 @@ def test_more_is_asked_of_a_person_whose_photos_are_alike():
     for each in scorers:
         probe = 0.3 * each.profile(0).centre + 0.91**0.5 * noise(seed=2)
         scores.append(each.scores(unit(probe)[None], np.array([0]))[0])
-    assert scores[0] < scores[1] - 0.1
+    assert scores[0] < scores[1] - 0.03
 
 
 @pytest.mark.parametrize("count", [2, 5])

@@ -8,15 +8,17 @@ import pytest
 from synthetic import face, faces, listed, write_folder
 
 from facesieve import FacesieveError, Recognizer
+from facesieve.datasets import fetch_orl
 from facesieve.faces.framing import Framing
 from facesieve.features.graph import uniform_subset
 from facesieve.model.format import to_bytes
 from facesieve.model.model import Settings
 from facesieve.model.priors import packaged
+from facesieve.model.scorer import LEVEL_EYES_DOUBT
 from facesieve.photos.photo import Photo
 from facesieve.training.recipe import LabelledCrops
 from facesieve.training.sieve import FRAME
-from facesieve.training.train import recipe_for
+from facesieve.training.train import recipe_for, untrained
 
 BOTH = pytest.mark.parametrize("recipe", ["jets", "spots"])
 
@@ -33,8 +35,34 @@ def test_the_priors_are_small_and_hold_nobody():
 def test_one_photo_is_enough_at_any_budget(recipe, budget):
     photo = listed([face(0, 0)])
     recognizer = Recognizer.train(photo, "one", recipe=recipe, budget=budget)
-    assert recognizer.identify(photo)[0].person == "one"
+    assert recognizer.identify(photo)[0].closest == "one"
     assert recognizer.info()["locations"] == (budget or {"jets": 100, "spots": 32}[recipe])
+
+
+@BOTH
+def test_enrolling_says_when_a_model_could_never_name_the_person(recipe, caplog):
+    photo = listed([face(0, 0)])
+    assert Recognizer.train(photo, "one", recipe=recipe).identify(photo)[0].person == "one"
+    assert not caplog.text
+    assert Recognizer.train(photo, "one", recipe=recipe, budget=1).identify(photo)[0].person is None
+    assert "one is enrolled, but this model would not name" in caplog.text
+
+
+@BOTH
+def test_more_locations_than_the_default_do_not_lower_the_threshold(recipe):
+    few, usual, many = (untrained(recipe, budget=n).threshold for n in (8, None, 200))
+    assert few > usual == many
+
+
+@BOTH
+def test_a_covered_face_is_less_visible(recipe, downloads):
+    model = untrained(recipe)
+    bare = Recognizer(model).crops(fetch_orl().images[::40])
+    covered = bare.copy()
+    covered[:, 44:] = 200 * (np.indices((36, 70)).sum(axis=0) // 4 % 2)
+    whole, part = (np.square(model.encoder.sightings(each)).sum(axis=1) for each in (bare, covered))
+    assert (whole > 0.8).all()
+    assert (part < whole - 0.1).all()
 
 
 @BOTH
@@ -83,6 +111,15 @@ def test_photos_with_only_their_eyes_listed_give_a_model_without_a_pose():
     assert by_eyes.framing.mean_face is None
     assert by_landmarks.framing.mean_face
     assert by_eyes.calibration.doubts.least > by_landmarks.calibration.doubts.least
+
+
+def test_two_eyes_are_doubted_where_the_model_follows_the_pose():
+    recognizer = Recognizer.train(listed([face(0, 0)]), "one")
+    eyes = {"left_eye": (18, 28), "right_eye": (51, 28)}
+    probe = Photo(face(0, 0), points=eyes)
+    (as_if_posed,) = recognizer.model.judge(recognizer.crops([probe]))
+    score = recognizer.identify([probe])[0].score
+    assert score == pytest.approx(as_if_posed.score - LEVEL_EYES_DOUBT, abs=1e-4)
 
 
 def test_a_model_of_ones_own_serves_as_a_prior(trained, run, tmp_path):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from facesieve.faces.detect import find_faces
 from facesieve.model.format import to_bytes
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.sources import labelled
+from facesieve.training.train import untrained
 
 
 def answers(recognizer, photos):
@@ -90,16 +92,27 @@ def test_a_dozen_people_of_one_sitting_are_named_and_its_strangers_are_not(
     assert np.sum(answers(recognizer, others)[2] != "") <= 1
 
 
-@pytest.mark.parametrize("kind", spoil.KINDS)
-def test_poor_photos_on_both_sides_let_no_strangers_in(data, trained_on_orl, kind):
+@cache
+def poor_photos(data, kind):
     images = [to_grey(read_image(album[0].source)) for album in muct(data)[:25]]
-    poor = [spoil.KINDS[kind](image, find_faces(image)[0]) for image in images]
-    model = trained_on_orl("jets").model
-    crops = [crop for crop in Recognizer(model).crops(poor) if not model.framing.flaw(crop)]
-    vectors = model.embed(np.array(crops))
-    scores = model.calibration.pair_scores(vectors, vectors)[np.triu_indices(len(crops), 1)]
-    assert np.sum(scores > model.verify_threshold) <= 9  # 3% of all pairs
+    return [spoil.KINDS[kind](image, find_faces(image)[0]) for image in images]
+
+
+@pytest.mark.parametrize("kind", spoil.KINDS)
+@pytest.mark.parametrize(("recipe", "budget"), [("jets", None), ("jets", 16), ("spots", None)])
+def test_poor_photos_on_both_sides_let_no_strangers_in(data, downloads, kind, recipe, budget):
+    model = untrained(recipe, budget=budget)
+    crops = Recognizer(model).crops(poor_photos(data, kind))
+    crops = [crop for crop in crops if not model.framing.flaw(crop)]
+    scores = [model.compare(np.array(pair)) for pair in combinations(crops, 2)]
+    assert sum(score > model.verify_threshold for score in scores) <= 9  # 3% of all pairs
     assert len(crops) >= (0 if "lurred" in kind else 20)
+
+
+@pytest.mark.parametrize("recipe", ["jets", "spots"])
+def test_a_few_locations_name_a_person_from_one_photo(data, downloads, recipe):
+    recognizer = Recognizer.train([data / "orl/s2/1.pgm"], "s2", recipe=recipe, budget=8)
+    assert recognizer.identify(data / "orl/s2/1.pgm")[0].person == "s2"
 
 
 def test_spectacles_beards_dim_light_and_dark_skin_are_never_a_reason(data, trained_on_orl):

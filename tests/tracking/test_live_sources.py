@@ -111,6 +111,9 @@ class Playlist(http.server.BaseHTTPRequestHandler):
         "watch {model} admin:hunter2@127.0.0.1/live",
         "enroll {model} --name s9 {address}",
         "enroll {address} --name s9 {model}",
+        "identify {model} {address}",
+        "info {address}",
+        "train {address} -o {model}.new",
     ],
 )
 def test_a_password_is_never_printed(run, household_file, arguments, capfd):

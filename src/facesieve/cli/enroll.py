@@ -11,7 +11,7 @@ from facesieve.errors import FacesieveError
 
 
 @click.command()
-@click.argument("model", type=click.Path(path_type=Path))
+@options.model
 @click.argument("inputs", nargs=-1, metavar="PHOTO_FOLDER_OR_VIDEO...")
 @click.option("--name", help="Enrol all the photos under this name.")
 @click.option("--camera", type=click.IntRange(0), metavar="N", help="Film NAME with this camera.")
@@ -46,7 +46,7 @@ def enroll(
       facesieve enroll people.sieve --name NAME door.mp4
       facesieve enroll people.sieve --name NAME --camera 0
     """
-    from facesieve.photos.footage import check_is_no_address, is_address
+    from facesieve.photos.footage import is_address
     from facesieve.photos.video import is_video
     from facesieve.recognizer import Recognizer
 
@@ -61,8 +61,6 @@ def enroll(
         raise FacesieveError(
             "These photos have no name: add --name NAME, or give one folder or list."
         )
-    for path in (model, *photos):
-        check_is_no_address(path)
     options.must_exist(options.PATH.convert(path, None, None) for path in photos)
 
     with Recognizer.edit(model) as recognizer:

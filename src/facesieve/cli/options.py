@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from facesieve.errors import FacesieveError
+from facesieve.photos.addresses import check_is_no_address
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -16,6 +17,7 @@ class _Path(click.Path):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
         path = Path(value)
+        check_is_no_address(path)
         try:
             path.stat()
         except (FileNotFoundError, NotADirectoryError):

@@ -33,7 +33,7 @@ def _region(ctx: click.Context, param: click.Parameter, text: str | None) -> "Bo
 
 # Click would repeat a surplus argument in its message, and that may be an address with a password.
 @click.command(context_settings={"allow_extra_args": True})
-@click.argument("model", type=click.Path(path_type=Path))
+@options.model
 @click.argument("source", metavar="VIDEO|STREAM|CAMERA_NUMBER")
 @options.as_json
 @click.option("--region", callback=_region, metavar="X,Y,W,H", help="Look only at this part.")
@@ -69,7 +69,7 @@ def watch(
     import numpy as np
 
     from facesieve.model.live import LiveModel
-    from facesieve.photos.footage import Footage, check_is_no_address
+    from facesieve.photos.footage import Footage
     from facesieve.progress import busy
     from facesieve.report.annotate import AnnotatedVideo, Copies
     from facesieve.tracking.events import events_in
@@ -77,7 +77,6 @@ def watch(
 
     if click.get_current_context().args:
         raise FacesieveError("There are too many arguments: give one model and one source.")
-    check_is_no_address(model)
     live_model = LiveModel(model)
     watcher = Watcher(live_model.current(), region, min_face, absence)
     if not live_model.current().gallery.people:

@@ -12,6 +12,7 @@ from typing import TypeAlias, cast
 import numpy as np
 
 from facesieve.errors import FacesieveError, PhotoError
+from facesieve.photos.addresses import check_is_no_address
 from facesieve.photos.live import LiveReader
 from facesieve.photos.sources import Image, PathLike, one_photo
 from facesieve.photos.video import USUAL_FRAME_RATE, VideoReader
@@ -20,7 +21,6 @@ Frames: TypeAlias = PathLike | int | Iterable[Image] | Iterable[tuple[float, Ima
 Timed: TypeAlias = Generator[tuple[float, Image | None], None, None]
 
 _ADDRESS = re.compile(r"[a-z][a-z0-9]+://", re.IGNORECASE)
-_MAY_HOLD_A_PASSWORD = re.compile(r"\w\w:/|:.*@|\?.*=")
 
 
 class Footage:
@@ -83,16 +83,6 @@ class Footage:
 def is_address(source: str) -> bool:
     """Whether this is a stream's address, and not a file's path."""
     return bool(_ADDRESS.match(source))
-
-
-def check_is_no_address(path: Path) -> None:
-    """Refuse a mistyped or misplaced address, before a message about a missing file repeats it."""
-    is_missing = not os.path.lexists(path)
-    if is_missing and _MAY_HOLD_A_PASSWORD.search(str(path)):
-        raise FacesieveError(
-            "An argument is neither a file nor a stream's address in its right place: give the "
-            "model first, and start an address with rtsp:// or http://."
-        )
 
 
 def _file_reader(path: Path) -> VideoReader:
