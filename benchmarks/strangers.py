@@ -41,7 +41,8 @@ def comparisons(faces, model, count):
         profiles = map(scorer.profile, range(len(albums)))
         centres, conditions, likeness, _ = map(np.array, zip(*profiles, strict=True))
         agreement = probes @ model.calibration.conditions.T @ conditions.T
-        measures = (probes @ centres.T, agreement, likeness)
+        imbalance = (probes * model.calibration.balance) @ centres.T
+        measures = (probes @ centres.T, agreement, imbalance, likeness)
         draws.append((np.array(gallery.people), measures))
     return draws
 

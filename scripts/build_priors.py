@@ -28,9 +28,9 @@ HELD_OUT = 600  # people with one photo, who teach nothing and on whom the sprea
 CONDITIONS = (800, 12)  # how many are drawn, and on how many faces each
 DOUBTS = {  # set on the development photos of docs/results.md
     ("jets", "detect"): Doubts(least=0, studio=0.2),
-    ("jets", "none"): Doubts(least=0.05, studio=0.155),
-    ("spots", "detect"): Doubts(least=0.012, studio=0.41),
-    ("spots", "none"): Doubts(least=0.105, studio=0.42),
+    ("jets", "none"): Doubts(least=0.06, studio=0.155),
+    ("spots", "detect"): Doubts(least=0.06, studio=0.41),
+    ("spots", "none"): Doubts(least=0.135, studio=0.42),
 }
 UNALIGNED_WEIGHT = 15  # people: few, since that prior cannot know how a user's crops are framed
 LOOSELY = Augmentation(jitter=0.012)  # set on the development photos

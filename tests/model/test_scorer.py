@@ -14,7 +14,8 @@ from facesieve.model.scorer import Calibration, Doubts, Scorer
 LENGTH = 800
 CODEC = Codec(LENGTH, 4)
 CONDITIONS = np.linalg.qr(np.random.default_rng(7).standard_normal((LENGTH, 20), np.float32))[0].T
-CALIBRATION = Calibration(LENGTH**-0.5, CONDITIONS, Doubts(0, 0.2), people=100)
+BALANCE = np.repeat(np.float32([-2, 2]), LENGTH // 2)
+CALIBRATION = Calibration(LENGTH**-0.5, CONDITIONS, BALANCE, Doubts(0, 0.2), people=100)
 
 
 def noise(*shape, seed):
@@ -35,7 +36,9 @@ def share_named(scoring, vectors):
 
 @pytest.mark.parametrize("n_people", [1, 30])
 def test_with_no_doubt_the_threshold_names_about_the_stated_share(n_people):
-    plain = Calibration(LENGTH**-0.5, CONDITIONS[:0], Doubts(0, 0), 100, false_match_rate=0.1)
+    plain = Calibration(
+        LENGTH**-0.5, CONDITIONS[:0], BALANCE, Doubts(0, 0), 100, false_match_rate=0.1
+    )
     named = share_named(scorer_of(noise(n_people, 2, seed=0), plain), noise(4000, seed=1))
     assert 0.02 < named < 0.115
 
@@ -50,8 +53,19 @@ def test_a_shared_condition_lets_no_stranger_in_and_keeps_no_member_out():
     assert share_named(scoring, unit(members[:, 0] + 0.5 * noise(3, seed=3) + cover)) == 1
 
 
+def test_strangers_behind_one_patterned_mask_are_not_named_and_members_are():
+    def masked(vectors):
+        return unit(np.where(BALANCE > 0, 0.9 * noise(seed=9) + 0.4 * vectors, vectors))
+
+    members = noise(3, 1, seed=0)
+    scoring = scorer_of(masked(members))
+    assert (scoring.cosines(masked(noise(500, seed=1))) > 2 * scoring.threshold).all()
+    assert share_named(scoring, masked(noise(500, seed=1))) < 0.01
+    assert share_named(scoring, masked(unit(members[:, 0] + noise(3, seed=2)))) == 1
+
+
 def test_a_half_hidden_face_scores_half_as_much():
-    plain = Calibration(LENGTH**-0.5, CONDITIONS[:0], Doubts(0, 0), 100)
+    plain = Calibration(LENGTH**-0.5, CONDITIONS[:0], BALANCE, Doubts(0, 0), 100)
     scoring, probe = scorer_of(noise(1, 1, seed=0), plain), unit(noise(1, seed=0) + noise(seed=1))
     whole, half = scoring.scores(np.concatenate([probe, 0.5**0.5 * probe]), np.zeros(2, int))
     assert half == pytest.approx(whole / 2)

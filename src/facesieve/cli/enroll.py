@@ -46,7 +46,7 @@ def enroll(
       facesieve enroll people.sieve --name NAME door.mp4
       facesieve enroll people.sieve --name NAME --camera 0
     """
-    from facesieve.photos.footage import is_address
+    from facesieve.photos.addresses import is_address
     from facesieve.photos.video import is_video
     from facesieve.recognizer import Recognizer
 

@@ -140,10 +140,12 @@ def _define_quality(out: Definitions, framing: Framing) -> str:
 
 
 def _define_calibration(out: Definitions, model: Model) -> str:
-    calibration = model.calibration
+    calibration, width = model.calibration, model.encoder.width
     return struct(
         spread=calibration.spread,
         conditions=define_weights(out, "CONDITIONS", calibration.conditions),
+        balance=out.array("float", "BALANCE", calibration.balance[::width]),
+        balance_run=width,
         tail_factor=math.exp(scorer.TAIL_START / scorer.TAIL_SLOPE),
         tail_slope=scorer.TAIL_SLOPE,
         least_doubt=calibration.doubts.least,
@@ -151,6 +153,7 @@ def _define_calibration(out: Definitions, model: Model) -> str:
         level_eyes_doubt=scorer.LEVEL_EYES_DOUBT if model.framing.mean_face else 0.0,
         condition_doubt=scorer.CONDITION_DOUBT,
         condition_slack=scorer.CONDITION_SLACK,
+        imbalance_slack=scorer.IMBALANCE_SLACK,
         everyday_likeness=scorer.EVERYDAY_LIKENESS,
         studio_likeness=scorer.STUDIO_LIKENESS,
         assumed_likeness=scorer.ASSUMED_LIKENESS,

@@ -52,6 +52,7 @@ class Merges(NamedTuple):
 
     cosine: Floats  # the mean between a face of one branch and a face of the other
     agreement: Floats  # the part of that mean that lies along the condition directions
+    imbalance: Floats  # the mean cosine of the lower faces, less that of the upper ones
     likeness: Floats  # the mean cosine within the branch whose faces are less alike
     n_pairs: Ints  # how many pairs of faces the means are over
 
@@ -90,7 +91,7 @@ def _join(leaves: Branch, shown_in: sparse.csr_array, calibration: Calibration) 
     tree = hierarchy.linkage(_distances(means, shown_in, calibration), "average")
     branches = tree[:, :2].astype(int)
     merges = Merges(*np.transpose(list(_measure(branches, leaves, calibration))))
-    scores = calibration.score(merges.cosine, merges.agreement, merges.likeness)
+    scores = calibration.score(merges.cosine, merges.agreement, merges.imbalance, merges.likeness)
     scores[tree[:, 2] > _FAR] = -np.inf
 
     are_strangers = scores <= calibration.threshold(rate=_PAIR_RATE)
@@ -125,7 +126,9 @@ def _measure(branches: Ints, leaves: Branch, calibration: Calibration) -> Iterat
         n_pairs = one.size * other.size
         agreement = (calibration.conditions @ one.total) @ (calibration.conditions @ other.total)
         likeness = np.minimum(one.likeness(), other.likeness())
-        yield Merges(one.total @ other.total / n_pairs, agreement / n_pairs, likeness, n_pairs)
+        imbalance = (one.total * calibration.balance) @ other.total
+        cosine = one.total @ other.total
+        yield Merges(cosine / n_pairs, agreement / n_pairs, imbalance / n_pairs, likeness, n_pairs)
 
 
 def _strangers_score(merges: Merges, is_refused: Bools, calibration: Calibration) -> float:
@@ -133,8 +136,9 @@ def _strangers_score(merges: Merges, is_refused: Bools, calibration: Calibration
     if not is_refused.any():
         return 0.0
     weights = merges.n_pairs * is_refused
-    cosine, agreement = np.average([merges.cosine, merges.agreement], axis=1, weights=weights)
-    return max(float(calibration.score(cosine, agreement, EVERYDAY_LIKENESS)), 0.0)
+    measures = [merges.cosine, merges.agreement, merges.imbalance]
+    cosine, agreement, imbalance = np.average(measures, axis=1, weights=weights)
+    return max(float(calibration.score(cosine, agreement, imbalance, EVERYDAY_LIKENESS)), 0.0)
 
 
 def _cut(branches: Ints, is_accepted: Bools) -> Ints:

@@ -11,6 +11,7 @@ from facesieve.features.gabor import unit
 from facesieve.model.samplers import Sampler
 
 _BATCH = 256
+_NOSE = 0.52  # of a crop's height: where a mask begins
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +70,20 @@ class Encoder:
         if self.projection is not None:
             return len(self.projection)
         return len(self.sampler.locations) * self.width
+
+    def balance(self, crop_height: int) -> Floats:
+        """(length,): 1 over the lower face's share of a vector, and −1 over the upper face's.
+
+        It is zero if the vector does not keep the two apart.
+        """
+        height = self.view.shape[0] if self.view else crop_height
+        is_lower = self.sampler.locations[:, 0] > _NOSE * height
+        energies = None if self.gains is None else self.gains**2 + 1e-12
+        share = np.average(is_lower, weights=energies)
+        if self.projection is not None or is_lower.all() or not is_lower.any():
+            return np.zeros(self.length, np.float32)
+        by_location = np.where(is_lower, 1 / share, -1 / (1 - share + 1e-12))
+        return np.repeat(by_location, self.width).astype(np.float32)
 
     def __call__(self, crops: Bytes) -> Floats:
         """Vectors (n, length) for crops (n, h, w)."""

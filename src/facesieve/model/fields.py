@@ -82,6 +82,7 @@ def model_of(fields: Fields) -> Model:
     calibration = Calibration(
         fields["calibration.spread"],
         fields["calibration.conditions"],
+        encoder.balance(framing.frame.shape[0]),
         Doubts(fields["calibration.least_doubt"], fields["calibration.studio_doubt"]),
         fields["calibration.people"],
         fields["calibration.false_match_rate"],

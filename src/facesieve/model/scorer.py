@@ -5,10 +5,11 @@ photographed alike share more than chance gives, so the cosine is marked down:
 
     score = visibility · cosine − doubts
 
-The *visibility* is the share of the probe that looks like a face at all. One doubt grows when
-face and person lie the same way along the *condition directions*, in which blur, covers and odd
-light move every face. Another grows when the person's own photos are very alike, since a sitting
-that makes those alike does the same for strangers.
+The *visibility* is the share of the probe that looks like a face at all. A doubt grows with each
+sign of sharing: face and person lie the same way along the *condition directions*, in which blur,
+covers and odd light move every face; they are far more alike below the nose than above it, as
+behind one patterned mask; or the person's own photos are very alike, since a sitting that makes
+those alike does the same for strangers.
 A face is named if its score beats what a stranger reaches, at the false-match rate, against a
 gallery of this size.
 """
@@ -32,8 +33,9 @@ from facesieve.model.gallery import Gallery
 TAIL_START, TAIL_SLOPE = 0.35, 0.4  # one stranger in n passes start + slope · ln(n) spreads
 CONDITION_SLACK = 0.35  # in spreads: the agreement along the conditions that chance gives
 CONDITION_DOUBT = 0.11  # for each spread of agreement beyond that
+IMBALANCE_SLACK = 3.0  # in spreads: how much more alike a lower face may be than the upper
 EVERYDAY_LIKENESS = 0.25  # the cosine of a photo to a few other everyday photos of its person
-STUDIO_LIKENESS = 0.62  # the same in one sitting. Photos still more alike add no doubt.
+STUDIO_LIKENESS = 0.68  # the same in one sitting. Photos still more alike add no doubt.
 LEVEL_EYES_DOUBT = 0.03  # for a crop that does not follow the pose, as the training ones did
 ASSUMED_LIKENESS = 0.53  # the cosine between two photos of a person who has only one
 ASSUMED_PAIRS = 0.3  # how many measured pairs of photos that assumption counts for
@@ -57,6 +59,9 @@ class Calibration:
         The standard deviation of the cosine between two strangers.
     conditions : (r, length) array
         The condition directions, which are orthogonal.
+    balance : (length,) array
+        Weights that turn two vectors' product into the cosine of their lower faces less that of
+        their upper ones.
     doubts : Doubts
         How much doubt this kind of model needs.
     people : int
@@ -67,6 +72,7 @@ class Calibration:
 
     spread: float
     conditions: Floats
+    balance: Floats
     doubts: Doubts
     people: int
     false_match_rate: float = 0.01
@@ -77,28 +83,34 @@ class Calibration:
     @classmethod
     def naming_nobody(cls, length: int) -> "Calibration":
         """For a model that only ranks."""
-        return cls(math.inf, np.zeros((0, length)), Doubts(0, 0), people=0)
+        return cls(math.inf, np.zeros((0, length)), np.zeros(length), Doubts(0, 0), people=0)
 
     def threshold(self, n_people: int = 1, rate: float | None = None) -> float:
         """The score that a stranger beats, against any of so many people, at the given rate."""
         rarity = max(n_people, 1) / (rate or self.false_match_rate)
         return math.tanh(self.spread * (TAIL_START + TAIL_SLOPE * math.log(rarity)))
 
-    def score(self, cosines: Floats, agreement: Floats, likeness: Floats | float) -> Floats:
+    def score(
+        self, cosines: Floats, agreement: Floats, imbalance: Floats, likeness: Floats | float
+    ) -> Floats:
         """The rule itself. `cosines` are already multiplied by the visibility.
 
         `agreement` is the part of each that lies along the condition directions.
+        `imbalance` is that of the lower faces less that of the upper ones.
         `likeness` is the cosine that another photo of the person is expected to reach.
         """
         from_condition = CONDITION_DOUBT * np.maximum(agreement / self.spread - CONDITION_SLACK, 0)
+        from_mask = np.maximum(imbalance - IMBALANCE_SLACK * self.spread, 0)
         beyond_everyday = np.clip(likeness, EVERYDAY_LIKENESS, STUDIO_LIKENESS) - EVERYDAY_LIKENESS
-        doubt = self.doubts.least + from_condition + self.doubts.studio * beyond_everyday
+        from_studio = self.doubts.studio * beyond_everyday
+        doubt = self.doubts.least + from_condition + from_mask + from_studio
         return np.asarray(np.maximum(cosines - doubt, -1))
 
     def pair_scores(self, some: Floats, others: Floats) -> Floats:
         """Scores (n, m) between single faces, given as sightings (n, length) and (m, length)."""
         agreement = (some @ self.conditions.T) @ (others @ self.conditions.T).T
-        return self.score(some @ others.T, agreement, ASSUMED_LIKENESS)
+        imbalance = (some * self.balance) @ others.T
+        return self.score(some @ others.T, agreement, imbalance, ASSUMED_LIKENESS)
 
 
 class Profile(NamedTuple):
@@ -137,7 +149,9 @@ class Scorer:
         centres, conditions, likeness, credits = map(np.array, zip(*profiles, strict=True))
         probes = against_templates(sightings)
         agreement = np.vecdot(probes @ self._calibration.conditions.T, conditions)
-        return self._calibration.score(np.vecdot(probes, centres) + credits, agreement, likeness)
+        imbalance = np.vecdot(probes * self._calibration.balance, centres)
+        cosines = np.vecdot(probes, centres) + credits
+        return self._calibration.score(cosines, agreement, imbalance, likeness)
 
     def _closest_of_many(self, vector: Floats) -> int:
         signs = self._codec.signs(self._codec.pack(vector[None]))

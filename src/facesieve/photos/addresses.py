@@ -6,7 +6,13 @@ from pathlib import Path
 
 from facesieve.errors import FacesieveError
 
+_ADDRESS = re.compile(r"[a-z][a-z0-9]+://", re.IGNORECASE)
 _MAY_HOLD_A_PASSWORD = re.compile(r"\w\w:/|^[^/\\:]{2,}:.*@|\?.*=")
+
+
+def is_address(source: str) -> bool:
+    """Whether this is a stream's address, and not a file's path."""
+    return bool(_ADDRESS.match(source))
 
 
 def check_is_no_address(path: Path) -> None:

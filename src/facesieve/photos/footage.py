@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections.abc import Generator, Iterable
 from datetime import datetime
 from numbers import Real
@@ -12,15 +11,13 @@ from typing import TypeAlias, cast
 import numpy as np
 
 from facesieve.errors import FacesieveError, PhotoError
-from facesieve.photos.addresses import check_is_no_address
+from facesieve.photos.addresses import check_is_no_address, is_address
 from facesieve.photos.live import LiveReader
 from facesieve.photos.sources import Image, PathLike, one_photo
 from facesieve.photos.video import USUAL_FRAME_RATE, VideoReader
 
 Frames: TypeAlias = PathLike | int | Iterable[Image] | Iterable[tuple[float, Image]]
 Timed: TypeAlias = Generator[tuple[float, Image | None], None, None]
-
-_ADDRESS = re.compile(r"[a-z][a-z0-9]+://", re.IGNORECASE)
 
 
 class Footage:
@@ -78,11 +75,6 @@ class Footage:
     def clock(self, seconds: float) -> float | datetime:
         """A frame's time as users are given it, which for a live source is the time of day."""
         return self._reader.clock(seconds) if isinstance(self._reader, LiveReader) else seconds
-
-
-def is_address(source: str) -> bool:
-    """Whether this is a stream's address, and not a file's path."""
-    return bool(_ADDRESS.match(source))
 
 
 def _file_reader(path: Path) -> VideoReader:

@@ -149,7 +149,8 @@ class SieveStudy(Study):
         encoder = replace(_local_steps(prior.encoder, chosen), nuisance=nuisance)
         spread, doubts = self._inherited_scale(prior, encoder.length)
         conditions = condition_directions(self._inherited_shifts(prior, chosen, encoder))
-        return encoder, Calibration(spread, conditions, doubts, prior.calibration.people)
+        balance = encoder.balance(self._framing.frame.shape[0])
+        return encoder, Calibration(spread, conditions, balance, doubts, prior.calibration.people)
 
     def _inherited_scale(self, prior: Model, length: int) -> tuple[float, Doubts]:
         """The prior's spread and doubts, for a vector of this length."""
@@ -206,7 +207,8 @@ class SieveStudy(Study):
             spread = math.sqrt(self._blend(spread**2, their_spread**2))
             doubts = Doubts(*map(self._blend, doubts, their_doubts))
             people += prior.calibration.people
-        return Calibration(spread, condition_directions(shifts), doubts, people)
+        balance = encoder.balance(self._framing.frame.shape[0])
+        return Calibration(spread, condition_directions(shifts), balance, doubts, people)
 
     def _blend(self, own: float, inherited: float) -> float:
         return self._share * own + (1 - self._share) * inherited

@@ -128,8 +128,11 @@ typedef struct {
 typedef struct {
     float spread;
     fs_weights conditions;
+    const float *balance; /* one weight for each run of so many values */
+    int balance_run;
     float tail_factor, tail_slope; /* one stranger in n passes slope * log(factor * n) spreads */
     float least_doubt, studio_doubt, level_eyes_doubt, condition_doubt, condition_slack;
+    float imbalance_slack;
     float everyday_likeness, studio_likeness, assumed_likeness, assumed_pairs;
     float false_match_rate;
     float clear_rate; /* the rate at which a photo clearly shows someone */

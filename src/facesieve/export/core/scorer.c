@@ -71,24 +71,36 @@ static fs_entries album_of(const candidate *best) {
     return fs_album_at(best->gallery, start);
 }
 
-/* The part of the cosine between a face and a person that lies along the condition directions. */
-FS_OWN_FRAME static float agreement_of(const fs_model *model, const float *vector,
+/* The signs that a face and a person share more than an identity. */
+typedef struct {
+    float agreement; /* the part of their cosine that lies along the condition directions */
+    float imbalance; /* the cosine of their lower faces, less that of their upper ones */
+} sharing;
+
+FS_OWN_FRAME static sharing sharing_of(const fs_model *model, const float *vector,
                                        fs_entries album) {
-    const fs_weights *conditions = &model->calibration.conditions;
+    const fs_calibration *rule = &model->calibration;
+    const fs_weights *conditions = &rule->conditions;
     const float sum_length = album.entries->sum_length;
     float of_face[FS_CONDITION_ROOM] = {0}, of_person[FS_CONDITION_ROOM] = {0};
-    float agreement = 0;
-    if (!conditions->rows) return 0;
-    fs_add_products(conditions, vector, 0, model->codec.length, 1, of_face);
+    sharing shared = {0, 0};
+    if (conditions->rows) fs_add_products(conditions, vector, 0, model->codec.length, 1, of_face);
     for (int first = 0; first < model->codec.length;) {
         float sums[CENTRE_RUN];
         const int count = fs_sum_templates(&model->codec, album, first, CENTRE_RUN, sums);
-        fs_add_products(conditions, sums, first, count, sum_length, of_person);
+        if (conditions->rows)
+            fs_add_products(conditions, sums, first, count, sum_length, of_person);
+        for (int i = 0; i < count; i++) {
+            const float weight = rule->balance[(unsigned)(first + i) / (unsigned)rule->balance_run];
+            shared.imbalance += weight * vector[first + i] * sums[i];
+        }
         first += count;
     }
     for (int r = 0; r < conditions->rows; r++)
-        agreement += of_face[r] * of_person[r];
-    return agreement / sum_length;
+        shared.agreement += of_face[r] * of_person[r];
+    shared.agreement /= sum_length;
+    shared.imbalance /= sum_length;
+    return shared;
 }
 
 /* The cosine that another photo should have to the mean of a person's templates. */
@@ -101,12 +113,16 @@ static float expected_likeness(const fs_calibration *rule, fs_entries album) {
     return between_photos * fs_root(count / (1 + (count - 1) * between_photos));
 }
 
-static float score_of(const fs_calibration *rule, float cosine, float agreement, float likeness) {
-    const float beyond_chance = fs_max(agreement / rule->spread - rule->condition_slack, 0);
+static float score_of(const fs_calibration *rule, float visibility, float cosine, sharing shared,
+                      float likeness) {
+    const float agreement = visibility * shared.agreement / rule->spread;
+    const float imbalance = visibility * shared.imbalance;
     const float capped = likeness < rule->studio_likeness ? likeness : rule->studio_likeness;
-    const float from_condition = rule->condition_doubt * beyond_chance;
+    const float from_condition =
+        rule->condition_doubt * fs_max(agreement - rule->condition_slack, 0);
+    const float from_mask = fs_max(imbalance - rule->imbalance_slack * rule->spread, 0);
     const float from_studio = rule->studio_doubt * fs_max(capped - rule->everyday_likeness, 0);
-    return fs_max(cosine - (rule->least_doubt + from_condition + from_studio), -1);
+    return visibility * cosine - (rule->least_doubt + from_condition + from_mask + from_studio);
 }
 
 /* A power by the exponent's binary digits, which spares a kilobyte of the maths library. */
@@ -153,11 +169,12 @@ fs_match fs_judge(const fs_model *model, const fs_face *face, const fs_gallery *
         best.gallery.count = 0;
         rank_by_cosine(&model->codec, face->vector, album, &best);
     }
+    const sharing shared = sharing_of(model, face->vector, album);
+    const float likeness = expected_likeness(rule, album);
+    const float score = score_of(rule, face->visibility, best.nearness, shared, likeness);
     const float from_eyes = face->by_eyes ? rule->level_eyes_doubt : 0;
-    const float cosine = face->visibility * best.nearness - from_eyes + album.entries->credit;
-    const float agreement = face->visibility * agreement_of(model, face->vector, album);
     match.closest = album.entries->person;
-    match.score = score_of(rule, cosine, agreement, expected_likeness(rule, album));
+    match.score = fs_max(score + album.entries->credit - from_eyes, -1);
     match.known = face->flaw == FS_NO_FLAW && match.score > match.threshold;
     return match;
 }
