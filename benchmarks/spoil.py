@@ -37,6 +37,12 @@ def dark(image, face):
     return np.clip(0.08 * image + noise, 0, 255).astype(np.uint8)
 
 
+def overexposed(image, face):
+    """The brighter half of the face is white."""
+    inside = _covered(np.zeros_like(image), cv2.convexHull(np.float32(face.mesh[:, :2]))[:, 0], 1)
+    return np.clip(image * (255 / np.median(image[inside > 0])), 0, 255).astype(np.uint8)
+
+
 def masked(image, face):
     """A mask that is shaded as if it bulged."""
     across, down = _face_coordinates(image, face)
@@ -47,6 +53,13 @@ def in_a_checked_scarf(image, face):
     across, down = _face_coordinates(image, face)
     checks = (np.floor(4 * (across + down)) + np.floor(4 * (across - down))) % 2
     return _covered(image, face.mesh[MASK], 60 + 90 * checks)
+
+
+def in_a_printed_mask(image, face):
+    """A bold print whose marks are as large as a face's own, and lie alike on everyone."""
+    across, down = _face_coordinates(image, face)
+    marks = np.sin(17 * across + 2 * np.sin(11 * down)) * np.sin(15 * down) > 0.3
+    return _covered(image, face.mesh[MASK], 200 - 140 * marks)
 
 
 def in_sunglasses(image, face):
@@ -65,10 +78,13 @@ KINDS = {
     "Motion-blurred": shaken,
     "Tiny": tiny,
     "Dark": dark,
+    "Overexposed": overexposed,
     "Masked": masked,
     "In a checked scarf": in_a_checked_scarf,
+    "In a printed mask": in_a_printed_mask,
     "In sunglasses": in_sunglasses,
 }
+PLAIN_KINDS = [kind for kind in KINDS if "printed" not in kind]
 
 
 @cache

@@ -114,7 +114,7 @@ def worst_cells(data, models):
 
 
 def without_the_set(data, models):
-    """Refit the studio doubt on the other sets' development photos, to keep them under 1.25%."""
+    """Refit the studio doubt on the other sets' development photos, to keep them within the stated 1%."""
     rows = []
     for name, align in ALIGNMENTS.items():
         others = [
@@ -124,12 +124,12 @@ def without_the_set(data, models):
         def doubts(align, studio):
             return Doubts(models["jets", align].calibration.doubts.least, studio)
 
-        for studio in np.arange(0, 1, 0.1):
+        for studio in np.arange(0, 1, 0.02):
             cells = [
                 worst(faces, models["jets", how], doubts=doubts(how, studio), excused=LOOK_ALIKES)
                 for faces, how in others
             ]
-            if max(map(percent, cells)) <= 1.25:
+            if max(map(percent, cells)) <= 1:
                 break
         faces, model = held_out(data, name), models["jets", align]
         cells = [worst(faces, model, rate=r, doubts=doubts(align, studio)) for r in (0.01, 0.001)]
@@ -184,7 +184,9 @@ def main(data):
     trained = trained_models(data)
     other_cameras(data, trained)
     aligned = {recipe: models[recipe, "detect"] for recipe in ("jets", "spots")}
-    poor_photos(data, aligned | {name: trained[name, "detect"] for name in ("choi2012",)})
+    aligned["32 jets"] = untrained(budget=32)
+    aligned |= {name: trained[name, "detect"] for name in ("jets, --prior none", "choi2012")}
+    poor_photos(data, aligned)
 
 
 if __name__ == "__main__":

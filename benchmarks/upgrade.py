@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 from common import HERE, arguments, show
 from face_sets import ALIGNMENTS, held_out
-from spoil import KINDS, spoilt
+from spoil import PLAIN_KINDS, spoilt
 from strangers import named, percent, worst
 
 from facesieve import Recognizer
@@ -66,6 +66,14 @@ def rates(given, truth, people):
     return f"{100 * members.mean():.1f} / {100 * strangers.mean():.1f}"
 
 
+def newcomers(recognizer, orl, probes, truth):
+    """The share of their probes that five people get named in, once enrolled into the model."""
+    people = [f"s{n}" for n in range(31, 36)]
+    recognizer.enroll(list(np.array(orl.photos)[orl.can_enrol & np.isin(orl.names, people)]))
+    given = np.array([faces[0].person for faces in recognizer.identify_each(probes)])
+    return f"{100 * np.mean((given == truth)[np.isin(truth, people)]):.1f}"
+
+
 def main(data):
     orl, rows = held_out(data, "ORL"), []
     probes, truth = list(np.array(orl.photos)[orl.can_probe]), orl.names[orl.can_probe]
@@ -78,11 +86,12 @@ def main(data):
         model = replace(old, gallery=empty)
         others = [name for name, how in ALIGNMENTS.items() if how == align and name != "ORL"]
         elsewhere = max(percent(worst(held_out(data, name), model)) for name in others)
-        poor = max(percent(named(spoilt(data, kind), model, 3, 1)) for kind in KINDS)
+        poor = max(percent(named(spoilt(data, kind), model, 3, 1)) for kind in PLAIN_KINDS)
         cells = [rates(given, truth, recognizer.people) for given in (before, now)]
+        cells.append(newcomers(recognizer, orl, probes, truth))
         label = f"{recipe}, {n_people} people, --align {align}"
         rows.append((label, *cells, f"{elsewhere:.1f}", f"{poor:.1f}" if align != "none" else ""))
-    header = ("Trained on ORL", "Then", "Now", "Strangers, other sets", "Strangers, poor photos")
+    header = ("Trained on ORL", "Then", "Now", "Newcomers", "Strangers, other sets", "Poor photos")
     show("Members named / strangers named, in percent", header, rows)
 
 

@@ -98,7 +98,7 @@ def poor_photos(data, kind):
     return [spoil.KINDS[kind](image, find_faces(image)[0]) for image in images]
 
 
-@pytest.mark.parametrize("kind", spoil.KINDS)
+@pytest.mark.parametrize("kind", spoil.PLAIN_KINDS)
 @pytest.mark.parametrize(("recipe", "budget"), [("jets", None), ("jets", 16), ("spots", None)])
 def test_poor_photos_on_both_sides_let_no_strangers_in(data, downloads, kind, recipe, budget):
     model = untrained(recipe, budget=budget)

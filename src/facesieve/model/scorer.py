@@ -33,7 +33,7 @@ from facesieve.model.gallery import Gallery
 TAIL_START, TAIL_SLOPE = 0.35, 0.4  # one stranger in n passes start + slope · ln(n) spreads
 CONDITION_SLACK = 0.35  # in spreads: the agreement along the conditions that chance gives
 CONDITION_DOUBT = 0.11  # for each spread of agreement beyond that
-IMBALANCE_SLACK = 3.0  # in spreads: how much more alike a lower face may be than the upper
+IMBALANCE_SLACK = 3.5  # in spreads: how much more alike a lower face may be than the upper
 EVERYDAY_LIKENESS = 0.25  # the cosine of a photo to a few other everyday photos of its person
 STUDIO_LIKENESS = 0.68  # the same in one sitting. Photos still more alike add no doubt.
 LEVEL_EYES_DOUBT = 0.03  # for a crop that does not follow the pose, as the training ones did

@@ -40,7 +40,9 @@ CANDIDATES = lattice(FRAME.shape, 18, 16, margin=3)
 FEWEST_TO_LEARN_FROM = 10  # people, beside a prior. Fewer leave no trace in the model.
 
 _NUISANCE_SHRINKAGE = 0.5  # of the mean variance; set on lfw-dev
-_OWN_STUDIO_DOUBT = 4  # in spreads; set on the development photos
+# Set on the development photos.
+_OWN_STUDIO_DOUBT = 4  # in spreads
+_SHORT_DOUBT = 0.02  # times the share of a default vector that is cut, since covers then hide more
 _MAX_NUISANCE_RANK = 80
 _CONDITIONS = (240, 6)  # how many are drawn, and on how many faces each
 
@@ -156,6 +158,7 @@ class SieveStudy(Study):
         """The prior's spread and doubts, for a vector of this length."""
         spread = self._spread_at(prior.calibration.spread, prior.encoder.length, length)
         least, studio = prior.calibration.doubts
+        least += _SHORT_DOUBT * max(1 - length / min(prior.encoder.length, self._usual_length), 0)
         if prior.framing.mean_face and not self._framing.mean_face:
             least += LEVEL_EYES_DOUBT
         return spread, Doubts(least, studio * spread / prior.calibration.spread)
@@ -170,8 +173,12 @@ class SieveStudy(Study):
 
     def _spread_at(self, spread: float, length: float, new_length: int) -> float:
         """More locations than the default do not lower it, since what strangers share remains."""
-        longest = self._recipe.default_budget * self._recipe.width
+        longest = self._usual_length
         return at_length(spread, min(length, longest), min(new_length, longest))
+
+    @property
+    def _usual_length(self) -> int:
+        return self._recipe.default_budget * self._recipe.width
 
     def _learned(self, inherited: Ints, own: Ints) -> Encoder:
         """The prior's description of the inherited locations, and the photos' of their own."""
