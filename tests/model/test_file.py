@@ -68,12 +68,25 @@ def test_files_of_every_format_keep_their_people_scores_and_threshold(path):
 
 
 @EVERY_FIXTURE
-def test_files_of_every_format_name_their_people_and_take_new_ones(path, tmp_path):
+def test_files_of_every_format_name_their_people_and_take_new_ones(path, tmp_path, caplog):
     recognizer = Recognizer.load(path)
     recognizer.enroll(listed([face(60, 0)]), "new", force=True)
     recognizer.save(tmp_path / "m")
     results = Recognizer.load(tmp_path / "m").identify(listed(faces([0, 1, 2, 3, 60], [0])[0]))
-    assert [result.person for result in results] == ["p0", "p1", "p2", "p3", "new"]
+    assert [result.person for result in results[:4]] == ["p0", "p1", "p2", "p3"]
+    assert results[4].closest == "new"
+    assert (results[4].person == "new") != ("would not name" in caplog.text)
+
+
+@pytest.mark.parametrize("name", ["household", "jets", "spots", "choi2012", "gokberk2003"])
+def test_only_the_people_that_a_format_1_file_was_trained_on_are_spared_doubt(name, tmp_path):
+    recognizer = Recognizer.load(Path(__file__).parent / f"format-1/{name}.model")
+    recognizer.enroll(listed([face(60, 0)]), "new", force=True)
+    recognizer.rename("p0", "first")
+    recognizer.save(tmp_path / "m")
+    gallery = Recognizer.load(tmp_path / "m").model.gallery
+    assert (gallery.credits[gallery.rows_named("first")] > 0).all()
+    assert (gallery.credits[gallery.rows_named("new")] == 0).all()
 
 
 @given(place=st.floats(0, 1, exclude_max=True), bit=st.integers(0, 7))

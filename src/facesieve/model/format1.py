@@ -39,12 +39,12 @@ class _LeastDoubt(NamedTuple):
 # Set on models that the first release trained on the development photos.
 _LEAST_DOUBTS = {
     "household": _LeastDoubt(0.16, 0.26),  # jets with too few people to learn from
-    "unaligned household": _LeastDoubt(0.2, 0.26),
-    "jets": _LeastDoubt(0.03, 0.15),
-    "unaligned jets": _LeastDoubt(0.02, 0.28),
-    "spots": _LeastDoubt(0.14, 0.29),
+    "unaligned household": _LeastDoubt(0.19, 0.23),
+    "jets": _LeastDoubt(0.025, 0.14),
+    "unaligned jets": _LeastDoubt(0.01, 0.26),
+    "spots": _LeastDoubt(0.13, 0.27),
     "choi2012": _LeastDoubt(0.11, 0.38),
-    "gokberk2003": _LeastDoubt(0.02, 0.26),
+    "gokberk2003": _LeastDoubt(0.01, 0.26),
 }
 _STUDIO_DOUBT = 0.1
 _OLD_MARGIN = 1.3  # by which the old tails are steeper than strangers' cosines
