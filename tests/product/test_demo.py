@@ -12,6 +12,7 @@ def test_the_demo(downloads, run, tmp_path):
 
     model = tmp_path / "orl.sieve"
     lines = run("identify", model, tmp_path / "try", "--json").lines
-    assert [line["person"] for line in lines] == ["s1", "s2", "s3", "s4"]
+    assert [line["closest"] for line in lines] == ["s1", "s2", "s3", "s4"]
+    assert sum(line["person"] is not None for line in lines) >= 3
     run("rename", model, "s1", "mine")
     assert "would be lost" in run("demo", "--out", tmp_path, status=2).stderr

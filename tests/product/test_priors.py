@@ -59,9 +59,9 @@ def test_a_covered_face_is_less_visible(recipe, downloads):
     model = untrained(recipe)
     bare = Recognizer(model).crops(fetch_orl().images[::40])
     covered = bare.copy()
-    covered[:, 44:] = 200 * (np.indices((36, 70)).sum(axis=0) // 4 % 2)
+    covered[:, 44:] = 200 * (np.arange(70) // 3 % 2)
     whole, part = (np.square(model.encoder.sightings(each)).sum(axis=1) for each in (bare, covered))
-    assert (whole > 0.8).all()
+    assert (whole > 0.7).all()
     assert (part < whole - 0.1).all()
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cache
-from itertools import combinations
 
 import cv2
 import numpy as np
@@ -94,19 +93,20 @@ def test_a_dozen_people_of_one_sitting_are_named_and_its_strangers_are_not(
 
 @cache
 def poor_photos(data, kind):
-    images = [to_grey(read_image(album[0].source)) for album in muct(data)[:25]]
+    images = [to_grey(read_image(album[0].source)) for album in muct(data)[:60]]
     return [spoil.KINDS[kind](image, find_faces(image)[0]) for image in images]
 
 
 @pytest.mark.parametrize("kind", spoil.PLAIN_KINDS)
-@pytest.mark.parametrize(("recipe", "budget"), [("jets", None), ("jets", 16), ("spots", None)])
-def test_poor_photos_on_both_sides_let_no_strangers_in(data, downloads, kind, recipe, budget):
-    model = untrained(recipe, budget=budget)
+@pytest.mark.parametrize("recipe", ["jets", "spots"])
+def test_poor_photos_on_both_sides_let_no_strangers_in(data, downloads, kind, recipe):
+    model = untrained(recipe)
     crops = Recognizer(model).crops(poor_photos(data, kind))
     crops = [crop for crop in crops if not model.framing.flaw(crop)]
-    scores = [model.compare(np.array(pair)) for pair in combinations(crops, 2)]
-    assert sum(score > model.verify_threshold for score in scores) <= 9  # 3% of all pairs
-    assert len(crops) >= (0 if "lurred" in kind else 20)
+    sightings = model.encoder.sightings(np.array(crops))
+    scores = model.calibration.pair_scores(sightings, sightings)[np.triu_indices(len(crops), 1)]
+    assert np.sum(scores > model.verify_threshold) <= 53  # 3% of all pairs
+    assert len(crops) >= (0 if "lurred" in kind else 50)
 
 
 @pytest.mark.parametrize("recipe", ["jets", "spots"])

@@ -41,7 +41,8 @@ class Branch(NamedTuple):
 
     def likeness(self) -> Floats:
         """The mean cosine between the faces, or the assumed one while they are few."""
-        sum_over_pairs = (self.total @ self.total - self.squares) / 2
+        mean_square = self.squares / self.size + 1e-12
+        sum_over_pairs = (self.total @ self.total - self.squares) / 2 / mean_square
         n_pairs = self.size * (self.size - 1) / 2
         assumed = ASSUMED_PAIRS * ASSUMED_LIKENESS
         return np.asarray((sum_over_pairs + assumed) / (n_pairs + ASSUMED_PAIRS))

@@ -31,26 +31,26 @@ from facesieve.model.scorer import TAIL_SLOPE
 from facesieve.model.weights import compact
 
 
-class _LeastDoubt(NamedTuple):
+class _Doubts(NamedTuple):
     own_camera: float
     any_camera: float
+    studio: float = 0.1
 
 
 # Set on models that the first release trained on the development photos.
-_LEAST_DOUBTS = {
-    "household": _LeastDoubt(0.16, 0.26),  # jets with too few people to learn from
-    "unaligned household": _LeastDoubt(0.19, 0.23),
-    "jets": _LeastDoubt(0.025, 0.14),
-    "unaligned jets": _LeastDoubt(0.01, 0.26),
-    "spots": _LeastDoubt(0.13, 0.27),
-    "choi2012": _LeastDoubt(0.11, 0.38),
-    "gokberk2003": _LeastDoubt(0.01, 0.26),
+_DOUBTS = {
+    "household": _Doubts(0.16, 0.26),  # jets with too few people to learn from
+    "unaligned household": _Doubts(0.19, 0.23),
+    "jets": _Doubts(0.025, 0.14),
+    "unaligned jets": _Doubts(0.01, 0.26),
+    "spots": _Doubts(0.13, 0.27),
+    "choi2012": _Doubts(0, 0.28, studio=0),  # its threshold lies too near 1 for more
+    "gokberk2003": _Doubts(0.01, 0.26),
 }
-_STUDIO_DOUBT = 0.1
 _OLD_MARGIN = 1.3  # by which the old tails are steeper than strangers' cosines
 _LEAST_SPREAD = 0.03
 _REACH = 1.25  # of gokberk2003's jets, times their median distance from the mean
-_RANKER_SPREAD = {"Pixels": 1.15, "Jets": 2.0}  # times that of random directions
+_RANKER_SPREAD = {"Pixels": 1.7, "Jets": 2.0}  # times that of random directions
 
 _MEAN_PICTURE_FRAME = Frame((80, 70), eye_row=0.35, eye_gap=0.48)
 _N_FACES = 16
@@ -61,10 +61,11 @@ _FEWEST_TO_CENTRE_ON = 4  # people
 def converted(contents: Contents) -> Model:
     old, payload = contents.header, contents.payload
     require(old["type"] == "Model", "it holds no model")
-    least = _LEAST_DOUBTS[_kind(old)]
-    credit = least.any_camera - least.own_camera
+    doubts = _DOUBTS[_kind(old)]
+    credit = doubts.any_camera - doubts.own_camera
     fields = _general_fields(old) | _gallery_fields(old["gallery"], payload, credit)
-    fields["calibration.least_doubt"] = least.any_camera
+    fields["calibration.least_doubt"] = doubts.any_camera
+    fields["calibration.studio_doubt"] = doubts.studio
     steps = _encoder_fields(old, payload)
     fields |= {f"encoder.{name}": value for name, value in steps.items()}
     length = old["encoder"]["codec"]["length"]
@@ -106,7 +107,6 @@ def _general_fields(old: dict[str, Any]) -> dict[str, Any]:
         "framing.graph": settings["sampling"] == "graph",
         "framing.proportion": old["proportion"],
         "calibration.spread": _spread([calibration["template"], calibration["person"]]),
-        "calibration.studio_doubt": _STUDIO_DOUBT,
         "calibration.people": calibration["held_out"],
         "calibration.false_match_rate": settings["false_match_rate"],
         "experience.own_people": calibration["held_out"],
