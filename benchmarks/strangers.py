@@ -124,7 +124,7 @@ def without_the_set(data, models):
         def doubts(align, studio):
             return Doubts(models["jets", align].calibration.doubts.least, studio)
 
-        for studio in np.arange(0, 1, 0.02):
+        for studio in np.arange(0, 1, 0.01):
             cells = [
                 worst(faces, models["jets", how], doubts=doubts(how, studio), excused=LOOK_ALIKES)
                 for faces, how in others

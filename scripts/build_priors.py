@@ -27,12 +27,13 @@ FOLDER = Path(facesieve.__file__).parent / "priors"
 HELD_OUT = 600  # people with one photo, who teach nothing and on whom the spread is measured
 CONDITIONS = (800, 12)  # how many are drawn, and on how many faces each
 DOUBTS = {  # set on the development photos of docs/results.md
-    ("jets", "detect"): Doubts(least=0, studio=0.2),
-    ("jets", "none"): Doubts(least=0.06, studio=0.155),
-    ("spots", "detect"): Doubts(least=0.06, studio=0.41),
-    ("spots", "none"): Doubts(least=0.135, studio=0.42),
+    ("jets", "detect"): Doubts(least=0, studio=0.085),
+    ("jets", "none"): Doubts(least=0.05, studio=0.12),
+    ("spots", "detect"): Doubts(least=0.045, studio=0.25),
+    ("spots", "none"): Doubts(least=0.125, studio=0.25),
 }
-UNALIGNED_WEIGHT = 15  # people: few, since that prior cannot know how a user's crops are framed
+# In people: few, since those priors cannot know how a user's crops are framed.
+UNALIGNED_WEIGHTS = {"jets": 15, "spots": 0}
 LOOSELY = Augmentation(jitter=0.012)  # set on the development photos
 WIDE = Framing(replace(FRAME, shape=(120, 110), eye_row=0.4, eye_gap=0.48 * 70 / 110))
 
@@ -58,7 +59,7 @@ def prior(name, faces, framing):
     is_held_out = np.isin(faces.labels, singles[:HELD_OUT])
     settings = Settings(name, len(CANDIDATES))
     model = recipe_for(settings, framing.align, None).fit(faces[~is_held_out], framing)
-    weight = int((counts > 1).sum()) if framing.align == "detect" else UNALIGNED_WEIGHT
+    weight = int((counts > 1).sum()) if framing.align == "detect" else UNALIGNED_WEIGHTS[name]
     model = replace(model, experience=Experience(weight=weight))
 
     # The calibration is that of the default budget.

@@ -16,7 +16,7 @@ from facesieve.model.scorer import Calibration, Doubts
 
 LENGTH = 800
 CONDITIONS = np.eye(1, LENGTH, dtype=np.float32)
-CALIBRATION = Calibration(LENGTH**-0.5, CONDITIONS, np.zeros(LENGTH), Doubts(0, 0.2), 100)
+CALIBRATION = Calibration(LENGTH**-0.5, CONDITIONS, np.zeros(LENGTH), Doubts(0, 0.085), 100)
 
 
 def vectors_of(people, likeness, studio=0.0, condition=0.0):

@@ -15,6 +15,7 @@ from facesieve.model.encoder import Encoder
 from facesieve.model.samplers import Jets, Pixels, PlainJets, Sampler, Spots
 from facesieve.model.weights import quantised
 
+_UNREACHED = 1e30
 BLOCK = 16  # FS_BLOCK
 BLURS = (lighting.FINE, lighting.COARSE, lighting.NEIGHBOURHOOD)
 
@@ -60,7 +61,7 @@ def define_encoder(out: Definitions, name: str, encoder: Encoder, quadrant: int)
         mixing=define_weights(out, f"{name}_MIXING", mixing),
         offset=out.array("float", f"{name}_OFFSET", encoder.offset),
         gains=out.array("float", f"{name}_GAINS", encoder.gains),
-        reach=float(encoder.reach or 0),
+        reach=float(encoder.reach or _UNREACHED),
         nuisance=define_weights(out, f"{name}_NUISANCE", encoder.nuisance),
         projection=out.array("float", f"{name}_PROJECTION", projection),
         view=define_view(out, f"{name}_VIEW", encoder.view) if encoder.view else NULL,

@@ -154,6 +154,7 @@ def _define_calibration(out: Definitions, model: Model) -> str:
         condition_doubt=scorer.CONDITION_DOUBT,
         condition_slack=scorer.CONDITION_SLACK,
         imbalance_slack=scorer.IMBALANCE_SLACK,
+        studio_widening=scorer.STUDIO_WIDENING,
         everyday_likeness=scorer.EVERYDAY_LIKENESS,
         studio_likeness=scorer.STUDIO_LIKENESS,
         assumed_likeness=scorer.ASSUMED_LIKENESS,

@@ -24,8 +24,9 @@ from facesieve.model.scorer import (
 MAX_LEAVES = 10_000  # of one tree, which takes 8 bytes times their number squared
 
 # Set on lfw-dev, and on the `train` rows of the LFW, ORL and MUCT protocols.
-_PAIR_RATE = 0.02  # the false-match rate, for one pair of faces, that sets the lowest bar
-_STUDIO_MARGIN = 2.0  # times strangers' mean score, since their spread grows with that mean
+_PAIR_RATE = 0.025  # the false-match rate, for one pair of faces, that sets the lowest bar
+_CHANCE_MATCHES = 1.4  # that the bar allows each person, with all the others
+_STUDIO_MARGIN = 1.5  # times strangers' mean score, since their spread grows with that mean
 
 _NEVER = 1e15  # the distance between two faces of one photo; no averaging brings it near
 _FAR = 2.0  # the greatest distance between any other two
@@ -97,7 +98,7 @@ def _join(leaves: Branch, shown_in: sparse.csr_array, calibration: Calibration) 
 
     are_strangers = scores <= calibration.threshold(rate=_PAIR_RATE)
     n_people = int(are_strangers.sum()) + 1
-    bar = calibration.threshold(rate=min(_PAIR_RATE, 1 / n_people))  # a chance match each, at most
+    bar = calibration.threshold(rate=min(_PAIR_RATE, _CHANCE_MATCHES / n_people))
     bar += _STUDIO_MARGIN * _strangers_score(merges, are_strangers, calibration)
     return _cut(branches, scores > bar)
 

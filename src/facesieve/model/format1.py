@@ -27,30 +27,28 @@ from facesieve.model.encoder import Encoder
 from facesieve.model.fields import model_of, packed_texts
 from facesieve.model.model import Model
 from facesieve.model.schema import require
-from facesieve.model.scorer import TAIL_SLOPE
 from facesieve.model.weights import compact
 
 
 class _Doubts(NamedTuple):
     own_camera: float
     any_camera: float
-    studio: float = 0.1
 
 
 # Set on models that the first release trained on the development photos.
 _DOUBTS = {
-    "household": _Doubts(0.16, 0.26),  # jets with too few people to learn from
-    "unaligned household": _Doubts(0.19, 0.23),
-    "jets": _Doubts(0.025, 0.14),
-    "unaligned jets": _Doubts(0.01, 0.26),
-    "spots": _Doubts(0.13, 0.27),
-    "choi2012": _Doubts(0, 0.28, studio=0),  # its threshold lies too near 1 for more
-    "gokberk2003": _Doubts(0.01, 0.26),
+    "household": _Doubts(0.16, 0.27),  # jets with too few people to learn from
+    "unaligned household": _Doubts(0.195, 0.24),
+    "jets": _Doubts(0.035, 0.16),
+    "unaligned jets": _Doubts(0.025, 0.3),
+    "spots": _Doubts(0.14, 0.29),
+    "choi2012": _Doubts(0, 0.26),
+    "gokberk2003": _Doubts(0, 0.27),
 }
-_OLD_MARGIN = 1.3  # by which the old tails are steeper than strangers' cosines
-_LEAST_SPREAD = 0.03
+_OLD_RISE = 3.1  # in spreads, between the old tails' rates of 1e-2 and 1e-4
+_LEAST_SPREAD = 0.025
 _REACH = 1.25  # of gokberk2003's jets, times their median distance from the mean
-_RANKER_SPREAD = {"Pixels": 1.7, "Jets": 2.0}  # times that of random directions
+_RANKER_SPREAD = {"Pixels": 1.17, "Jets": 2.0}  # times that of random directions
 
 _MEAN_PICTURE_FRAME = Frame((80, 70), eye_row=0.35, eye_gap=0.48)
 _N_FACES = 16
@@ -65,7 +63,6 @@ def converted(contents: Contents) -> Model:
     credit = doubts.any_camera - doubts.own_camera
     fields = _general_fields(old) | _gallery_fields(old["gallery"], payload, credit)
     fields["calibration.least_doubt"] = doubts.any_camera
-    fields["calibration.studio_doubt"] = doubts.studio
     steps = _encoder_fields(old, payload)
     fields |= {f"encoder.{name}": value for name, value in steps.items()}
     length = old["encoder"]["codec"]["length"]
@@ -107,6 +104,7 @@ def _general_fields(old: dict[str, Any]) -> dict[str, Any]:
         "framing.graph": settings["sampling"] == "graph",
         "framing.proportion": old["proportion"],
         "calibration.spread": _spread([calibration["template"], calibration["person"]]),
+        "calibration.studio_doubt": 0,
         "calibration.people": calibration["held_out"],
         "calibration.false_match_rate": settings["false_match_rate"],
         "experience.own_people": calibration["held_out"],
@@ -121,7 +119,7 @@ def _spread(tails: list[dict[str, float]]) -> float:
     require(np.isfinite(heights).all(), "its calibration holds NaN or infinity")
     cosines = np.clip(-np.expm1(-np.max(heights, axis=0)), 0.01, 1 - 1e-9)
     rise = float(np.diff(np.arctanh(cosines))[0])
-    return max(rise / (_OLD_MARGIN * TAIL_SLOPE * math.log(rates[0] / rates[1])), _LEAST_SPREAD)
+    return max(rise / _OLD_RISE, _LEAST_SPREAD)
 
 
 def _gallery_fields(old: dict[str, Any], payload: memoryview, credit: float) -> dict[str, Any]:

@@ -3,13 +3,13 @@
 A face is compared with a person by the cosine to the mean of that person's templates. Strangers
 photographed alike share more than chance gives, so the cosine is marked down:
 
-    score = visibility · cosine − doubts
+    score = tanh(artanh(visibility · cosine − doubts) / widening)
 
 The *visibility* is the share of the probe that looks like a face at all. A doubt grows with each
 sign of sharing: face and person lie the same way along the *condition directions*, in which blur,
 covers and odd light move every face; they are far more alike below the nose than above it, as
 behind one patterned mask; or the person's own photos are very alike, since a sitting that makes
-those alike does the same for strangers.
+those alike does the same for strangers. Such a sitting also *widens* strangers' cosines.
 A face is named if its score beats what a stranger reaches, at the false-match rate, against a
 gallery of this size.
 """
@@ -30,16 +30,18 @@ from facesieve.model.codec import Codec
 from facesieve.model.gallery import Gallery
 
 # Set on the development photos of docs/results.md, and on spoilt copies of them.
-TAIL_START, TAIL_SLOPE = 0.35, 0.4  # one stranger in n passes start + slope · ln(n) spreads
-CONDITION_SLACK = 0.35  # in spreads: the agreement along the conditions that chance gives
-CONDITION_DOUBT = 0.11  # for each spread of agreement beyond that
+TAIL_START, TAIL_SLOPE = 0.72, 0.3  # one stranger in n passes start + slope · ln(n) spreads
+CONDITION_SLACK = 0.2  # in spreads: the agreement along the conditions that chance gives
+CONDITION_DOUBT = 0.08  # for each spread of agreement beyond that
 IMBALANCE_SLACK = 3.5  # in spreads: how much more alike a lower face may be than the upper
-EVERYDAY_LIKENESS = 0.25  # the cosine of a photo to a few other everyday photos of its person
-STUDIO_LIKENESS = 0.68  # the same in one sitting. Photos still more alike add no doubt.
-LEVEL_EYES_DOUBT = 0.03  # for a crop that does not follow the pose, as the training ones did
-ASSUMED_LIKENESS = 0.53  # the cosine between two photos of a person who has only one
+EVERYDAY_LIKENESS = 0.22  # the cosine of a photo to a few other everyday photos of its person
+STUDIO_LIKENESS = 0.65  # the same in one sitting. Photos still more alike add no doubt.
+STUDIO_WIDENING = 1.5  # for each unit of likeness beyond the everyday
+LEVEL_EYES_DOUBT = 0.015  # for a crop that does not follow the pose, as the training ones did
+ASSUMED_LIKENESS = 0.505  # the cosine between two photos of a person who has only one
 ASSUMED_PAIRS = 0.3  # how many measured pairs of photos that assumption counts for
 
+_ALMOST_ONE = 0.9999
 _ALL_AT_ONCE = 2048  # templates; a larger gallery is first searched by signs alone
 _SHORTLIST = 32  # templates
 
@@ -104,7 +106,9 @@ class Calibration:
         beyond_everyday = np.clip(likeness, EVERYDAY_LIKENESS, STUDIO_LIKENESS) - EVERYDAY_LIKENESS
         from_studio = self.doubts.studio * beyond_everyday
         doubt = self.doubts.least + from_condition + from_mask + from_studio
-        return np.asarray(np.maximum(cosines - doubt, -1))
+        widening = 1 + STUDIO_WIDENING * beyond_everyday
+        marked_down = np.clip(cosines - doubt, -_ALMOST_ONE, _ALMOST_ONE)
+        return np.asarray(np.tanh(np.arctanh(marked_down) / widening))
 
     def pair_scores(self, some: Floats, others: Floats) -> Floats:
         """Scores (n, m) between single faces, given as sightings (n, length) and (m, length)."""

@@ -28,7 +28,7 @@ class JetsRecipe(SieveRecipe):
         jitter=0.008, cut_off=0.1, cover=0.15, blur=0.3, side_light=0.5, shadow=0.15
     )
     spread = 0.044
-    camera_doubt = MappingProxyType({"detect": 6.5, "none": 1.0})
+    camera_doubt = MappingProxyType({"detect": 5.8, "none": 0.5})
 
     def new_sampler(self, locations: Ints) -> Jets:
         return Jets(locations, _BANK, _N_SIGNED[self.align])

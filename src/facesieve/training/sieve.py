@@ -41,8 +41,8 @@ FEWEST_TO_LEARN_FROM = 10  # people, beside a prior. Fewer leave no trace in the
 
 _NUISANCE_SHRINKAGE = 0.5  # of the mean variance; set on lfw-dev
 # Set on the development photos.
-_OWN_STUDIO_DOUBT = 4  # in spreads
-_SHORT_DOUBT = 0.02  # times the share of a default vector that is cut, since covers then hide more
+_OWN_STUDIO_DOUBT = 1.5  # in spreads
+_SHORT_DOUBT = 0.035  # times the share of a default vector that is cut, since covers then hide more
 _MAX_NUISANCE_RANK = 80
 _CONDITIONS = (240, 6)  # how many are drawn, and on how many faces each
 
@@ -248,7 +248,7 @@ class SieveStudy(Study):
         return min(budget - round(self._share * budget), self._n_known)
 
     def _nuisance_rank(self, n_locations: int) -> int:
-        wanted = math.ceil(self._recipe.nuisance_axes_per_location * n_locations)
+        wanted = round(self._recipe.nuisance_axes_per_location * n_locations)
         return min(wanted, _MAX_NUISANCE_RANK)
 
     def _columns(self, rows: Floats, chosen: Ints) -> Floats:

@@ -23,7 +23,7 @@ class SpotsRecipe(SieveRecipe):
         jitter=0.003, cut_off=0.05, cover=0.05, blur=0.2, mottle=0.8, side_light=0.4, shadow=0.1
     )
     spread = 0.095
-    camera_doubt = MappingProxyType({"detect": 3.0, "none": 2.5})
+    camera_doubt = MappingProxyType({"detect": 3.2, "none": 3.3})
 
     def new_sampler(self, locations: Ints) -> Spots:
         return Spots(locations)

@@ -23,8 +23,8 @@ static float describe_location(const fs_encoder *encoder, int location, float *v
     for (int i = 0; encoder->offset && i < width; i++)
         values[i] -= encoder->offset[location * width + i];
     if (!encoder->gains) return 1;
-    const float length = fs_length(values, width), ratio = encoder->reach / length;
-    const float kept = ratio > 0 && ratio < 1 ? ratio * ratio : 1;
+    const float length = fs_length(values, width);
+    const float ratio = encoder->reach / fs_max(length, encoder->reach), kept = ratio * ratio;
     fs_scale(values, width, kept * encoder->gains[location] / length);
     return kept;
 }
@@ -40,7 +40,7 @@ static void add_projected(const fs_encoder *encoder, int location, const float *
 
 FS_OWN_FRAME static float join_locations(const fs_encoder *encoder, const fs_source *source,
                                          int16_t *work, float *vector) {
-    float seen = 0, whole = 0;
+    float seen = 0, whole = 1e-12f;
     if (encoder->sampler.prepare) encoder->sampler.prepare(encoder, source, work);
     memset(vector, 0, (size_t)encoder->length * sizeof *vector);
     for (int location = 0; location < encoder->n_locations; location++) {
@@ -57,7 +57,7 @@ FS_OWN_FRAME static float join_locations(const fs_encoder *encoder, const fs_sou
             memcpy(vector + location * encoder->width, values,
                    (size_t)encoder->width * sizeof *values);
     }
-    return seen / fs_max(whole, 1e-12f);
+    return seen / whole;
 }
 
 /* With A for the axes, x becomes x - A'Ax. */

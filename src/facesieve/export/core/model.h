@@ -104,7 +104,7 @@ struct fs_encoder {
     const int16_t *locations; /* (row, column) */
     fs_weights mixing;        /* `width` rows for each location, which has one step */
     const float *offset, *gains;
-    float reach; /* 0 if no location fades */
+    float reach; /* beyond any length, if no location fades */
     fs_weights nuisance;
     const float *projection; /* transposed: `length` weights for each value */
     const fs_view *view;
@@ -132,7 +132,7 @@ typedef struct {
     int balance_run;
     float tail_factor, tail_slope; /* one stranger in n passes slope * log(factor * n) spreads */
     float least_doubt, studio_doubt, level_eyes_doubt, condition_doubt, condition_slack;
-    float imbalance_slack;
+    float imbalance_slack, studio_widening;
     float everyday_likeness, studio_likeness, assumed_likeness, assumed_pairs;
     float false_match_rate;
     float clear_rate; /* the rate at which a photo clearly shows someone */

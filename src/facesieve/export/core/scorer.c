@@ -113,18 +113,6 @@ static float expected_likeness(const fs_calibration *rule, fs_entries album) {
     return between_photos * fs_root(count / (1 + (count - 1) * between_photos));
 }
 
-static float score_of(const fs_calibration *rule, float visibility, float cosine, sharing shared,
-                      float likeness) {
-    const float agreement = visibility * shared.agreement / rule->spread;
-    const float imbalance = visibility * shared.imbalance;
-    const float capped = likeness < rule->studio_likeness ? likeness : rule->studio_likeness;
-    const float from_condition =
-        rule->condition_doubt * fs_max(agreement - rule->condition_slack, 0);
-    const float from_mask = fs_max(imbalance - rule->imbalance_slack * rule->spread, 0);
-    const float from_studio = rule->studio_doubt * fs_max(capped - rule->everyday_likeness, 0);
-    return visibility * cosine - (rule->least_doubt + from_condition + from_mask + from_studio);
-}
-
 /* A power by the exponent's binary digits, which spares a kilobyte of the maths library. */
 static float power_of(float base, float exponent) {
     float power = 1;
@@ -140,11 +128,33 @@ static float power_of(float base, float exponent) {
     return power;
 }
 
+/* tanh(factor * log(base) / 2) */
+static float tanh_of_log(float base, float factor) {
+    return 1 - 2 / (power_of(base, factor) + 1);
+}
+
+static float score_of(const fs_calibration *rule, float visibility, float cosine, sharing shared,
+                      float likeness) {
+    const float agreement = visibility * shared.agreement / rule->spread;
+    const float imbalance = visibility * shared.imbalance;
+    const float capped = likeness < rule->studio_likeness ? likeness : rule->studio_likeness;
+    const float from_condition =
+        rule->condition_doubt * fs_max(agreement - rule->condition_slack, 0);
+    const float from_mask = fs_max(imbalance - rule->imbalance_slack * rule->spread, 0);
+    const float beyond_everyday = fs_max(capped - rule->everyday_likeness, 0);
+    const float from_studio = rule->studio_doubt * beyond_everyday;
+    const float doubt = rule->least_doubt + from_condition + from_mask + from_studio;
+    const float widening = 1 + rule->studio_widening * beyond_everyday;
+    const float marked_down = cosine - doubt;
+    return tanh_of_log(fs_max(1 + marked_down, 1e-4f) / fs_max(1 - marked_down, 1e-4f),
+                       1 / widening);
+}
+
 /* The score that a stranger beats, against any of so many people, at the given rate. This is
    tanh(spread * tail_slope * log(rarity)). */
 static float threshold_of(const fs_calibration *rule, int32_t n_people, float rate) {
     const float rarity = rule->tail_factor * fs_max((float)n_people, 1) / rate;
-    return 1 - 2 / (power_of(rarity, 2 * rule->spread * rule->tail_slope) + 1);
+    return tanh_of_log(rarity, 2 * rule->spread * rule->tail_slope);
 }
 
 fs_match fs_judge(const fs_model *model, const fs_face *face, const fs_gallery *own, float rate) {
@@ -171,10 +181,11 @@ fs_match fs_judge(const fs_model *model, const fs_face *face, const fs_gallery *
     }
     const sharing shared = sharing_of(model, face->vector, album);
     const float likeness = expected_likeness(rule, album);
-    const float score = score_of(rule, face->visibility, best.nearness, shared, likeness);
+    const float cosine = face->visibility * best.nearness + album.entries->credit;
+    const float score = score_of(rule, face->visibility, cosine, shared, likeness);
     const float from_eyes = face->by_eyes ? rule->level_eyes_doubt : 0;
     match.closest = album.entries->person;
-    match.score = fs_max(score + album.entries->credit - from_eyes, -1);
+    match.score = score - from_eyes;
     match.known = face->flaw == FS_NO_FLAW && match.score > match.threshold;
     return match;
 }
