@@ -30,10 +30,10 @@ from facesieve.model.codec import Codec
 from facesieve.model.gallery import Gallery
 
 # Set on the development photos of docs/results.md, and on spoilt copies of them.
-TAIL_START, TAIL_SLOPE = 0.72, 0.3  # one stranger in n passes start + slope · ln(n) spreads
+TAIL_START, TAIL_SLOPE = 0.68, 0.31  # one stranger in n passes start + slope · ln(n) spreads
 CONDITION_SLACK = 0.2  # in spreads: the agreement along the conditions that chance gives
 CONDITION_DOUBT = 0.08  # for each spread of agreement beyond that
-IMBALANCE_SLACK = 3.5  # in spreads: how much more alike a lower face may be than the upper
+IMBALANCE_SLACK = 3.0  # in spreads: how much more alike a lower face may be than the upper
 EVERYDAY_LIKENESS = 0.22  # the cosine of a photo to a few other everyday photos of its person
 STUDIO_LIKENESS = 0.65  # the same in one sitting. Photos still more alike add no doubt.
 STUDIO_WIDENING = 1.5  # for each unit of likeness beyond the everyday
