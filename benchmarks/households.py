@@ -143,28 +143,30 @@ def covered(data):
 
 
 def a_dozen(data):
-    """Trained on twelve or forty people, beside a model of one that was grown to them."""
+    """Trained on ten to forty people, beside a model of one that was grown to them."""
     rows = []
     recipes = ("jets", "spots", "choi2012", "gokberk2003")
-    for name, size, recipe in [
-        *(("MUCT", 12, recipe) for recipe in recipes),
-        *((name, 40, recipe) for name in ("MUCT", "LFW") for recipe in recipes[:2]),
+    for name, size, recipe, align in [
+        *(("MUCT", 12, recipe, "detect") for recipe in recipes),
+        *((name, 40, recipe, "detect") for name in ("MUCT", "LFW") for recipe in recipes[:2]),
+        *(("ORL", size, recipe, "none") for size in (10, 30) for recipe in recipes[:2]),
     ]:
         faces = held_out(data, name)
 
-        def name_them(enrolled, tested, first, faces=faces, recipe=recipe):
+        def name_them(enrolled, tested, first, faces=faces, recipe=recipe, align=align):
             photos = [faces.photos[row] for row in enrolled]
-            recognizer = Recognizer.train(photos[:first], recipe=recipe)
+            recognizer = Recognizer.train(photos[:first], recipe=recipe, align=align)
             if photos[first:]:
                 recognizer.enroll(photos[first:])
             results = recognizer.identify_each([faces.photos[row] for row in tested])
             return np.array([each[0].person or "" for each in results])
 
-        drawn = households(faces, 3, size, number=5 if size == 12 else 2)
+        drawn = households(faces, 3, size, number=5 if size <= 12 else 2)
         firsts = (3 * size, 3 if recipe in recipes[:2] else 12)
         cells = [rates(faces, drawn, lambda e, t, n=n: name_them(e, t, n)) for n in firsts]
-        rows.append((name, size, recipe, *cells))
-    show("Three photos each", ("Set", "People", "Recipe", "Trained", "Grown by enroll"), rows)
+        rows.append((name, size, recipe, align, *cells))
+    header = ("Set", "People", "Recipe", "--align", "Trained", "Grown by enroll")
+    show("Three photos each", header, rows)
 
 
 if __name__ == "__main__":

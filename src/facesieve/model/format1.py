@@ -130,7 +130,8 @@ def _gallery_fields(old: dict[str, Any], payload: memoryview, credit: float) -> 
     require(
         counts.min(initial=1) > 0 and counts.sum() == len(templates), "its counts do not add up"
     )
-    is_taught = np.repeat(np.isin(old["people"], old["taught"]), counts)
+    taught = set(old["taught"])
+    is_taught = np.repeat([person in taught for person in old["people"]], counts)
     nothing = np.zeros(len(templates), np.int32)
     return {
         "gallery.names": names,

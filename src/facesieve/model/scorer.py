@@ -123,7 +123,7 @@ class Profile(NamedTuple):
     centre: Floats  # the unit mean of the templates
     condition: Floats  # its coordinates along the condition directions
     likeness: Floats  # the cosine that another of their photos is expected to reach
-    credit: Floats  # the mean of their photos'
+    credit: Floats  # the mean of their photos' credits
 
 
 class Scorer:
