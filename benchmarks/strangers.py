@@ -114,7 +114,7 @@ def worst_cells(data, models):
 
 
 def without_the_set(data, models):
-    """Refit the studio doubt on the other sets' development photos, to keep them within the stated 1%."""
+    """Refit the studio doubt on the other sets' development photos, to keep them within 1%."""
     rows = []
     for name, align in ALIGNMENTS.items():
         others = [

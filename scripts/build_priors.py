@@ -28,7 +28,7 @@ HELD_OUT = 600  # people with one photo, who teach nothing and on whom the sprea
 CONDITIONS = (800, 12)  # how many are drawn, and on how many faces each
 DOUBTS = {  # set on the development photos of docs/results.md
     ("jets", "detect"): Doubts(least=0, studio=0.085),
-    ("jets", "none"): Doubts(least=0.05, studio=0.12),
+    ("jets", "none"): Doubts(least=0.038, studio=0.12),
     ("spots", "detect"): Doubts(least=0.045, studio=0.25),
     ("spots", "none"): Doubts(least=0.125, studio=0.25),
 }
