@@ -192,9 +192,11 @@ class SieveStudy(Study):
         factor /= np.sqrt(_NUISANCE_SHRINKAGE * mean_variance + 1e-12)
         if prior and len(inherited):
             theirs = self._columns(nuisance_factor(np.asarray(prior.encoder.nuisance)), inherited)
-            factor[:, : theirs.shape[1]] *= math.sqrt(self._share)
+            # By the square of the share: damping a few photos' own accidents would make them look
+            # like one sitting's, which the rule doubts.
+            factor[:, : theirs.shape[1]] *= self._share
             padded = np.pad(theirs, [(0, 0), (0, encoder.length - theirs.shape[1])])
-            factor = np.concatenate([math.sqrt(1 - self._share) * padded, factor])
+            factor = np.concatenate([math.sqrt(1 - self._share**2) * padded, factor])
         nuisance = nuisance_axes(factor, self._nuisance_rank(len(inherited) + len(own)))
         return replace(encoder, nuisance=nuisance)
 
