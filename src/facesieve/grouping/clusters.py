@@ -14,12 +14,7 @@ from scipy import sparse
 from scipy.cluster import hierarchy
 
 from facesieve.arrays import Bools, Floats, Ints
-from facesieve.model.scorer import (
-    ASSUMED_LIKENESS,
-    ASSUMED_PAIRS,
-    EVERYDAY_LIKENESS,
-    Calibration,
-)
+from facesieve.model.scorer import EVERYDAY_LIKENESS, Calibration, mean_cosine
 
 MAX_LEAVES = 10_000  # of one tree, which takes 8 bytes times their number squared
 
@@ -44,9 +39,7 @@ class Branch(NamedTuple):
         """The mean cosine between the faces, or the assumed one while they are few."""
         mean_square = self.squares / self.size + 1e-12
         sum_over_pairs = (self.total @ self.total - self.squares) / 2 / mean_square
-        n_pairs = self.size * (self.size - 1) / 2
-        assumed = ASSUMED_PAIRS * ASSUMED_LIKENESS
-        return np.asarray((sum_over_pairs + assumed) / (n_pairs + ASSUMED_PAIRS))
+        return np.asarray(mean_cosine(int(self.size), float(sum_over_pairs)))
 
 
 class Merges(NamedTuple):

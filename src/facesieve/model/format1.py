@@ -60,8 +60,7 @@ def converted(contents: Contents) -> Model:
     old, payload = contents.header, contents.payload
     require(old["type"] == "Model", "it holds no model")
     doubts = _DOUBTS[_kind(old)]
-    credit = doubts.any_camera - doubts.own_camera
-    fields = _general_fields(old) | _gallery_fields(old["gallery"], payload, credit)
+    fields = _general_fields(old) | _gallery_fields(old["gallery"], payload)
     fields["calibration.least_doubt"] = doubts.any_camera
     steps = _encoder_fields(old, payload)
     fields |= {f"encoder.{name}": value for name, value in steps.items()}
@@ -74,6 +73,7 @@ def converted(contents: Contents) -> Model:
     else:
         fields["codec.bits"] = old["encoder"]["codec"]["bits"]
         model = model_of(fields)
+    model = _crediting(model, set(old["gallery"]["taught"]), doubts.any_camera - doubts.own_camera)
     drift = old["encoder"]["drift"]
     known = _array(drift["directions"], payload) if drift else model.calibration.conditions
     require(known.shape[1:] == (length,) and len(known) <= 2, "its drift does not fit a vector")
@@ -122,27 +122,20 @@ def _spread(tails: list[dict[str, float]]) -> float:
     return max(rise / _OLD_RISE, _LEAST_SPREAD)
 
 
-def _gallery_fields(old: dict[str, Any], payload: memoryview, credit: float) -> dict[str, Any]:
+def _gallery_fields(old: dict[str, Any], payload: memoryview) -> dict[str, Any]:
     templates = array_at(old["templates"], payload, "templates")
     require(templates.ndim == 2 and templates.shape[1], "its templates are no table")
     names, name_sizes = packed_texts(old["people"])
-    counts = array_at(old["counts"], payload, "counts")
-    require(
-        counts.min(initial=1) > 0 and counts.sum() == len(templates), "its counts do not add up"
-    )
-    taught = set(old["taught"])
-    is_taught = np.repeat([person in taught for person in old["people"]], counts)
     nothing = np.zeros(len(templates), np.int32)
     return {
         "gallery.names": names,
         "gallery.name_sizes": name_sizes,
-        "gallery.counts": counts,
+        "gallery.counts": array_at(old["counts"], payload, "counts"),
         "gallery.templates": templates,
         "gallery.files": np.zeros(0, np.uint8),
         "gallery.file_sizes": nothing,
         "gallery.days": nothing,
         "gallery.ranking": np.zeros((len(templates), 0), np.float32),
-        "gallery.credits": is_taught * np.float32(credit),
     }
 
 
@@ -193,6 +186,12 @@ def _deciding_by_cosine(fields: dict[str, Any], length: int, sampler: str) -> Mo
         vectors = encoder.join(encoder.describe(vectors.reshape(len(vectors), -1, encoder.width)))
     gallery = replace(model.gallery, templates=codec.pack(vectors))
     return replace(model, encoder=encoder, gallery=gallery)
+
+
+def _crediting(model: Model, taught: set[str], credit: float) -> Model:
+    gallery = model.gallery
+    by_person = np.array([credit * (person in taught) for person in gallery.people], np.float32)
+    return replace(model, gallery=replace(gallery, credits=by_person[gallery.owners]))
 
 
 def _centred(encoder: Encoder, typical: Floats) -> Encoder:

@@ -194,11 +194,14 @@ def expected_likeness(count: int, squared_length: float) -> float:
 
     `squared_length` is that of their sum, from which the mean cosine between them follows.
     """
-    n_pairs = count * (count - 1) / 2
-    sum_over_pairs = max(squared_length - count, 0) / 2
-    assumed = ASSUMED_PAIRS * ASSUMED_LIKENESS
-    between_photos = (sum_over_pairs + assumed) / (n_pairs + ASSUMED_PAIRS)
+    between_photos = mean_cosine(count, max(squared_length - count, 0) / 2)
     return between_photos * math.sqrt(count / (1 + (count - 1) * between_photos))
+
+
+def mean_cosine(count: int, sum_over_pairs: float) -> float:
+    """The mean cosine between so many photos of a person, or the assumed one while they are few."""
+    n_pairs = count * (count - 1) / 2
+    return (sum_over_pairs + ASSUMED_PAIRS * ASSUMED_LIKENESS) / (n_pairs + ASSUMED_PAIRS)
 
 
 def check_rate(false_match_rate: float) -> None:
