@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
     int32_t number; /* of the request */
     int32_t status; /* what its function returned */
-    int32_t is_enrolled, known, closest, flaw, by_eyes;
-    float score, threshold, visibility;
+    int32_t is_enrolled, known, closest, flaw, n_landmarks;
+    float score, threshold;
 } reply;
 
 static fs_entry entries[CAPACITY];
@@ -28,10 +28,9 @@ static size_t saved_size;
 static fs_face face;
 
 static void answer(int32_t number, int status, fs_match match, const request *asked) {
-    reply said = {number,         status,        0,
-                  match.known,    match.closest, (int32_t)match.flaw,
-                  face.by_eyes,   match.score,   match.threshold,
-                  face.visibility};
+    reply said = {number,           status,        0,
+                  match.known,      match.closest, (int32_t)match.flaw,
+                  face.n_landmarks, match.score,   match.threshold};
     uint8_t bytes[FS_TEMPLATE_BYTES];
     if (asked->action <= SCENE && asked->person >= 0)
         said.is_enrolled =
@@ -74,8 +73,7 @@ static int act(const request *asked, const fs_image *image) {
     case VECTOR: /* a face that an earlier reply described, with its other fields as the points */
         memcpy(face.vector, image->pixels, sizeof face.vector);
         face.flaw = (fs_flaw)(int)asked->points[0];
-        face.by_eyes = (int)asked->points[1];
-        face.visibility = asked->points[2];
+        face.n_landmarks = (int)asked->points[1];
         face.featureless = face.flaw == FS_FEATURELESS;
         return 1;
     case FORGET:

@@ -30,13 +30,12 @@ class Device:
         sources = [Path(folder, "facesieve.c"), Path(__file__).with_suffix(".c")]
         self.program = board(sources, folder, flags)
         codec = recognizer.model.codec
-        whole = ("number", "status", "is_enrolled", "known", "closest", "flaw", "by_eyes")
+        whole = ("number", "status", "is_enrolled", "known", "closest", "flaw", "n_landmarks")
         self._reply = np.dtype(
             [
                 *((name, "<i4") for name in whole),
                 ("score", "<f4"),
                 ("threshold", "<f4"),
-                ("visibility", "<f4"),
                 ("vector", "<f4", (codec.length,)),
                 ("template", "u1", (codec.n_bytes,)),
             ]

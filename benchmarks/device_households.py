@@ -44,7 +44,7 @@ def first_faces(device, requests):
 
 def again(reply, person=-1):
     vector = reply.vector.view(np.uint8)[None]
-    return request(VECTOR, vector, [reply.flaw, reply.by_eyes, reply.visibility], person=person)
+    return request(VECTOR, vector, [reply.flaw, reply.n_landmarks], person=person)
 
 
 def enrolled_on_device(device, names, to_enrol, to_probe):

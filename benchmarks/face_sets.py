@@ -51,7 +51,7 @@ class FaceSet:
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """A face set as one model sights it. A photo with no face has a blank crop."""
+    """A face set as one model sees it. A photo with no face has a blank crop."""
 
     crops: np.ndarray
     vectors: np.ndarray
@@ -64,7 +64,7 @@ def encoded(faces, model):
     blank = np.zeros(model.framing.shape, np.uint8)
     pixels = np.array([crop.pixels if crop else blank for crop in crops])
     usable = [bool(crop) and not model.framing.flaw(crop.pixels, crop.is_small) for crop in crops]
-    return Encoded(pixels, model.encoder.sightings(pixels), np.array(usable))
+    return Encoded(pixels, model.embed(pixels), np.array(usable))
 
 
 @cache

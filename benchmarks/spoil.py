@@ -84,7 +84,6 @@ KINDS = {
     "In a printed mask": in_a_printed_mask,
     "In sunglasses": in_sunglasses,
 }
-PLAIN_KINDS = [kind for kind in KINDS if "printed" not in kind]
 
 
 @cache

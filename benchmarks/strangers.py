@@ -13,7 +13,7 @@ from face_sets import ALIGNMENTS, development, encoded, held_out
 from spoil import KINDS, spoilt
 
 from facesieve import Recognizer
-from facesieve.model.scorer import Doubts, against_templates
+from facesieve.model.scorer import Signs
 from facesieve.training.train import untrained
 
 GALLERIES = (1, 3, 10, "all")
@@ -27,7 +27,7 @@ def comparisons(faces, model, count):
     """For several draws of everyone's photos: what the rule needs, for each probe and person."""
     read, rng = encoded(faces, model), np.random.default_rng(0)
     templates = model.codec.pack(read.vectors)
-    probes = against_templates(read.vectors[faces.can_probe])
+    probes = read.vectors[faces.can_probe]
     draws = []
     for _ in range(DRAWS):
         albums = faces.albums(count, rng, read.usable)
@@ -39,37 +39,52 @@ def comparisons(faces, model, count):
         gallery = model.gallery.adding(faces.names[rows], templates[rows], files, ranking)
         scorer = replace(model, gallery=gallery).scorer
         profiles = map(scorer.profile, range(len(albums)))
-        centres, conditions, likeness, _ = map(np.array, zip(*profiles, strict=True))
-        agreement = probes @ model.calibration.conditions.T @ conditions.T
-        imbalance = (probes * model.calibration.balance) @ centres.T
-        measures = (probes @ centres.T, agreement, imbalance, likeness)
-        draws.append((np.array(gallery.people), measures))
+        centres, likeness, _ = map(np.array, zip(*profiles, strict=True))
+        signs = model.calibration.signs(probes, centres, np.inner)
+        draws.append((np.array(gallery.people), signs, likeness))
     return draws
 
 
-def named(faces, model, size, count, rate=0.01, doubts=None, excused=()):
+def named(faces, model, size, count, rate=0.01, rule=None, excused=()):
     """How many strangers' photos were named, and of how many, over galleries of this size.
 
     In a gallery of "all", each photo meets everyone but its own person.
     """
-    calibration = replace(model.calibration, doubts=doubts or model.calibration.doubts)
+    calibration = rule or model.calibration
     usable, names = encoded(faces, model).usable[faces.can_probe], faces.names[faces.can_probe]
     hits = total = 0
-    for people, measures in comparisons(faces, model, count):
+    for people, signs, likeness in comparisons(faces, model, count):
         is_own = names[:, None] == people
         for pair in excused:
             is_own |= np.outer(np.isin(names, pair), np.isin(people, pair))
         n_people = len(people) - 1 if size == "all" else min(size, len(people) - 1)
-        scores = calibration.score(*measures)
-        passes = (scores > calibration.threshold(n_people, rate)) & usable[:, None] & ~is_own
-        if size == "all":
-            hits, total = hits + passes.any(axis=1).sum(), total + len(names)
-            continue
         order = np.random.default_rng(total).permutation(len(people))
-        for gallery in order[: len(order) // n_people * n_people].reshape(-1, n_people):
-            is_stranger = ~is_own[:, gallery].any(axis=1)
-            hits += passes[is_stranger][:, gallery].any(axis=1).sum()
-            total += is_stranger.sum()
+        galleries = order[: len(order) // n_people * n_people].reshape(-1, n_people)
+        if size == "all":
+            galleries = order[None]
+        met = Signs(*(sign[:, galleries] for sign in signs))
+        is_another = ~is_own[:, galleries]
+        to_others = np.sum(met.cosine * is_another, axis=2, keepdims=True) - met.cosine
+        scores = calibration.score(met, likeness[galleries], to_others, n_people)
+        passes = (scores > calibration.threshold(n_people, rate)) & is_another
+        is_stranger = is_another.all(axis=2) | (size == "all")
+        hits += np.sum(passes.any(axis=2) & is_stranger & usable[:, None])
+        total += is_stranger.sum()
+    return int(hits), int(total)
+
+
+def named_in_mixed_gallery(faces, everyday, model, size):
+    """The same where one person is of the strangers' set, and the rest have everyday photos."""
+    usable, names = encoded(faces, model).usable[faces.can_probe], faces.names[faces.can_probe]
+    probes, rng = encoded(faces, model).vectors[faces.can_probe], np.random.default_rng(0)
+    calibration, others = model.calibration, encoded(everyday, model).vectors
+    hits = total = 0
+    for people, signs, likeness in comparisons(faces, model, 1):
+        rest = others[rng.integers(len(others), size=(len(people), size - 1))]
+        scores = calibration.score(signs, likeness, np.inner(probes, rest.sum(axis=1)), size)
+        is_stranger = names[:, None] != people
+        hits += np.sum((scores > calibration.threshold(size)) & is_stranger & usable[:, None])
+        total += is_stranger.sum()
     return int(hits), int(total)
 
 
@@ -113,28 +128,41 @@ def worst_cells(data, models):
     show("The worst of the twelve cells", header, rows)
 
 
+def mixed_galleries(data, models):
+    rows, everyday = [], held_out(data, "LFW")
+    for name in ("ORL", "MUCT", "Yale B"):
+        faces = held_out(data, name)
+        cells = [
+            named_in_mixed_gallery(faces, everyday, models[recipe, ALIGNMENTS[name]], size)
+            for recipe in ("jets", "spots")
+            for size in (3, 10)
+        ]
+        rows.append((name, *map(with_counts, cells)))
+    header = ("Set", "jets, 3 people", "10", "spots, 3 people", "10")
+    show("One photo of one person from the strangers' studio, beside LFW's people", header, rows)
+
+
 def without_the_set(data, models):
-    """Refit the studio doubt on the other sets' development photos, to keep them within 1%."""
+    """Scale the threshold until the other sets' development photos just stay within 1%."""
+
+    def scaled(align, factor):
+        calibration = models["jets", align].calibration
+        return replace(calibration, spread=factor * calibration.spread)
+
     rows = []
     for name, align in ALIGNMENTS.items():
-        others = [
-            (development(data, each), ALIGNMENTS[each]) for each in ALIGNMENTS.keys() - {name}
-        ]
-
-        def doubts(align, studio):
-            return Doubts(models["jets", align].calibration.doubts.least, studio)
-
-        for studio in np.arange(0, 1, 0.01):
+        others = [(development(data, n), how) for n, how in ALIGNMENTS.items() if n != name]
+        for factor in np.arange(0.8, 2, 0.02):
             cells = [
-                worst(faces, models["jets", how], doubts=doubts(how, studio), excused=LOOK_ALIKES)
+                worst(faces, models["jets", how], rule=scaled(how, factor), excused=LOOK_ALIKES)
                 for faces, how in others
             ]
             if max(map(percent, cells)) <= 1:
                 break
         faces, model = held_out(data, name), models["jets", align]
-        cells = [worst(faces, model, rate=r, doubts=doubts(align, studio)) for r in (0.01, 0.001)]
-        rows.append((name, f"{studio:.2f}", *map(with_counts, cells)))
-    header = ("Left out and tested", "Studio doubt", "Worst at 1%", "Worst at 0.1%")
+        cells = [worst(faces, model, rate=r, rule=scaled(align, factor)) for r in (0.01, 0.001)]
+        rows.append((name, f"{factor:.2f}", *map(with_counts, cells)))
+    header = ("Left out and tested", "Spread, times the prior's", "Worst at 1%", "Worst at 0.1%")
     show("jets, calibrated without the set", header, rows)
 
 
@@ -180,6 +208,7 @@ def main(data):
     models = {(r, how): untrained(r, how) for r in ("jets", "spots") for how in ("detect", "none")}
     every_cell(data, models)
     worst_cells(data, models)
+    mixed_galleries(data, models)
     without_the_set(data, models)
     trained = trained_models(data)
     other_cameras(data, trained)

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 from common import HERE, arguments, show
 from face_sets import ALIGNMENTS, held_out
-from spoil import PLAIN_KINDS, spoilt
+from spoil import KINDS, spoilt
 from strangers import named, percent, worst
 
 from facesieve import Recognizer
@@ -86,7 +86,7 @@ def main(data):
         model = replace(old, gallery=empty)
         others = [name for name, how in ALIGNMENTS.items() if how == align and name != "ORL"]
         elsewhere = max(percent(worst(held_out(data, name), model)) for name in others)
-        poor = max(percent(named(spoilt(data, kind), model, 3, 1)) for kind in PLAIN_KINDS)
+        poor = max(percent(named(spoilt(data, kind), model, 3, 1)) for kind in KINDS)
         cells = [rates(given, truth, recognizer.people) for given in (before, now)]
         cells.append(newcomers(recognizer, orl, probes, truth))
         label = f"{recipe}, {n_people} people, --align {align}"

@@ -130,7 +130,7 @@ def strangers(muct, folder):
         moments = [
             (time, lookout.looks(households[0].model, time, frame)) for time, frame in frames
         ]
-        vectors = np.array([each.sighting for _, seen in moments for each in seen if not each.flaw])
+        vectors = np.array([each.vector for _, seen in moments for each in seen if not each.flaw])
         for model in [each.model for each in households if person not in each.people]:
 
             def is_named(vectors, model=model):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from prior_covers import learned_covers
 
 import facesieve
 from facesieve.crops import Cropper
@@ -27,10 +28,10 @@ FOLDER = Path(facesieve.__file__).parent / "priors"
 HELD_OUT = 600  # people with one photo, who teach nothing and on whom the spread is measured
 CONDITIONS = (800, 12)  # how many are drawn, and on how many faces each
 DOUBTS = {  # set on the development photos of docs/results.md
-    ("jets", "detect"): Doubts(least=0, studio=0.085),
-    ("jets", "none"): Doubts(least=0.038, studio=0.12),
-    ("spots", "detect"): Doubts(least=0.045, studio=0.25),
-    ("spots", "none"): Doubts(least=0.125, studio=0.25),
+    ("jets", "detect"): Doubts(least=0, studio=0.1),
+    ("jets", "none"): Doubts(least=0.088, studio=0.08),
+    ("spots", "detect"): Doubts(least=0, studio=0.28),
+    ("spots", "none"): Doubts(least=0.157, studio=0.3),
 }
 # In people: few, since those priors cannot know how a user's crops are framed.
 UNALIGNED_WEIGHTS = {"jets": 15, "spots": 0}
@@ -61,6 +62,9 @@ def prior(name, faces, framing):
     model = recipe_for(settings, framing.align, None).fit(faces[~is_held_out], framing)
     weight = int((counts > 1).sum()) if framing.align == "detect" else UNALIGNED_WEIGHTS[name]
     model = replace(model, experience=Experience(weight=weight))
+    if framing.align == "detect":  # otherwise the eyes and the mouth may lie anywhere
+        covers = learned_covers(model.encoder.sampler, faces.crops[~is_held_out])
+        model = replace(model, encoder=replace(model.encoder, covers=covers))
 
     # The calibration is that of the default budget.
     strangers = faces[is_held_out]
@@ -79,7 +83,7 @@ def prior(name, faces, framing):
 
 def strongest_shifts(model, default, faces):
     """The mixtures of conditions that move the default budget's vector most, at all locations."""
-    undamped = replace(model.encoder, nuisance=None)
+    undamped = replace(model.encoder, nuisance=None, covers=None)  # a cover may go unnoticed
     align = model.framing.align
     shifts = condition_shifts(undamped, undamped.width, faces.crops, align, CONDITIONS)
     at_default = default.join(shifts[:, : default.length])

@@ -37,15 +37,15 @@ class Crop:
         Where an even grid over the face's picture lies in the photo, as (x, y).
     graph : (30, 2) array or None
         The fiducial points as (row, col) in the picture, if the framing asks for them.
-    lacks_pose : bool
-        Whether only two eyes placed a crop that should follow the pose.
+    n_landmarks : int
+        How many listed points gave the crop's pose, or 0 if a mesh did or it needs none.
     """
 
     pixels: Bytes
     box: Box
     nodes: Floats
     graph: Ints | None = None
-    lacks_pose: bool = False
+    n_landmarks: int = 0
 
     @property
     def is_small(self) -> bool:
@@ -55,7 +55,7 @@ class Crop:
 
     @property
     def cut(self) -> Cut:
-        return Cut(self.is_small, self.lacks_pose)
+        return Cut(self.is_small, self.n_landmarks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +102,7 @@ class Cropper:
     def cut(self, grey: Bytes, face: detect.Detection) -> Crop:
         """The crop of a face that is already found."""
         picture, nodes = self.framing.picture(grey, face), self.framing.nodes(face)
-        crop = Crop(picture, face.box, nodes, lacks_pose=self.framing.lacks_pose(face))
+        crop = Crop(picture, face.box, nodes, n_landmarks=self.framing.n_landmarks(face))
         if not self.framing.graph:
             return crop
         to_picture = similarity(face.eyes, self.framing.frame.eyes)

@@ -99,7 +99,7 @@ def _review(model: Model, photos: Sequence[CroppedPhoto]) -> None:
     gallery, scorer = model.gallery, model.scorer
     index = {person: number for number, person in enumerate(gallery.people)}
     owners = np.array([index[gallery.spelling(each.photo.person)] for each in photos])
-    vectors = model.encoder.sightings(pixels_of([each.crops[0] for each in photos]))
+    vectors = model.embed(pixels_of([each.crops[0] for each in photos]))
     cosines = scorer.cosines(vectors)
     cosines[np.arange(len(photos)), owners] = -np.inf
     rivals = cosines.argmax(axis=1)

@@ -78,6 +78,15 @@ def test_files_of_every_format_name_their_people_and_take_new_ones(path, tmp_pat
     assert (results[4].person == "new") != ("would not name" in caplog.text)
 
 
+@EVERY_FIXTURE
+def test_files_of_every_format_score_alike_once_saved_again(path):
+    model = Recognizer.load(path).model
+    crops = Recognizer(model).crops(listed(faces(6, [7])[0]))
+    again = from_bytes(to_bytes(model), "m")
+    scores = [[judgement.score for judgement in each.judge(crops)] for each in (model, again)]
+    assert scores[0] == pytest.approx(scores[1], abs=1e-5)
+
+
 @pytest.mark.parametrize("name", ["household", "jets", "spots", "choi2012", "gokberk2003"])
 def test_only_the_people_that_a_format_1_file_was_trained_on_are_spared_doubt(name, tmp_path):
     recognizer = Recognizer.load(Path(__file__).parent / f"format-1/{name}.model")

@@ -14,17 +14,13 @@ from facesieve.model.scorer import Calibration, Doubts, Scorer
 LENGTH = 800
 CODEC = Codec(LENGTH, 4)
 CONDITIONS = np.linalg.qr(np.random.default_rng(7).standard_normal((LENGTH, 20), np.float32))[0].T
-BALANCE = np.repeat(np.float32([-2, 2]), LENGTH // 2)
-CALIBRATION = Calibration(LENGTH**-0.5, CONDITIONS, BALANCE, Doubts(0, 0.085), people=100)
+BALANCE = np.repeat(np.float32([-2, 2]), 20)
+IS_LOWER = np.arange(LENGTH) >= LENGTH // 2
+CALIBRATION = Calibration(LENGTH**-0.5, CONDITIONS, BALANCE, Doubts(0, 0.1), people=100)
 
 
 def noise(*shape, seed):
     return unit(np.random.default_rng(seed).standard_normal((*shape, LENGTH), np.float32))
-
-
-def sighted(vectors):
-    """At the visibility of an everyday face."""
-    return 0.84**0.5 * vectors
 
 
 def scorer_of(albums, calibration=CALIBRATION):
@@ -40,12 +36,10 @@ def share_named(scoring, vectors):
 
 
 @pytest.mark.parametrize("n_people", [1, 30])
-def test_with_no_doubt_the_threshold_names_about_the_stated_share(n_people):
-    plain = Calibration(
-        LENGTH**-0.5, CONDITIONS[:0], BALANCE, Doubts(0, 0), 100, false_match_rate=0.1
-    )
-    named = share_named(scorer_of(noise(n_people, 2, seed=0), plain), sighted(noise(4000, seed=1)))
-    assert 0.02 < named < 0.115
+def test_with_no_doubt_the_threshold_names_some_strangers_but_no_more_than_stated(n_people):
+    plain = Calibration(LENGTH**-0.5, CONDITIONS[:0], BALANCE, Doubts(0, 0), 100)
+    everyday = unit(0.45 * noise(n_people, 1, seed=2) + noise(n_people, 3, seed=0))
+    assert 0.0005 < share_named(scorer_of(everyday, plain), noise(8000, seed=1)) < 0.015
 
 
 def test_a_shared_condition_lets_no_stranger_in_and_keeps_no_member_out():
@@ -60,7 +54,7 @@ def test_a_shared_condition_lets_no_stranger_in_and_keeps_no_member_out():
 
 def test_strangers_behind_one_patterned_mask_are_not_named_and_members_are():
     def masked(vectors):
-        return unit(np.where(BALANCE > 0, 0.9 * noise(seed=9) + 0.4 * vectors, vectors))
+        return unit(np.where(IS_LOWER, 0.9 * noise(seed=9) + 0.4 * vectors, vectors))
 
     members = noise(3, 1, seed=0)
     scoring = scorer_of(masked(members))
@@ -69,22 +63,53 @@ def test_strangers_behind_one_patterned_mask_are_not_named_and_members_are():
     assert share_named(scoring, masked(unit(members[:, 0] + noise(3, seed=2)))) == 1
 
 
-def test_a_half_hidden_face_scores_half_as_much():
+def test_strangers_who_show_the_same_half_of_a_face_score_no_wider_than_whole_ones():
     plain = Calibration(LENGTH**-0.5, CONDITIONS[:0], BALANCE, Doubts(0, 0), 100)
-    scoring, probe = scorer_of(noise(1, 1, seed=0), plain), unit(noise(1, seed=0) + noise(seed=1))
-    whole, half = scoring.scores(np.concatenate([probe, 0.5**0.5 * probe]), np.zeros(2, int))
-    assert half == pytest.approx(whole / 2, abs=0.04)
+    some, others = noise(200, seed=0), noise(200, seed=1)
+    halves = unit(some * ~IS_LOWER), unit(others * ~IS_LOWER)
+    usual = plain.pair_scores(some, others).std()
+    assert np.inner(*halves).std() == pytest.approx(2**0.5 * np.inner(some, others).std(), rel=0.05)
+    assert plain.pair_scores(*halves).std() == pytest.approx(usual, rel=0.05)
+
+
+@pytest.mark.parametrize("shown", [IS_LOWER, ~IS_LOWER], ids=["lower", "upper"])
+def test_half_a_face_against_a_whole_one_is_not_doubted(shown):
+    whole = noise(50, seed=0)
+    signs = CALIBRATION.signs(unit(whole * shown), whole)
+    assert signs.imbalance == pytest.approx(0, abs=1e-3)
+    assert signs.overlap.mean() == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("n_people", [30, 3000])
+def test_what_a_face_shares_with_all_the_others_does_not_count(n_people):
+    """A studio that no condition direction foresees. The large gallery is judged by a sample."""
+    studio = 0.6 * noise(seed=9)
+    members, strangers = noise(n_people, 1, seed=0), unit(noise(300, seed=1) + studio)
+    scoring = scorer_of(unit(members + studio))
+    assert np.inner(strangers, unit(members[:30, 0] + studio)).mean() > 2 * scoring.threshold
+    assert share_named(scoring, strangers) <= 0.01
+    assert share_named(scoring, unit(members[:30, 0] + noise(30, seed=2) + studio)) == 1
+
+
+def test_less_is_assumed_of_strangers_once_other_people_show_what_they_share():
+    people = noise(10, 1, seed=0)
+    probes = unit(people[0] + 3 * noise(200, seed=1))
+    alone, among_others = (
+        scorer_of(each).scores(probes, np.zeros(200, int)).mean() for each in (people[:1], people)
+    )
+    assert among_others > alone + 0.015
 
 
 def test_a_credit_is_shared_among_a_persons_photos():
     templates = CODEC.pack(noise(2, seed=0))
     gallery = Gallery.empty(CODEC.n_bytes).adding("aa", templates, "12", templates[:, :0])
     credited = replace(gallery, credits=np.float32([0.2, 0]))
-    before, after = (
+    evenly = replace(gallery, credits=np.float32([0.1, 0.1]))
+    before, after, expected = (
         Scorer(CALIBRATION, CODEC, each).scores(noise(1, seed=1), np.zeros(1, int))
-        for each in (gallery, credited)
+        for each in (gallery, credited, evenly)
     )
-    assert after - before == pytest.approx(0.1, abs=0.01)
+    assert before + 0.05 < after == pytest.approx(expected)
 
 
 def test_more_is_asked_of_a_person_whose_photos_are_alike():

@@ -16,18 +16,18 @@ from facesieve.model.scorer import Calibration, Doubts
 
 LENGTH = 800
 CONDITIONS = np.eye(1, LENGTH, dtype=np.float32)
-CALIBRATION = Calibration(LENGTH**-0.5, CONDITIONS, np.zeros(LENGTH), Doubts(0, 0.085), 100)
+CALIBRATION = Calibration(LENGTH**-0.5, CONDITIONS, np.zeros(1), Doubts(0, 0.1), 100)
 
 
 def vectors_of(people, likeness, studio=0.0, condition=0.0):
-    """Sightings of a usual visibility, in which each argument is the cosine that it gives."""
+    """Unit vectors, in which each argument is the cosine that it gives."""
     rng = np.random.default_rng(0)
     own = unit(rng.normal(size=(people.max() + 2, LENGTH)))
     chance = unit(rng.normal(size=(len(people), LENGTH)))
     parts = [own[people], own[-1], CALIBRATION.conditions[0], chance]
     shares = [likeness, studio, condition, 1 - likeness - studio - condition]
     total = sum(share**0.5 * part for share, part in zip(shares, parts, strict=True))
-    return (0.87**0.5 * unit(total)).astype(np.float32)
+    return unit(total).astype(np.float32)
 
 
 def partition(labels):

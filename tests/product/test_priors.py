@@ -1,5 +1,6 @@
 """Starting from a prior, and learning as far as the photos warrant."""
 
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,10 +12,10 @@ from facesieve import FacesieveError, Recognizer
 from facesieve.datasets import fetch_orl
 from facesieve.faces.framing import Framing
 from facesieve.features.graph import uniform_subset
+from facesieve.model.covers import zones_of
 from facesieve.model.format import to_bytes
 from facesieve.model.model import Settings
 from facesieve.model.priors import packaged
-from facesieve.model.scorer import LEVEL_EYES_DOUBT
 from facesieve.photos.photo import Photo
 from facesieve.training.recipe import LabelledCrops
 from facesieve.training.sieve import FRAME
@@ -55,14 +56,33 @@ def test_more_locations_than_the_default_do_not_lower_the_threshold(recipe):
 
 
 @BOTH
-def test_a_covered_face_is_less_visible(recipe, downloads):
-    model = untrained(recipe)
-    bare = Recognizer(model).crops(fetch_orl().images[::40])
+@pytest.mark.parametrize(
+    ("zone", "rows"), [(1, slice(19, 37)), (2, slice(41, 80))], ids=["eyes", "mouth"]
+)
+def test_a_covered_zone_is_muted_and_the_face_is_still_named(recipe, zone, rows, downloads):
+    model, orl = untrained(recipe), fetch_orl().images
+    bare = Recognizer(model).crops(orl[::20])
     covered = bare.copy()
-    covered[:, 44:] = 200 * (np.arange(70) // 3 % 2)
-    whole, part = (np.square(model.encoder.sightings(each)).sum(axis=1) for each in (bare, covered))
-    assert (whole > 0.7).all()
-    assert (part < whole - 0.1).all()
+    covered[:, rows] = 20 if zone == 1 else 190
+    encoder = model.encoder
+    is_in_zone = (encoder.covers.zones == zone).all(axis=1)
+    whole, part = (encoder.covers.bareness(encoder.sampler(each)) for each in (bare, covered))
+    assert whole.mean() > 0.9
+    assert part[:, is_in_zone].mean() < 0.1
+    scores = model.calibration.pair_scores(model.embed(covered), model.embed(bare))
+    assert np.mean(np.diag(scores) > model.verify_threshold) >= 0.9
+
+
+def test_a_prior_of_ones_own_passes_its_covers_on_to_locations_that_it_lacks():
+    images, names = faces(12, 2)
+    own = untrained("spots")
+    own = replace(own, experience=own.experience._replace(weight=0))
+    recipe = recipe_for(Settings("spots"), "detect", own)
+    encoder = recipe.fit(LabelledCrops(images, np.array(names)), own.framing).encoder
+    is_known = (encoder.sampler.locations[:, None] == own.encoder.sampler.locations).all(2).any(1)
+    assert not is_known.all()
+    assert (encoder.covers.zones == zones_of(encoder.sampler.locations, 80)).all()
+    assert (encoder.covers.weights.any(axis=1) == is_known).all()
 
 
 @BOTH
@@ -110,7 +130,7 @@ def test_photos_with_only_their_eyes_listed_give_a_model_without_a_pose():
     by_landmarks = Recognizer.train(listed([face(0, 0)]), "one").model
     assert by_eyes.framing.mean_face is None
     assert by_landmarks.framing.mean_face
-    assert by_eyes.calibration.doubts.least > by_landmarks.calibration.doubts.least
+    assert by_eyes.threshold > by_landmarks.threshold
 
 
 def test_two_eyes_are_doubted_where_the_model_follows_the_pose():
@@ -119,7 +139,7 @@ def test_two_eyes_are_doubted_where_the_model_follows_the_pose():
     probe = Photo(face(0, 0), points=eyes)
     (as_if_posed,) = recognizer.model.judge(recognizer.crops([probe]))
     score = recognizer.identify([probe])[0].score
-    assert score == pytest.approx(as_if_posed.score - LEVEL_EYES_DOUBT, abs=1e-4)
+    assert score == pytest.approx(as_if_posed.score / 1.25, abs=1e-4)
 
 
 def test_a_model_of_ones_own_serves_as_a_prior(trained, run, tmp_path):

@@ -97,14 +97,14 @@ def poor_photos(data, kind):
     return [spoil.KINDS[kind](image, find_faces(image)[0]) for image in images]
 
 
-@pytest.mark.parametrize("kind", spoil.PLAIN_KINDS)
+@pytest.mark.parametrize("kind", spoil.KINDS)
 @pytest.mark.parametrize("recipe", ["jets", "spots"])
 def test_poor_photos_on_both_sides_let_no_strangers_in(data, downloads, kind, recipe):
     model = untrained(recipe)
     crops = Recognizer(model).crops(poor_photos(data, kind))
     crops = [crop for crop in crops if not model.framing.flaw(crop)]
-    sightings = model.encoder.sightings(np.array(crops))
-    scores = model.calibration.pair_scores(sightings, sightings)[np.triu_indices(len(crops), 1)]
+    vectors = model.embed(np.array(crops))
+    scores = model.calibration.pair_scores(vectors, vectors)[np.triu_indices(len(crops), 1)]
     assert np.sum(scores > model.verify_threshold) <= 53  # 3% of all pairs
     assert len(crops) >= (0 if "lurred" in kind else 50)
 

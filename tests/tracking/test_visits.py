@@ -106,7 +106,7 @@ def test_one_spoilt_look_does_not_start_a_second_visit(household, orl):
     watching, events = watcher.Watcher(household.model), []
     for number, share in enumerate([0] * 6 + [1] + [0.6] * 6):
         look = replace(own, time=number / 10)
-        vars(look)["sighting"] = unit(share * odd.sighting + (1 - share) * own.sighting)
+        vars(look)["vector"] = unit(share * odd.vector + (1 - share) * own.vector)
         events += watching.weigh(look.time, [look])
     assert story(events + watching.finish()) == one_visit(None)
 

@@ -11,6 +11,7 @@ from facesieve.export.pose_tables import define_view
 from facesieve.features import lighting, spots
 from facesieve.features.gabor import GaborBank
 from facesieve.model import samplers
+from facesieve.model.covers import CLEAR_EVIDENCE, LEAST_BARE, Covers
 from facesieve.model.encoder import Encoder
 from facesieve.model.samplers import Jets, Pixels, PlainJets, Sampler, Spots
 from facesieve.model.weights import quantised
@@ -65,6 +66,19 @@ def define_encoder(out: Definitions, name: str, encoder: Encoder, quadrant: int)
         nuisance=define_weights(out, f"{name}_NUISANCE", encoder.nuisance),
         projection=out.array("float", f"{name}_PROJECTION", projection),
         view=define_view(out, f"{name}_VIEW", encoder.view) if encoder.view else NULL,
+        covers=_define_covers(out, f"{name}_COVERS", encoder.covers) if encoder.covers else NULL,
+    )
+
+
+def _define_covers(out: Definitions, name: str, covers: Covers) -> str:
+    return out.struct(
+        "fs_covers",
+        name,
+        zones=out.array("uint8_t", f"{name}_ZONES", covers.zones),
+        weights=define_weights(out, f"{name}_WEIGHTS", covers.weights),
+        biases=out.array("float", f"{name}_BIASES", covers.biases),
+        clear_evidence=CLEAR_EVIDENCE,
+        least_bare=LEAST_BARE,
     )
 
 

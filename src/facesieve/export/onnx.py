@@ -12,6 +12,7 @@ from facesieve.features import lighting, spots
 from facesieve.files import write_file
 from facesieve.model import samplers
 from facesieve.model.codec import LEVEL_WIDTHS, Codec
+from facesieve.model.covers import CLEAR_EVIDENCE, LEAST_BARE, N_ZONES, Covers
 from facesieve.model.encoder import Encoder
 from facesieve.model.model import Model
 from facesieve.model.samplers import Jets, Spots
@@ -157,7 +158,8 @@ def _spots(g: _Graph, levels: str, sampler: Spots, shape: tuple[int, int]) -> st
     return g.Concat(*(g.MatMul(channel, patterns) for channel in channels), axis=2)
 
 
-def _encoded(g: _Graph, values: str, encoder: Encoder) -> str:
+def _encoded(g: _Graph, features: str, encoder: Encoder) -> str:
+    values = features
     if encoder.mixing is not None:
         by_location = g.Transpose(values, perm=[1, 0, 2])
         values = g.Transpose(g.MatMul(by_location, encoder.mixing), perm=[1, 0, 2])
@@ -169,11 +171,20 @@ def _encoded(g: _Graph, values: str, encoder: Encoder) -> str:
         if encoder.reach is not None:
             ratios = g.Div(encoder.reach, g.Max(lengths, encoder.reach))
             values = g.Mul(values, g.Mul(ratios, ratios))
+    if encoder.covers:
+        values = g.Mul(values, _bareness(g, features, encoder.covers))
     vectors = g.Flatten(values)
     if encoder.nuisance is not None:
         axes = g.Identity(encoder.nuisance)
         vectors = g.Sub(vectors, g.MatMul(g.Gemm(vectors, axes, transB=1), axes))
     return vectors if encoder.projection is None else g.MatMul(vectors, encoder.projection.T)
+
+
+def _bareness(g: _Graph, features: str, covers: Covers) -> str:
+    products = g.ReduceSum(g.Mul(features, covers.weights), [2], keepdims=0)
+    by_zone = g.MatMul(g.Sub(products, covers.biases), np.eye(N_ZONES)[covers.zones[:, 0]])
+    bare = g.Clip(g.Sub(1.0, g.Div(by_zone, CLEAR_EVIDENCE)), LEAST_BARE, 1.0)
+    return g.ReduceMin(g.Gather(bare, covers.zones, axis=1), axes=[2])
 
 
 def _packed(g: _Graph, vector: str, codec: Codec) -> str:

@@ -140,17 +140,17 @@ def _define_quality(out: Definitions, framing: Framing) -> str:
 
 
 def _define_calibration(out: Definitions, model: Model) -> str:
-    calibration, width = model.calibration, model.encoder.width
+    calibration = model.calibration
     return struct(
         spread=calibration.spread,
         conditions=define_weights(out, "CONDITIONS", calibration.conditions),
-        balance=out.array("float", "BALANCE", calibration.balance[::width]),
-        balance_run=width,
+        balance=out.array("float", "BALANCE", calibration.balance),
+        balance_run=model.codec.length // len(calibration.balance),
         tail_factor=math.exp(scorer.TAIL_START / scorer.TAIL_SLOPE),
         tail_slope=scorer.TAIL_SLOPE,
         least_doubt=calibration.doubts.least,
         studio_doubt=calibration.doubts.studio,
-        level_eyes_doubt=scorer.LEVEL_EYES_DOUBT if model.framing.mean_face else 0.0,
+        landmark_widening=scorer.LANDMARK_WIDENING if model.framing.mean_face else 0.0,
         condition_doubt=scorer.CONDITION_DOUBT,
         condition_slack=scorer.CONDITION_SLACK,
         imbalance_slack=scorer.IMBALANCE_SLACK,

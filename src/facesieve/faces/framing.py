@@ -21,7 +21,7 @@ class Cut(NamedTuple):
     """What a crop's pixels do not tell of how it was cut."""
 
     is_small: bool = False  # the photo gave too few pixels to judge by
-    lacks_pose: bool = False  # it should follow the pose, but only two eyes placed it
+    n_landmarks: int = 0  # of listed points, where those alone gave the pose that it follows
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +76,11 @@ class Framing:
             return self.mean_face.nodes_from_landmarks(face.points)
         return self.mean_face.nodes_from_mesh(face.mesh[:, :2])
 
-    def lacks_pose(self, face: Detection) -> bool:
-        """Whether the crop should follow a pose that the face's points cannot give."""
-        n_known = np.isfinite(face.points).all(axis=1).sum()
-        return bool(self.mean_face and n_known == 2)
+    def n_landmarks(self, face: Detection) -> int:
+        """How many listed points give the crop's pose, or 0 if a mesh does or it needs none."""
+        if self.mean_face is None or face.mesh is not None:
+            return 0
+        return int(np.isfinite(face.points).all(axis=1).sum())
 
     def picture(self, grey: Bytes, face: Detection) -> Bytes:
         """The aligned picture of one face in a grey photo."""

@@ -1,12 +1,16 @@
 """Drawing poor conditions on crops, so that training meets what its own photos lack."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from facesieve.arrays import Bytes, Floats
+from facesieve.arrays import Array, Bools, Bytes, Floats
+
+# Which pixels are hidden, given how far down and across the crop each lies, from 0 to 1.
+CoverShape = Callable[[Floats, Floats, Generator], Bools]
 
 
 @dataclass(frozen=True)
@@ -111,28 +115,62 @@ def _sharpen(image: Floats, rng: Generator) -> Floats:
     return np.asarray(image + rng.uniform(0.3, 1.5) * detail)
 
 
-def _cover(image: Floats, rng: Generator) -> Floats:
-    """Hide the mouth, the eyes, the forehead or any box, behind something plain or patterned."""
+def covered(image: Array, rng: Generator, shape: CoverShape) -> Floats:
+    """The image with a part hidden behind something plain or patterned."""
     down, across = np.indices(image.shape) / np.reshape(image.shape, (2, 1, 1))
-    sideways = np.abs(2 * across - 1)
-    mouth = down > rng.uniform(0.38, 0.68) + rng.uniform(0, 0.18) * sideways ** rng.uniform(0.7, 2)
-    eye_line = down - rng.uniform(0.33, 0.38)
-    squareness = rng.uniform(2, 5)
-    lenses = np.abs((sideways - 0.48) / rng.uniform(0.3, 0.5)) ** squareness
-    lenses += np.abs(eye_line / rng.uniform(0.08, 0.17)) ** squareness
-    eyes = (lenses < 1) | (np.abs(eye_line + 0.02) < rng.uniform(0, 0.03))
-    forehead = down < rng.uniform(0.1, 0.3) + rng.uniform(-0.08, 0.08) * sideways**2
-    box = np.abs(down - rng.random()) < rng.uniform(0.1, 0.28)
-    box &= np.abs(across - rng.random()) < rng.uniform(0.1, 0.55)
-    shapes = [mouth, eyes, forehead, box]
-    hidden = shapes[rng.choice(4, p=[0.4, 0.35, 0.1, 0.15])]
-
+    is_hidden = shape(down, across, rng)
     tone = rng.uniform(0, 60) if rng.random() < 0.5 else rng.uniform(60, 255)
-    mottled = _smooth_noise(image.shape, rng.uniform(0.5, 4), rng)
-    folded = np.sin(rng.uniform(40, 150) * (down + rng.normal(0, 0.1) * sideways + rng.random()))
-    pattern = rng.choice([0, 0.03, 0.12]) * (mottled if rng.random() < 0.6 else folded)
-    opacity = cv2.GaussianBlur(hidden.astype(np.float32), (0, 0), 0.5)
-    return np.asarray(image + opacity * (tone * (1 + pattern) - image))
+    boldness = rng.choice([0, 0.03, 0.12, 0.5, 0.5])
+    shading = rng.choice([0, 1, 3]) * rng.normal() * (down - 0.5)
+    cloth = np.minimum(tone * np.exp(shading + boldness * _pattern(down, across, rng)), 255)
+    tint = min(rng.uniform(0.8, 1.3), 1)
+    opacity = tint * cv2.GaussianBlur(is_hidden.astype(np.float32), (0, 0), 0.5)
+    return np.asarray(image + opacity * (cloth - image))
+
+
+def _cover(image: Floats, rng: Generator) -> Floats:
+    shapes = [*COVER_SHAPES, _box]
+    return covered(image, rng, shapes[rng.choice(4, p=[0.1, 0.35, 0.4, 0.15])])
+
+
+def _hat(down: Floats, across: Floats, rng: Generator) -> Bools:
+    brim = rng.uniform(0.1, 0.3) + rng.uniform(-0.08, 0.08) * (2 * across - 1) ** 2
+    return np.asarray(down < brim)
+
+
+def _sunglasses(down: Floats, across: Floats, rng: Generator) -> Bools:
+    sideways = np.abs(2 * across - 1)
+    below_eyes = down - rng.uniform(0.33, 0.38)
+    squareness = max(rng.uniform(1, 5), 2)
+    lenses = np.abs((sideways - 0.48) / rng.uniform(0.28, 0.5)) ** squareness
+    reach = np.where(below_eyes < 0, rng.uniform(0.06, 0.17), rng.uniform(0.08, 0.2))
+    lenses += np.abs(below_eyes / reach) ** squareness
+    bridge = np.abs(below_eyes + 0.02) < rng.uniform(0, 0.03)
+    return np.asarray((lenses < 1) | bridge)
+
+
+def _mask(down: Floats, across: Floats, rng: Generator) -> Bools:
+    sag = rng.uniform(0, 0.18) * np.abs(2 * across - 1) ** rng.uniform(0.7, 2)
+    return np.asarray(down > rng.uniform(0.38, 0.65) + sag)
+
+
+def _box(down: Floats, across: Floats, rng: Generator) -> Bools:
+    rows = np.abs(down - rng.random()) < rng.uniform(0.1, 0.28)
+    return np.asarray(rows & (np.abs(across - rng.random()) < rng.uniform(0.1, 0.55)))
+
+
+COVER_SHAPES: tuple[CoverShape, ...] = (_hat, _sunglasses, _mask)
+
+
+def _pattern(down: Floats, across: Floats, rng: Generator) -> Floats:
+    """Blotches or stripes, with soft edges or hard ones."""
+    if rng.random() < 0.7:
+        waves = _smooth_noise(down.shape, rng.uniform(0.6, 4), rng)
+    else:
+        angle = rng.uniform(0, np.pi)
+        along = down * np.cos(angle) + across * np.sin(angle)
+        waves = np.sin(rng.uniform(30, 150) * (along + rng.random()))
+    return np.tanh(4 * (waves - rng.uniform(-0.7, 0.7))) if rng.random() < 0.5 else waves
 
 
 def _mottle(image: Floats, rng: Generator) -> Floats:

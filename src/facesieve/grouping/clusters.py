@@ -14,14 +14,13 @@ from scipy import sparse
 from scipy.cluster import hierarchy
 
 from facesieve.arrays import Bools, Floats, Ints
-from facesieve.model.scorer import EVERYDAY_LIKENESS, Calibration, mean_cosine
+from facesieve.model.scorer import Calibration, Signs, mean_cosine
 
 MAX_LEAVES = 10_000  # of one tree, which takes 8 bytes times their number squared
 
 # Set on lfw-dev, and on the `train` rows of the LFW, ORL and MUCT protocols.
 _PAIR_RATE = 0.025  # the false-match rate, for one pair of faces, that sets the lowest bar
-_CHANCE_MATCHES = 1.4  # that the bar allows each person, with all the others
-_STUDIO_MARGIN = 1.5  # times strangers' mean score, since their spread grows with that mean
+_CHANCE_MATCHES = 2  # that the bar allows each person, with all the others
 
 _NEVER = 1e15  # the distance between two faces of one photo; no averaging brings it near
 _FAR = 2.0  # the greatest distance between any other two
@@ -32,30 +31,26 @@ class Branch(NamedTuple):
     """Some faces, or several such groups along a first axis, by their sums."""
 
     total: Floats  # of their vectors
-    squares: Floats  # of their vectors' squared lengths
     size: Ints
 
-    def likeness(self) -> Floats:
+    def likeness(self) -> float:
         """The mean cosine between the faces, or the assumed one while they are few."""
-        mean_square = self.squares / self.size + 1e-12
-        sum_over_pairs = (self.total @ self.total - self.squares) / 2 / mean_square
-        return np.asarray(mean_cosine(int(self.size), float(sum_over_pairs)))
+        sum_over_pairs = max(float(self.total @ self.total - self.size), 0) / 2
+        return mean_cosine(int(self.size), sum_over_pairs)
 
 
-class Merges(NamedTuple):
-    """What is known of each merge of two branches, in the order of the tree's rows."""
+class Merge(NamedTuple):
+    """What is known of a merge of two branches."""
 
-    cosine: Floats  # the mean between a face of one branch and a face of the other
-    agreement: Floats  # the part of that mean that lies along the condition directions
-    imbalance: Floats  # the mean cosine of the lower faces, less that of the upper ones
-    likeness: Floats  # the mean cosine within the branch whose faces are less alike
-    n_pairs: Ints  # how many pairs of faces the means are over
+    signs: Signs  # the means over a face of one branch and a face of the other
+    likeness: float  # the mean cosine within the branch whose faces are less alike
+    n_pairs: int  # how many pairs of faces the means are over
 
 
 def cluster_faces(vectors: Floats, photos: Ints, calibration: Calibration) -> Ints:
     """For each face, the first face of its cluster.
 
-    `vectors` (n, length) are sightings, and `photos` (n,) numbers the photo that each is from.
+    `vectors` (n, length) are unit vectors, and `photos` (n,) numbers the photo that each is from.
     Faces beyond `MAX_LEAVES` come in batches, and each batch meets the largest clusters so far.
     """
     labels = np.arange(len(vectors))
@@ -74,7 +69,7 @@ def cluster_faces(vectors: Floats, photos: Ints, calibration: Calibration) -> In
         leaf_of_face = np.searchsorted(leaves, labels[faces])
         members = _incidence(leaf_of_face, faces, (len(leaves), len(vectors)))
         shown_in = _incidence(leaf_of_face, photos[faces], (len(leaves), photos.max() + 1))
-        summed = Branch(members @ vectors, members @ np.vecdot(vectors, vectors), sizes[leaves])
+        summed = Branch(members @ vectors, sizes[leaves])
         joined = _join(summed, shown_in, calibration)
         labels[faces] = leaves[joined[leaf_of_face]]
     return labels
@@ -85,14 +80,15 @@ def _join(leaves: Branch, shown_in: sparse.csr_array, calibration: Calibration) 
     means = np.divide(leaves.total, leaves.size[:, None], dtype=np.float32)
     tree = hierarchy.linkage(_distances(means, shown_in, calibration), "average")
     branches = tree[:, :2].astype(int)
-    merges = Merges(*np.transpose(list(_measure(branches, leaves, calibration))))
-    scores = calibration.score(merges.cosine, merges.agreement, merges.imbalance, merges.likeness)
+    each_signs, likeness, n_pairs = zip(*_measure(branches, leaves, calibration), strict=True)
+    signs = Signs(*np.transpose(each_signs))
+    scores = calibration.score(signs, np.array(likeness))
     scores[tree[:, 2] > _FAR] = -np.inf
 
     are_strangers = scores <= calibration.threshold(rate=_PAIR_RATE)
     n_people = int(are_strangers.sum()) + 1
     bar = calibration.threshold(rate=min(_PAIR_RATE, _CHANCE_MATCHES / n_people))
-    bar += _STUDIO_MARGIN * _strangers_score(merges, are_strangers, calibration)
+    bar += _shared_by_strangers(signs, are_strangers * n_pairs)
     return _cut(branches, scores > bar)
 
 
@@ -112,28 +108,22 @@ def _distances(means: Floats, shown_in: sparse.csr_array, calibration: Calibrati
     return distances
 
 
-def _measure(branches: Ints, leaves: Branch, calibration: Calibration) -> Iterator[Merges]:
+def _measure(branches: Ints, leaves: Branch, calibration: Calibration) -> Iterator[Merge]:
     """The merges, one at a time. All that is known of them follows from the branches' sums."""
     unmerged = dict(enumerate(map(Branch, *leaves)))
     for node, (left, right) in enumerate(branches.tolist(), start=len(unmerged)):
         one, other = unmerged.pop(left), unmerged.pop(right)
         unmerged[node] = Branch(*map(np.add, one, other))
-        n_pairs = one.size * other.size
-        agreement = (calibration.conditions @ one.total) @ (calibration.conditions @ other.total)
-        likeness = np.minimum(one.likeness(), other.likeness())
-        imbalance = (one.total * calibration.balance) @ other.total
-        cosine = one.total @ other.total
-        yield Merges(cosine / n_pairs, agreement / n_pairs, imbalance / n_pairs, likeness, n_pairs)
+        signs = calibration.signs(one.total / one.size, other.total / other.size)
+        yield Merge(signs, min(one.likeness(), other.likeness()), int(one.size * other.size))
 
 
-def _strangers_score(merges: Merges, is_refused: Bools, calibration: Calibration) -> float:
-    """How far above zero two faces score, on average, across the merges that are refused."""
-    if not is_refused.any():
+def _shared_by_strangers(signs: Signs, n_refused_pairs: Ints) -> float:
+    """The mean cosine across the merges that are refused, beyond what the rule already doubts."""
+    if not n_refused_pairs.any():
         return 0.0
-    weights = merges.n_pairs * is_refused
-    measures = [merges.cosine, merges.agreement, merges.imbalance]
-    cosine, agreement, imbalance = np.average(measures, axis=1, weights=weights)
-    return max(float(calibration.score(cosine, agreement, imbalance, EVERYDAY_LIKENESS)), 0.0)
+    unforeseen = (signs.cosine - signs.agreement) / signs.overlap
+    return max(float(np.average(unforeseen, weights=n_refused_pairs)), 0.0)
 
 
 def _cut(branches: Ints, is_accepted: Bools) -> Ints:

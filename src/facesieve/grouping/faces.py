@@ -148,7 +148,7 @@ def _faces_in(photos: Sequence[Photo], model: Model) -> Iterator[_Face]:
         pixels = pixels_of(cropped.crops)
         judgements = model.judge(pixels, [crop.cut for crop in cropped.crops])
         boxes = [crop.box for crop in cropped.crops]
-        for place, vector in enumerate(model.encoder.sightings(pixels)):
+        for place, vector in enumerate(model.embed(pixels)):
             others = boxes[:place] + boxes[place + 1 :]
             dominates = place == 0 and not cropped.problem
             portrait = Portrait(photo, boxes[place], others, dominates)

@@ -8,6 +8,7 @@ import numpy as np
 from facesieve.arrays import Bytes, Floats
 from facesieve.faces.align import warp
 from facesieve.features.gabor import unit
+from facesieve.model.covers import Covers
 from facesieve.model.samplers import Sampler
 
 _BATCH = 256
@@ -48,6 +49,8 @@ class Encoder:
         A last linear map.
     view : View
         What the sampler reads in place of the crop.
+    covers : Covers
+        Mutes a zone of the face that lies behind a hat, sunglasses or a mask.
     """
 
     sampler: Sampler
@@ -58,6 +61,7 @@ class Encoder:
     nuisance: Floats | None = None
     projection: Floats | None = None
     view: View | None = None
+    covers: Covers | None = None
 
     @property
     def width(self) -> int:
@@ -72,33 +76,28 @@ class Encoder:
         return len(self.sampler.locations) * self.width
 
     def balance(self, crop_height: int) -> Floats:
-        """(length,): 1 over the lower face's share of a vector, and −1 over the upper face's.
+        """(k,): 1 over the lower face's share of a vector, and −1 over the upper face's.
 
-        It is zero if the vector does not keep the two apart.
+        Unless each location keeps a length of its own, the whole vector counts as one.
         """
+        if self.gains is None or self.projection is not None:
+            return np.zeros(1, np.float32)
         height = self.view.shape[0] if self.view else crop_height
         is_lower = self.sampler.locations[:, 0] > _NOSE * height
-        energies = None if self.gains is None else self.gains**2 + 1e-12
-        share = np.average(is_lower, weights=energies)
-        if self.projection is not None or is_lower.all() or not is_lower.any():
-            return np.zeros(self.length, np.float32)
-        by_location = np.where(is_lower, 1 / share, -1 / (1 - share + 1e-12))
-        return np.repeat(by_location, self.width).astype(np.float32)
+        if is_lower.all() or not is_lower.any():
+            return np.zeros(len(is_lower), np.float32)
+        share = np.average(is_lower, weights=self.gains**2 + 1e-12)
+        return np.asarray(np.where(is_lower, 1 / share, -1 / (1 - share + 1e-12)), np.float32)
 
     def __call__(self, crops: Bytes) -> Floats:
         """Vectors (n, length) for crops (n, h, w)."""
-        return self._stacked(self.batches(crops))
+        return np.concatenate([np.zeros((0, self.length), np.float32), *self.batches(crops)])
 
     def batches(self, crops: Bytes) -> Iterator[Floats]:
         """The vectors a few at a time, so that memory does not follow the number of crops."""
-        return map(self.join, self._described(crops))
-
-    def sightings(self, crops: Bytes) -> Floats:
-        """The vectors at unit length, shortened by as much as their locations faded.
-
-        A sighting's squared length is the face's visibility, from 0 to 1.
-        """
-        return self._stacked(map(self._sighted, self._described(crops)))
+        for start in range(0, len(crops), _BATCH):
+            batch = crops[start : start + _BATCH]
+            yield self.join(self.describe(self.sampler(self.view(batch) if self.view else batch)))
 
     def describe(self, features: Floats) -> Floats:
         """The steps that each location takes alone: (n, k, d) to (n, k, m)."""
@@ -109,6 +108,8 @@ class Encoder:
             values = values - self.offset
         if self.gains is not None:
             values = unit(values) * self.gains[:, None] * self._fading(values)
+        if self.covers is not None:
+            values = values * self.covers.bareness(features)[..., None]
         return values
 
     def join(self, values: Floats) -> Floats:
@@ -119,21 +120,6 @@ class Encoder:
         if self.projection is not None:
             vectors = vectors @ self.projection.T
         return vectors
-
-    def _described(self, crops: Bytes) -> Iterator[Floats]:
-        for start in range(0, len(crops), _BATCH):
-            batch = crops[start : start + _BATCH]
-            yield self.describe(self.sampler(self.view(batch) if self.view else batch))
-
-    def _sighted(self, values: Floats) -> Floats:
-        directions = unit(self.join(values))
-        if self.gains is None or self.reach is None:
-            return directions
-        visibility = np.vecdot(values, values).sum(axis=1) / (self.gains @ self.gains + 1e-12)
-        return np.asarray(directions * np.sqrt(visibility)[:, None])
-
-    def _stacked(self, batches: Iterator[Floats]) -> Floats:
-        return np.concatenate([np.zeros((0, self.length), np.float32), *batches])
 
     def _fading(self, values: Floats) -> Floats | float:
         if self.reach is None:

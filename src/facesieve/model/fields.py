@@ -13,6 +13,7 @@ from facesieve.faces.framing import Framing
 from facesieve.faces.pose import NODE_SPACING, MeanFace
 from facesieve.features.gabor import GaborBank
 from facesieve.model.codec import Codec
+from facesieve.model.covers import Covers
 from facesieve.model.encoder import Encoder, View
 from facesieve.model.gallery import Gallery
 from facesieve.model.model import Experience, Model, Settings
@@ -135,6 +136,8 @@ def _encoder_fields(of: str, encoder: Encoder) -> dict[str, Any]:
         fields |= {f"bank.{name}": value for name, value in asdict(sampler.bank).items()}
     if isinstance(sampler, Jets):
         fields["n_signed"] = sampler.n_signed
+    if encoder.covers:
+        fields |= {f"covers.{name}": table for name, table in vars(encoder.covers).items()}
     if encoder.view:
         height, width = encoder.view.shape
         fields |= {"view": encoder.view.to_crop, "view.height": height, "view.width": width}
@@ -163,7 +166,7 @@ def _encoder(fields: Fields, of: str, shape: tuple[int, int]) -> Encoder:
         require(np.abs(view.to_crop[:, :2]).max() <= _MAX_VIEW_SHRINKAGE, f"{of}.view is too wide")
     sampler = _sampler(fields, of)
     steps: dict[str, Any] = {step: fields.get(f"{of}.{step}") for step in _STEPS}
-    encoder = Encoder(sampler, view=view, **steps)
+    encoder = Encoder(sampler, view=view, covers=_covers(fields, of, sampler), **steps)
 
     count = len(sampler.locations)
     require(0 < count * max(sampler.depth, encoder.width) <= _MAX_FEATURES, f"{of} is too large")
@@ -176,6 +179,16 @@ def _encoder(fields: Fields, of: str, shape: tuple[int, int]) -> Encoder:
         require(steps[step] is None or steps[step].shape[1] == width, f"{of}.{step} does not fit")
     require(0 < encoder.length <= _MAX_FEATURES, f"{of} gives no vector of a usable length")
     return encoder
+
+
+def _covers(fields: Fields, of: str, sampler: Sampler) -> Covers | None:
+    if f"{of}.covers.zones" not in fields:
+        return None
+    covers = Covers(*(fields[f"{of}.covers.{name}"] for name in ("zones", "weights", "biases")))
+    fits = covers.weights.shape[1] == sampler.depth and covers.zones.min(initial=0) >= 0
+    is_mixed = f"{of}.mixing" in fields and f"{of}.projection" not in fields
+    require(fits and is_mixed, f"{of}.covers do not fit")
+    return covers
 
 
 def _sampler(fields: Fields, of: str) -> Sampler:

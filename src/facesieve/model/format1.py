@@ -37,18 +37,18 @@ class _Doubts(NamedTuple):
 
 # Set on models that the first release trained on the development photos.
 _DOUBTS = {
-    "household": _Doubts(0.16, 0.27),  # jets with too few people to learn from
-    "unaligned household": _Doubts(0.195, 0.24),
-    "jets": _Doubts(0.035, 0.16),
-    "unaligned jets": _Doubts(0.025, 0.3),
-    "spots": _Doubts(0.14, 0.29),
-    "choi2012": _Doubts(0, 0.26),
-    "gokberk2003": _Doubts(0, 0.27),
+    "household": _Doubts(0.15, 0.24),  # jets with too few people to learn from
+    "unaligned household": _Doubts(0.135, 0.26),
+    "jets": _Doubts(0.02, 0.16),
+    "unaligned jets": _Doubts(0, 0.18),
+    "spots": _Doubts(0.14, 0.38),
+    "choi2012": _Doubts(-0.02, 0.28),
+    "gokberk2003": _Doubts(-0.01, 0.27),
 }
-_OLD_RISE = 3.1  # in spreads, between the old tails' rates of 1e-2 and 1e-4
-_LEAST_SPREAD = 0.025
+_OLD_RISE = 2.5  # in spreads, between the old tails' rates of 1e-2 and 1e-4
+_LEAST_SPREAD = 0.03
 _REACH = 1.25  # of gokberk2003's jets, times their median distance from the mean
-_RANKER_SPREAD = {"Pixels": 1.17, "Jets": 2.0}  # times that of random directions
+_RANKER_SPREAD = {"Pixels": 1.45, "Jets": 2.0}  # times that of random directions
 
 _MEAN_PICTURE_FRAME = Frame((80, 70), eye_row=0.35, eye_gap=0.48)
 _N_FACES = 16
@@ -185,7 +185,8 @@ def _deciding_by_cosine(fields: dict[str, Any], length: int, sampler: str) -> Mo
         encoder = _centred(encoder, typical)
         vectors = encoder.join(encoder.describe(vectors.reshape(len(vectors), -1, encoder.width)))
     gallery = replace(model.gallery, templates=codec.pack(vectors))
-    return replace(model, encoder=encoder, gallery=gallery)
+    calibration = replace(model.calibration, balance=encoder.balance(model.framing.frame.shape[0]))
+    return replace(model, encoder=encoder, calibration=calibration, gallery=gallery)
 
 
 def _crediting(model: Model, taught: set[str], credit: float) -> Model:
@@ -206,10 +207,13 @@ def _with_conditions(model: Model, known: Floats) -> Model:
     def embed(pictures: Bytes) -> Floats:
         return model.embed(_as_cropped(pictures, model.framing))
 
-    width = model.encoder.width if model.encoder.gains is not None else model.encoder.length
-    shifts = condition_shifts(embed, width, _made_up_faces(), model.framing.align, _CONDITIONS)
-    directions, _ = np.linalg.qr(np.concatenate([known, condition_directions(shifts)]).T)
-    calibration = replace(model.calibration, conditions=compact(directions.T))
+    directions = known
+    if model.encoder.gains is not None:  # other vectors are too short to spare more directions
+        width, align = model.encoder.width, model.framing.align
+        shifts = condition_shifts(embed, width, _made_up_faces(), align, _CONDITIONS)
+        directions = np.concatenate([known, condition_directions(shifts)])
+    orthonormal, _ = np.linalg.qr(directions.T)
+    calibration = replace(model.calibration, conditions=compact(orthonormal.T))
     return replace(model, calibration=calibration)
 
 

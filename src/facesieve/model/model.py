@@ -16,7 +16,7 @@ from facesieve.features.quality import Flaw
 from facesieve.model.codec import Codec
 from facesieve.model.encoder import Encoder
 from facesieve.model.gallery import Gallery
-from facesieve.model.scorer import LEVEL_EYES_DOUBT, Calibration, Scorer
+from facesieve.model.scorer import Calibration, Scorer, landmark_widening
 
 NO_LIKENESS = -1.0  # the score of a blank or noise crop, below every threshold
 
@@ -129,21 +129,20 @@ class Model:
         flaws = list(map(self.framing.flaw, crops, (cut.is_small for cut in cuts)))
         if not self.gallery.people or not len(crops):
             return [Judgement(None, None, False, flaw) for flaw in flaws]
-        sightings = self.encoder.sightings(crops)
+        vectors = self.embed(crops)
         if self.ranker:
             closest = self.likeness(crops).argmax(axis=1)
         else:
-            closest = self.scorer.closest(sightings)
-        scores = self.scorer.scores(sightings, closest)
-        scores -= [LEVEL_EYES_DOUBT * cut.lacks_pose for cut in cuts]
+            closest = self.scorer.closest(vectors)
+        scores = self.scorer.scores(vectors, closest)
+        scores /= [landmark_widening(cut.n_landmarks) for cut in cuts]
         return [self._judgement(*each) for each in zip(closest, scores, flaws, strict=True)]
 
     def compare(self, pair: Bytes, cuts: Sequence[Cut] = ()) -> float:
         """The score of two crops (2, h, w) against each other."""
-        first, second = self.encoder.sightings(pair)
+        first, second = self.embed(pair)
         score = self.calibration.pair_scores(first[None], second[None]).item()
-        doubt = LEVEL_EYES_DOUBT * any(cut.lacks_pose for cut in cuts)
-        return max(float(score) - doubt, NO_LIKENESS)
+        return float(score) / max((landmark_widening(cut.n_landmarks) for cut in cuts), default=1)
 
     def likeness(self, crops: Bytes) -> Floats:
         """(n, people): what the people are ranked by, at most 1 and higher when more alike.
@@ -173,5 +172,4 @@ class Model:
         if flaw is Flaw.FEATURELESS:
             return Judgement(None, NO_LIKENESS, False, flaw)
         is_match = flaw is None and score > self.threshold
-        score = max(score, NO_LIKENESS)
         return Judgement(self.gallery.people[person], float(score), bool(is_match), flaw)

@@ -10,6 +10,7 @@ import numpy as np
 
 from facesieve.arrays import Array
 from facesieve.model.container import UnsoundError
+from facesieve.model.covers import N_ZONES
 from facesieve.model.gallery import MAX_TEMPLATES
 
 Fields = Mapping[str, Any]
@@ -62,6 +63,9 @@ def _encoder_fields(of: str, required: bool) -> dict[str, Value | Table]:
         f"{of}.offset": Table("<f4", (k, width), required=False),
         f"{of}.gains": Table("<f4", (k,), required=False),
         f"{of}.reach": Value(float, 0.1, 100, required=False),
+        f"{of}.covers.zones": Table("<i4", (k, 2), N_ZONES - 1, required=False),
+        f"{of}.covers.weights": Table("weights", (k, f"{of} depth"), 1e6, required=False),
+        f"{of}.covers.biases": Table("<f4", (k,), 1e6, required=False),
         f"{of}.nuisance": Table("weights", (f"{of} nuisance rank", joined), 2, required=False),
         f"{of}.projection": Table("<f4", (f"{of} projected length", joined), 2, required=False),
     }

@@ -3,18 +3,18 @@
 A face is compared with a person by the cosine to the mean of that person's templates. Strangers
 photographed alike share more than chance gives, so the cosine is marked down:
 
-    score = tanh(artanh(visibility · cosine − doubts) / widening)
+    score = tanh(artanh(cosine − doubts) / (1 + 2 · likeness))
 
-The *visibility* is the share of the probe that looks like a face at all. A doubt grows with each
-sign of sharing: face and person lie the same way along the *condition directions*, in which blur,
-covers and odd light move every face; they are far more alike below the nose than above it, as
-behind one patterned mask; or the person's own photos are very alike, since a sitting that makes
-those alike does the same for strangers. Such a sitting also *widens* strangers' cosines.
-A face is named if its score beats what a stranger reaches, at the false-match rate, against a
-gallery of this size.
+The first doubt is the face's mean cosine to the *crowd*: the other enrolled people, and one assumed
+stranger. The more alike a person's own photos are, the more is assumed, since a sitting that makes
+those alike does the same for strangers, and spreads their cosines too. Two more doubts arise if
+face and person lie the same way along the *condition directions*, in which blur and odd light move
+every face, or are far more alike below the nose than above it. A face is named if its score beats
+what a stranger reaches, at the false-match rate, against a gallery of this size.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from numbers import Real
@@ -30,25 +30,37 @@ from facesieve.model.codec import Codec
 from facesieve.model.gallery import Gallery
 
 # Set on the development photos of docs/results.md, and on spoilt copies of them.
-TAIL_START, TAIL_SLOPE = 0.68, 0.31  # one stranger in n passes start + slope · ln(n) spreads
-CONDITION_SLACK = 0.2  # in spreads: the agreement along the conditions that chance gives
+TAIL_START, TAIL_SLOPE = 0.18, 0.285  # one stranger in n passes start + slope · ln(n) spreads
+CONDITION_SLACK = 0.3  # in spreads: the agreement along the conditions that chance gives
 CONDITION_DOUBT = 0.08  # for each spread of agreement beyond that
-IMBALANCE_SLACK = 3.0  # in spreads: how much more alike a lower face may be than the upper
-EVERYDAY_LIKENESS = 0.22  # the cosine of a photo to a few other everyday photos of its person
-STUDIO_LIKENESS = 0.65  # the same in one sitting. Photos still more alike add no doubt.
-STUDIO_WIDENING = 1.5  # for each unit of likeness beyond the everyday
-LEVEL_EYES_DOUBT = 0.015  # for a crop that does not follow the pose, as the training ones did
-ASSUMED_LIKENESS = 0.505  # the cosine between two photos of a person who has only one
+IMBALANCE_SLACK = 3.5  # in spreads: how much more alike a lower face may be than the upper
+EVERYDAY_LIKENESS = 0.2  # of a photo to a few everyday ones. Photos less alike lower no doubt.
+STUDIO_LIKENESS = 0.6  # of photos from one sitting. Photos still more alike add no doubt.
+STUDIO_WIDENING = 2.0  # of strangers' cosines, for each unit of likeness
+LANDMARK_WIDENING = 0.5  # over their number, since few leave a turn of the head in the crop
+ASSUMED_LIKENESS = 0.5  # the cosine between two photos of a person who has only one
 ASSUMED_PAIRS = 0.3  # how many measured pairs of photos that assumption counts for
 
 _ALMOST_ONE = 0.9999
 _ALL_AT_ONCE = 2048  # templates; a larger gallery is first searched by signs alone
 _SHORTLIST = 32  # templates
+_CROWD_SAMPLE = 256  # people, who stand for all in such a gallery
+
+Dot = Callable[[Floats, Floats], Floats]
 
 
 class Doubts(NamedTuple):
     least: float  # for what all crops share with each other and not with the training ones
-    studio: float  # for each unit of a person's likeness to themself, beyond the everyday
+    studio: float  # the assumed stranger's further cosine, for each unit of a person's likeness
+
+
+class Signs(NamedTuple):
+    """What two faces, or a face and a person, have in common. Each is an array over such pairs."""
+
+    cosine: Floats
+    agreement: Floats  # the part of the cosine that lies along the condition directions
+    imbalance: Floats  # the cosine of the lower faces, less that of the upper ones
+    overlap: Floats  # how much wider chance scatters these: √2 if both show one half of a face
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +73,8 @@ class Calibration:
         The standard deviation of the cosine between two strangers.
     conditions : (r, length) array
         The condition directions, which are orthogonal.
-    balance : (length,) array
-        Weights that turn two vectors' product into the cosine of their lower faces less that of
-        their upper ones.
+    balance : (k,) array
+        A weight for each location, which turns two vectors' product into their imbalance.
     doubts : Doubts
         How much doubt this kind of model needs.
     people : int
@@ -85,56 +96,76 @@ class Calibration:
     @classmethod
     def naming_nobody(cls, length: int) -> "Calibration":
         """For a model that only ranks."""
-        return cls(math.inf, np.zeros((0, length)), np.zeros(length), Doubts(0, 0), people=0)
+        return cls(math.inf, np.zeros((0, length)), np.zeros(1), Doubts(0, 0), people=0)
 
     def threshold(self, n_people: int = 1, rate: float | None = None) -> float:
         """The score that a stranger beats, against any of so many people, at the given rate."""
         rarity = max(n_people, 1) / (rate or self.false_match_rate)
         return math.tanh(self.spread * (TAIL_START + TAIL_SLOPE * math.log(rarity)))
 
-    def score(
-        self, cosines: Floats, agreement: Floats, imbalance: Floats, likeness: Floats | float
-    ) -> Floats:
-        """The rule itself. `cosines` are already multiplied by the visibility.
+    def signs(self, faces: Floats, others: Floats, dot: Dot = np.vecdot) -> Signs:
+        """Of each face (n, length) with the other in its row, or as `dot` pairs them."""
+        shares, their_shares = self._shares(faces), self._shares(others)
+        even_balance = self.balance - (shares @ self.balance)[..., None]
+        weights = np.repeat(even_balance, faces.shape[-1] // len(self.balance), axis=-1)
+        return Signs(
+            cosine=dot(faces, others),
+            agreement=dot(faces @ self.conditions.T, others @ self.conditions.T),
+            imbalance=dot(faces * weights, others),
+            overlap=np.sqrt(np.maximum(len(self.balance) * dot(shares, their_shares), 1)),
+        )
 
-        `agreement` is the part of each that lies along the condition directions.
-        `imbalance` is that of the lower faces less that of the upper ones.
+    def score(
+        self,
+        signs: Signs,
+        likeness: Floats | float = ASSUMED_LIKENESS,
+        to_others: Floats | float = 0,
+        n_people: int = 1,
+    ) -> Floats:
+        """The rule itself, by default for one photo of the only enrolled person.
+
         `likeness` is the cosine that another photo of the person is expected to reach.
+        `to_others` is the sum of the face's cosines to the rest of the `n_people`.
         """
+        cosine, agreement, imbalance = (sign / signs.overlap for sign in signs[:3])
+        likeness = np.clip(likeness, EVERYDAY_LIKENESS, STUDIO_LIKENESS)
+        least, studio = self.doubts
+        to_assumed = least + studio * likeness
+        from_crowd = np.maximum((to_assumed + to_others / signs.overlap) / n_people, least)
         from_condition = CONDITION_DOUBT * np.maximum(agreement / self.spread - CONDITION_SLACK, 0)
         from_mask = np.maximum(imbalance - IMBALANCE_SLACK * self.spread, 0)
-        beyond_everyday = np.clip(likeness, EVERYDAY_LIKENESS, STUDIO_LIKENESS) - EVERYDAY_LIKENESS
-        from_studio = self.doubts.studio * beyond_everyday
-        doubt = self.doubts.least + from_condition + from_mask + from_studio
-        widening = 1 + STUDIO_WIDENING * beyond_everyday
-        marked_down = np.clip(cosines - doubt, -_ALMOST_ONE, _ALMOST_ONE)
-        return np.asarray(np.tanh(np.arctanh(marked_down) / widening))
+        marked_down = cosine - from_crowd - from_condition - from_mask
+        fisher_z = np.arctanh(np.clip(marked_down, -_ALMOST_ONE, _ALMOST_ONE))
+        return np.asarray(np.tanh(fisher_z / (1 + STUDIO_WIDENING * likeness)))
 
     def pair_scores(self, some: Floats, others: Floats) -> Floats:
-        """Scores (n, m) between single faces, given as sightings (n, length) and (m, length)."""
-        agreement = (some @ self.conditions.T) @ (others @ self.conditions.T).T
-        imbalance = (some * self.balance) @ others.T
-        return self.score(some @ others.T, agreement, imbalance, ASSUMED_LIKENESS)
+        """Scores (n, m) between single faces, given as vectors (n, length) and (m, length)."""
+        return self.score(self.signs(some, others, np.inner))
+
+    def _shares(self, vectors: Floats) -> Floats:
+        """(..., k): the share of each vector's energy at each location."""
+        by_location = vectors.reshape(*vectors.shape[:-1], len(self.balance), -1)
+        energies = np.vecdot(by_location, by_location)
+        return np.asarray(energies / (energies.sum(axis=-1, keepdims=True) + 1e-12))
 
 
 class Profile(NamedTuple):
-    """One person, or several along a first axis, as the rule sees them."""
+    """One person, as the rule sees them."""
 
     centre: Floats  # the unit mean of the templates
-    condition: Floats  # its coordinates along the condition directions
-    likeness: Floats  # the cosine that another of their photos is expected to reach
-    credit: Floats  # the mean of their photos' credits
+    likeness: float  # the cosine that another of their photos is expected to reach
+    credit: float  # the mean of their photos' credits
 
 
 class Scorer:
-    """A gallery made ready for scoring. Faces are given as vectors (n, length)."""
+    """A gallery made ready for scoring. Faces are given as unit vectors (n, length)."""
 
     def __init__(self, calibration: Calibration, codec: Codec, gallery: Gallery) -> None:
         self._calibration = calibration
         self._codec = codec
         self._gallery = gallery
         # Not a method: a cache of one would keep this scorer in memory after its model has gone.
-        self.profile = lru_cache(_ALL_AT_ONCE)(partial(_profile, calibration, codec, gallery))
+        self.profile = lru_cache(_ALL_AT_ONCE)(partial(_profile, codec, gallery))
         self.threshold = calibration.threshold(len(gallery.people))
 
     def closest(self, vectors: Floats) -> Ints:
@@ -144,23 +175,26 @@ class Scorer:
         return np.array([self._closest_of_many(vector) for vector in vectors], dtype=int)
 
     def cosines(self, vectors: Floats) -> Floats:
-        """(n, people): each face's cosine to every person, times the face's length."""
+        """(n, people): each face's cosine to every person."""
         return np.asarray(vectors @ self._centres.T)
 
-    def scores(self, sightings: Floats, people: Ints) -> Floats:
+    def scores(self, vectors: Floats, people: Ints) -> Floats:
         """(n,): the score of each face against one person each."""
         profiles = [self.profile(int(person)) for person in people]
-        centres, conditions, likeness, credits = map(np.array, zip(*profiles, strict=True))
-        probes = against_templates(sightings)
-        agreement = np.vecdot(probes @ self._calibration.conditions.T, conditions)
-        imbalance = np.vecdot(probes * self._calibration.balance, centres)
-        cosines = np.vecdot(probes, centres) + credits
-        return self._calibration.score(cosines, agreement, imbalance, likeness)
+        centres, likeness, credits = map(np.array, zip(*profiles, strict=True))
+        signs = self._calibration.signs(vectors, centres)
+        crowd, total = self._crowd
+        is_in_crowd = np.isin(people, crowd)
+        n_people = len(self._gallery.people)
+        to_sample = vectors @ total - is_in_crowd * signs.cosine
+        to_others = to_sample * (n_people - 1) / np.maximum(len(crowd) - is_in_crowd, 1)
+        credited = signs._replace(cosine=signs.cosine + credits * signs.overlap)
+        return self._calibration.score(credited, likeness, to_others, n_people)
 
     def _closest_of_many(self, vector: Floats) -> int:
-        signs = self._codec.signs(self._codec.pack(vector[None]))
+        bits = self._codec.signs(self._codec.pack(vector[None]))
         _, nearest = cv2.batchDistance(
-            signs, self._signs, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=_SHORTLIST
+            bits, self._sign_bits, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=_SHORTLIST
         )
         people = np.unique(self._gallery.owners[np.ravel(nearest)]).tolist()
         return int(max(people, key=lambda person: self.profile(person).centre @ vector))
@@ -170,23 +204,24 @@ class Scorer:
         return np.array([self.profile(i).centre for i in range(len(self._gallery.people))])
 
     @cached_property
-    def _signs(self) -> Floats:
+    def _crowd(self) -> tuple[Ints, Floats]:
+        """All the people, or a sample of a large gallery's, and the sum of their centres."""
+        people = np.arange(len(self._gallery.people))
+        if len(self._gallery) > _ALL_AT_ONCE:
+            people = people[:: math.ceil(len(people) / _CROWD_SAMPLE)]
+        return people, np.sum([self.profile(person).centre for person in people.tolist()], axis=0)
+
+    @cached_property
+    def _sign_bits(self) -> Floats:
         return np.asarray(self._codec.signs(self._gallery.templates))
 
 
-def against_templates(sightings: Floats) -> Floats:
-    """The sightings, shortened again for the template, which keeps no length of its own."""
-    return np.asarray(sightings * np.sqrt(np.vecdot(sightings, sightings))[:, None])
-
-
-def _profile(calibration: Calibration, codec: Codec, gallery: Gallery, person: int) -> Profile:
+def _profile(codec: Codec, gallery: Gallery, person: int) -> Profile:
     rows = gallery.rows(person)
     templates = gallery.templates[rows]
     total = codec.unpack(templates).sum(axis=0)
-    centre = unit(total)
     likeness = expected_likeness(len(templates), float(total @ total))
-    credit = np.array(gallery.credits[rows].sum() / len(templates))
-    return Profile(centre, calibration.conditions @ centre, np.array(likeness), credit)
+    return Profile(unit(total), likeness, float(gallery.credits[rows].mean()))
 
 
 def expected_likeness(count: int, squared_length: float) -> float:
@@ -202,6 +237,11 @@ def mean_cosine(count: int, sum_over_pairs: float) -> float:
     """The mean cosine between so many photos of a person, or the assumed one while they are few."""
     n_pairs = count * (count - 1) / 2
     return (sum_over_pairs + ASSUMED_PAIRS * ASSUMED_LIKENESS) / (n_pairs + ASSUMED_PAIRS)
+
+
+def landmark_widening(n_landmarks: int) -> float:
+    """How much wider strangers' scores scatter where so many listed points place a crop."""
+    return 1 + LANDMARK_WIDENING / n_landmarks if n_landmarks else 1
 
 
 def check_rate(false_match_rate: float) -> None:

@@ -46,8 +46,8 @@ class Look:
         return Cropper(self.model.framing).cut(self.grey, self.face)
 
     @cached_property
-    def sighting(self) -> Floats:
-        return np.asarray(self.model.encoder.sightings(self.crop.pixels[None])[0])
+    def vector(self) -> Floats:
+        return np.asarray(self.model.embed(self.crop.pixels[None])[0])
 
     @cached_property
     def flaw(self) -> str | None:

@@ -15,7 +15,6 @@ import numpy as np
 from facesieve.arrays import Floats
 from facesieve.crops import Crop, CroppedPhoto, Cropper
 from facesieve.errors import FacesieveError, PhotoError
-from facesieve.features.gabor import unit
 from facesieve.model.model import Model
 from facesieve.photos.footage import Footage
 from facesieve.photos.photo import Photo
@@ -106,7 +105,7 @@ def _main_person(model: Model, footage: Footage, seconds: float) -> list[_Candid
                 if not visit.is_latest_evidence:
                     continue
                 presence[visit] += look.face.size**2
-                vector = unit(look.sighting)
+                vector = look.vector
                 candidate = _Candidate(time, look.quality, look.is_clear, look.crop, vector)
                 candidates[visit].append(candidate)
                 if len(candidates[visit]) > _MAX_CANDIDATES:

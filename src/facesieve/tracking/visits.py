@@ -54,7 +54,7 @@ class Visit:
         self.is_latest_evidence = self.is_known = False
         self.n_looks = 0
         self.best: list[Look] = []
-        self._sum: Floats | float = 0.0  # of the sightings
+        self._sum: Floats | float = 0.0  # of the looks' vectors
         self._quality_to_beat = 0.0
 
     def likeness(self, look: Look) -> float:
@@ -62,7 +62,7 @@ class Visit:
         if look.flaw or not self.best:
             return 0
         calibration, mean = look.model.calibration, unit(np.asarray(self._sum))
-        score = calibration.pair_scores(look.sighting[None], mean[None]).item()
+        score = calibration.pair_scores(look.vector[None], mean[None]).item()
         return score - calibration.threshold(rate=_MISTAKEN)
 
     def nearness(self, look: Look) -> float:
@@ -83,7 +83,7 @@ class Visit:
         self.is_known |= look.is_clear
         self.is_latest_evidence = True
         self.n_looks += 1
-        self._sum = self._sum + look.sighting
+        self._sum = self._sum + look.vector
         self.best = sorted([*self.best, look], key=lambda kept: -kept.quality)[:N_BEST]
         if look.quality > self._quality_to_beat:
             self.improved, self._quality_to_beat = look.time, _BETTER * look.quality
@@ -91,7 +91,7 @@ class Visit:
     def read_with(self, model: Model) -> None:
         """Read the kept looks again with another model, whose vectors may differ."""
         self.best = [replace(look, model=model) for look in self.best]
-        self._sum = sum(look.sighting for look in self.best)
+        self._sum = sum(look.vector for look in self.best)
 
     def absorb(self, other: "Visit") -> None:
         """Go on as another visit, which has proved to be of the same person."""

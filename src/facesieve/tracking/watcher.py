@@ -114,8 +114,8 @@ class Watcher:
             return _Verdict(None, None)
         crops = pixels_of([look.crop for look in visit.best])
         closest = int(model.likeness(crops).mean(axis=0).argmax())
-        sightings = np.array([look.sighting for look in visit.best])
-        score = float(model.scorer.scores(sightings, np.full(len(crops), closest)).mean())
+        vectors = np.array([look.vector for look in visit.best])
+        score = float(model.scorer.scores(vectors, np.full(len(crops), closest)).mean())
         rate = share * model.calibration.false_match_rate
         is_match = score > model.calibration.threshold(len(people), rate)
         return _Verdict(people[closest] if is_match else None, score)

@@ -1,7 +1,6 @@
 """The default recipe: Gabor jets at learned locations, in templates of 500 bytes."""
 
 import math
-from types import MappingProxyType
 
 from facesieve.arrays import Ints
 from facesieve.features.augment import Augmentation
@@ -23,12 +22,11 @@ class JetsRecipe(SieveRecipe):
     template_bytes = 512
     shrinkage = 2.0
     reach = 1.0
-    nuisance_axes_per_location = 0.64
+    nuisance_axes_per_location = 0.5
     augmentation = Augmentation(
         jitter=0.008, cut_off=0.1, cover=0.15, blur=0.3, side_light=0.5, shadow=0.15
     )
     spread = 0.044
-    camera_doubt = MappingProxyType({"detect": 5.8, "none": 0.5})
 
     def new_sampler(self, locations: Ints) -> Jets:
         return Jets(locations, _BANK, _N_SIGNED[self.align])

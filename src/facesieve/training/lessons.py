@@ -17,6 +17,7 @@ from facesieve.training.recipe import LabelledCrops
 # Set on lfw-dev.
 _MIN_AGREEMENT = 0.01
 _RIDGE = 0.05  # of each location's variance, in selection
+_TRAIT_WEIGHT = 6e-5  # of each person's own look, so that only what hundreds share adds up
 
 _SPOILT_PHOTOS = 2000  # at least, so that a small set gets several spoilt copies of each photo
 _MAX_COPIES = 4
@@ -77,14 +78,18 @@ class Lessons:
         """F (rows, k·m), such that FᵀF is the covariance within a person of values (n, k, m).
 
         It adds what the person's own photos show to what spoiling them does. Where a location
-        only fades, as in a shadow, that is left out: damping it would damp the person.
+        only fades, as in a shadow, that is left out: damping it would damp the person. Traits that
+        many people share, such as a beard, count a little too, since they make strangers alike.
         """
         clean, spoilt = values[: len(self.labels)], values[len(self.labels) :]
         has_others = np.bincount(self.labels)[self.labels] > 1
         means = class_means(clean, self.labels)[self.labels[has_others]]
         natural = across(self._natural(values), means)
         drawn = across(spoilt, clean[self._originals]) / np.float32(np.sqrt(2 * len(spoilt)))
-        return np.concatenate([natural, drawn]).reshape(-1, values[0].size)
+        unmirrored = slice(len(clean) // 2)
+        people = class_means(clean[unmirrored], self.labels[unmirrored])
+        common = people * np.float32(np.sqrt(_TRAIT_WEIGHT))
+        return np.concatenate([natural, drawn, common]).reshape(-1, values[0].size)
 
     def order(self, count: int, given: Ints) -> Ints:
         """The `given` candidates, and then those that best tell people apart, `count` in all.

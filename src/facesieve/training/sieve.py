@@ -6,7 +6,7 @@ prior's best. The metric and the calibration are blended in the same proportion.
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
@@ -23,11 +23,12 @@ from facesieve.features.graph import lattice
 from facesieve.model import priors
 from facesieve.model.codec import Codec
 from facesieve.model.conditions import condition_directions, condition_shifts
+from facesieve.model.covers import Covers, zones_of
 from facesieve.model.encoder import Encoder
 from facesieve.model.gallery import Gallery
 from facesieve.model.model import Experience, Model, Settings
 from facesieve.model.samplers import Sampler
-from facesieve.model.scorer import LEVEL_EYES_DOUBT, Calibration, Doubts
+from facesieve.model.scorer import Calibration, Doubts, landmark_widening
 from facesieve.photos.photo import Photo
 from facesieve.training.lessons import Lessons
 from facesieve.training.mean_face import mean_face_of
@@ -40,9 +41,8 @@ CANDIDATES = lattice(FRAME.shape, 18, 16, margin=3)
 FEWEST_TO_LEARN_FROM = 10  # people, beside a prior. Fewer leave no trace in the model.
 
 _NUISANCE_SHRINKAGE = 0.5  # of the mean variance; set on lfw-dev
-# Set on the development photos.
-_OWN_STUDIO_DOUBT = 1.5  # in spreads
-_SHORT_DOUBT = 0.035  # times the share of a default vector that is cut, since covers then hide more
+# In spreads, for what is learned from the user's photos and may then meet another camera's.
+_OWN_DOUBTS = Doubts(least=1.25, studio=2.85)  # set on the development photos
 _MAX_NUISANCE_RANK = 80
 _CONDITIONS = (240, 6)  # how many are drawn, and on how many faces each
 
@@ -57,9 +57,7 @@ class SieveRecipe(Recipe):
     reach: ClassVar[float]  # the encoder's, in a typical face's lengths
     nuisance_axes_per_location: ClassVar[float]
     augmentation: ClassVar[Augmentation]
-    # For what is learned from the user's photos, and may then meet another camera's:
-    spread: ClassVar[float]  # at least, at the default budget
-    camera_doubt: ClassVar[Mapping[str, float]]  # by alignment, in spreads over √people
+    spread: ClassVar[float]  # at least, at the default budget, if it is learned from the photos
 
     def __init__(self, settings: Settings, align: str, prior: Model | None) -> None:
         super().__init__(settings, align, prior)
@@ -148,7 +146,8 @@ class SieveStudy(Study):
         """The prior, cut down to some of its locations."""
         factor = self._columns(nuisance_factor(np.asarray(prior.encoder.nuisance)), chosen)
         nuisance = nuisance_axes(factor, self._nuisance_rank(len(chosen)))
-        encoder = replace(_local_steps(prior.encoder, chosen), nuisance=nuisance)
+        encoder = _local_steps(prior.encoder, chosen)
+        encoder = replace(encoder, nuisance=nuisance, covers=self._covers(chosen))
         spread, doubts = self._inherited_scale(prior, encoder.length)
         conditions = condition_directions(self._inherited_shifts(prior, chosen, encoder))
         balance = encoder.balance(self._framing.frame.shape[0])
@@ -158,9 +157,8 @@ class SieveStudy(Study):
         """The prior's spread and doubts, for a vector of this length."""
         spread = self._spread_at(prior.calibration.spread, prior.encoder.length, length)
         least, studio = prior.calibration.doubts
-        least += _SHORT_DOUBT * max(1 - length / min(prior.encoder.length, self._usual_length), 0)
         if prior.framing.mean_face and not self._framing.mean_face:
-            least += LEVEL_EYES_DOUBT
+            spread *= landmark_widening(2)
         return spread, Doubts(least, studio * spread / prior.calibration.spread)
 
     def _own_scale(self, encoder: Encoder) -> tuple[float, Doubts]:
@@ -168,8 +166,7 @@ class SieveStudy(Study):
         faces, recipe = self._faces, self._recipe
         measured = measured_spread(unit(encoder(faces.crops)), faces.labels)
         spread = max(measured, self._spread_at(recipe.spread, math.inf, encoder.length))
-        least = recipe.camera_doubt[recipe.align] / math.sqrt(faces.n_people)
-        return spread, Doubts(least * spread, _OWN_STUDIO_DOUBT * spread)
+        return spread, Doubts(*(spread * doubt for doubt in _OWN_DOUBTS))
 
     def _spread_at(self, spread: float, length: float, new_length: int) -> float:
         """More locations than the default do not lower it, since what strangers share remains."""
@@ -186,6 +183,7 @@ class SieveStudy(Study):
         encoder = replace(_local_steps(lessons.encoder, own), reach=self._recipe.reach)
         if prior and len(inherited):
             encoder = _joined(_local_steps(prior.encoder, inherited), encoder)
+        encoder = replace(encoder, covers=self._covers(np.concatenate([inherited, own])))
         values = encoder(lessons.crops).reshape(len(lessons.crops), -1, encoder.width)
         factor = lessons.variations(values)
         mean_variance = np.vdot(factor, factor) / encoder.length
@@ -202,7 +200,8 @@ class SieveStudy(Study):
 
     def _calibration(self, encoder: Encoder, inherited: Ints) -> Calibration:
         faces, prior, align = self._faces, self._prior, self._recipe.align
-        shifts = condition_shifts(encoder, encoder.width, faces.crops, align, _CONDITIONS)
+        unmuted = replace(encoder, covers=None)  # since a cover may go unnoticed
+        shifts = condition_shifts(unmuted, encoder.width, faces.crops, align, _CONDITIONS)
         if prior and len(inherited):
             known = self._inherited_shifts(prior, inherited, encoder)
             parts = ((shifts, self._share), (known, 1 - self._share))
@@ -234,6 +233,13 @@ class SieveStudy(Study):
             self._faces, sampler, recipe.width, recipe.shrinkage, recipe.augmentation, rng
         )
 
+    def _covers(self, chosen: Ints) -> Covers | None:
+        """Always the prior's, since the photos seldom show enough cameras to learn them from."""
+        if not self._prior or not self._prior.encoder.covers:
+            return None
+        unknown = zones_of(self.candidates[self._n_known :], self._framing.frame.shape[0])
+        return self._prior.encoder.covers.extended(unknown)[chosen]
+
     def _inherited(self, choice: Ints) -> Ints:
         """Those of the chosen locations that keep the prior's description."""
         known = np.sort(choice[choice < self._n_known])
@@ -250,7 +256,7 @@ class SieveStudy(Study):
         return min(budget - round(self._share * budget), self._n_known)
 
     def _nuisance_rank(self, n_locations: int) -> int:
-        wanted = round(self._recipe.nuisance_axes_per_location * n_locations)
+        wanted = math.ceil(self._recipe.nuisance_axes_per_location * n_locations)
         return min(wanted, _MAX_NUISANCE_RANK)
 
     def _columns(self, rows: Floats, chosen: Ints) -> Floats:

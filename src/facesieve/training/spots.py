@@ -1,7 +1,5 @@
 """The recipe for microcontrollers: a few small patches, in templates of 64 bytes."""
 
-from types import MappingProxyType
-
 from facesieve.arrays import Ints
 from facesieve.features.augment import Augmentation
 from facesieve.model.samplers import Spots
@@ -18,12 +16,9 @@ class SpotsRecipe(SieveRecipe):
     template_bytes = 64
     shrinkage = 0.05
     reach = 1.4
-    nuisance_axes_per_location = 0.64
-    augmentation = Augmentation(
-        jitter=0.003, cut_off=0.05, cover=0.05, blur=0.2, mottle=0.8, side_light=0.4, shadow=0.1
-    )
+    nuisance_axes_per_location = 0.43
+    augmentation = Augmentation(jitter=0.003, blur=0.2, mottle=0.8, side_light=0.4, shadow=0.1)
     spread = 0.095
-    camera_doubt = MappingProxyType({"detect": 3.2, "none": 3.3})
 
     def new_sampler(self, locations: Ints) -> Spots:
         return Spots(locations)

@@ -4,29 +4,47 @@
 #include "steps.h"
 #include "vectors.h"
 
-/* Replace a location's features by its values. */
-FS_OWN_FRAME static void mix(const fs_encoder *encoder, int location, float *features) {
+/* Replace a location's features by its values, and add what they show of a cover to its zone. */
+FS_OWN_FRAME static void mix(const fs_encoder *encoder, int location, float *features,
+                             float *evidence) {
     const fs_weights *mixing = &encoder->mixing;
+    const fs_covers *covers = encoder->covers;
+    const int n_blocks = mixing->stride / FS_BLOCK;
     const int8_t *row = mixing->whole + location * encoder->width * mixing->stride;
     const float unit = fs_length(features, encoder->sampler.depth) * (1 / FS_WHOLE_ONE);
     const float step = mixing->steps[location] * unit;
     int16_t whole[FS_FEATURE_ROOM];
     fs_round(features, encoder->sampler.depth, 1 / unit, whole);
     for (int i = 0; i < encoder->width; i++, row += mixing->stride)
-        features[i] = (float)fs_dot(whole, row, mixing->stride / FS_BLOCK) * step;
+        features[i] = (float)fs_dot(whole, row, n_blocks) * step;
+    if (!covers) return;
+    const int32_t product =
+        fs_dot(whole, covers->weights.whole + location * mixing->stride, n_blocks);
+    evidence[covers->zones[2 * location]] +=
+        (float)product * covers->weights.steps[location] * unit - covers->biases[location];
 }
 
-/* The steps that each location takes alone. Returns the share of its length that did not fade. */
-static float describe_location(const fs_encoder *encoder, int location, float *values) {
+/* The steps that each location takes alone. */
+static void describe_location(const fs_encoder *encoder, int location, float *values,
+                              float *evidence) {
     const int width = encoder->width;
-    if (encoder->mixing.rows) mix(encoder, location, values);
+    if (encoder->mixing.rows) mix(encoder, location, values, evidence);
     for (int i = 0; encoder->offset && i < width; i++)
         values[i] -= encoder->offset[location * width + i];
-    if (!encoder->gains) return 1;
+    if (!encoder->gains) return;
     const float length = fs_length(values, width);
-    const float ratio = encoder->reach / fs_max(length, encoder->reach), kept = ratio * ratio;
-    fs_scale(values, width, kept * encoder->gains[location] / length);
-    return kept;
+    const float ratio = encoder->reach / fs_max(length, encoder->reach);
+    fs_scale(values, width, ratio * ratio * encoder->gains[location] / length);
+}
+
+static void mute_covered(const fs_encoder *encoder, const float *evidence, float *vector) {
+    const fs_covers *covers = encoder->covers;
+    for (int location = 0; location < encoder->n_locations; location++) {
+        const uint8_t *zones = covers->zones + 2 * location;
+        const float most = fs_max(fs_max(evidence[zones[0]], evidence[zones[1]]), 0);
+        const float bareness = fs_max(1 - most / covers->clear_evidence, covers->least_bare);
+        fs_scale(vector + location * encoder->width, encoder->width, bareness);
+    }
 }
 
 static void add_projected(const fs_encoder *encoder, int location, const float *values,
@@ -38,26 +56,23 @@ static void add_projected(const fs_encoder *encoder, int location, const float *
     }
 }
 
-FS_OWN_FRAME static float join_locations(const fs_encoder *encoder, const fs_source *source,
-                                         int16_t *work, float *vector) {
-    float seen = 0, whole = 1e-12f;
+FS_OWN_FRAME static void join_locations(const fs_encoder *encoder, const fs_source *source,
+                                        int16_t *work, float *vector) {
+    float evidence[FS_ZONES] = {0};
     if (encoder->sampler.prepare) encoder->sampler.prepare(encoder, source, work);
     memset(vector, 0, (size_t)encoder->length * sizeof *vector);
     for (int location = 0; location < encoder->n_locations; location++) {
         const int16_t *place = encoder->locations + 2 * location;
         float values[FS_FEATURE_ROOM];
         encoder->sampler.sample(encoder, source, work, place[0], place[1], values);
-        const float kept = describe_location(encoder, location, values);
-        const float gain = encoder->gains ? encoder->gains[location] : 1;
-        seen += kept * kept * gain * gain;
-        whole += gain * gain;
+        describe_location(encoder, location, values, evidence);
         if (encoder->projection)
             add_projected(encoder, location, values, vector);
         else
             memcpy(vector + location * encoder->width, values,
                    (size_t)encoder->width * sizeof *values);
     }
-    return seen / whole;
+    if (encoder->covers) mute_covered(encoder, evidence, vector);
 }
 
 /* With A for the axes, x becomes x - A'Ax. */
@@ -82,8 +97,7 @@ FS_OWN_FRAME static void damp_nuisance(const fs_weights *axes, float *vector, in
     }
 }
 
-float fs_encode(const fs_encoder *encoder, const fs_source *source, int16_t *work, float *vector) {
-    const float visibility = join_locations(encoder, source, work, vector);
+void fs_encode(const fs_encoder *encoder, const fs_source *source, int16_t *work, float *vector) {
+    join_locations(encoder, source, work, vector);
     if (encoder->nuisance.rows) damp_nuisance(&encoder->nuisance, vector, encoder->length);
-    return visibility;
 }

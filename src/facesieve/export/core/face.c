@@ -15,14 +15,13 @@ static void cut_crop(fs_source *source, fs_face *face) {
 
 void fs_describe_nothing(fs_face *face) {
     memset(face->vector, 0, sizeof face->vector);
-    face->visibility = 0;
     face->featureless = 1;
     face->flaw = FS_FEATURELESS;
 }
 
 /* This uses up the source. */
 void fs_describe(const fs_model *model, fs_source *source, int may_be_blank, fs_face *face) {
-    face->by_eyes = 0;
+    face->n_landmarks = 0;
     const int is_small = source->samples && fs_face_height(source) < model->quality.min_height;
     if (source->samples && model->framing.holds_crop) cut_crop(source, face);
     const int is_blank = may_be_blank && fs_is_blank(model, source);
@@ -36,7 +35,7 @@ void fs_describe(const fs_model *model, fs_source *source, int may_be_blank, fs_
     if (FS_RANKER) fs_encode(model->ranker, source, face->work, face->ranking);
     const fs_view *view = model->encoder.view;
     if (view) fs_open_frame(source, &view->grid, &source->image, &view->camera, NULL);
-    face->visibility = fs_encode(&model->encoder, source, face->work, face->vector);
+    fs_encode(&model->encoder, source, face->work, face->vector);
     const int length = model->encoder.length;
     fs_scale(face->vector, length, 1 / fs_length(face->vector, length));
 }

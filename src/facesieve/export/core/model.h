@@ -97,6 +97,15 @@ typedef struct {
     const fs_spots *spots;
 } fs_sampler;
 
+enum { FS_ZONES = 3 };
+
+typedef struct {
+    const uint8_t *zones; /* two for each location */
+    fs_weights weights;
+    const float *biases;
+    float clear_evidence, least_bare;
+} fs_covers;
+
 /* A step that is absent is NULL, or has no rows. */
 struct fs_encoder {
     fs_sampler sampler;
@@ -108,6 +117,7 @@ struct fs_encoder {
     fs_weights nuisance;
     const float *projection; /* transposed: `length` weights for each value */
     const fs_view *view;
+    const fs_covers *covers; /* only with a mixing, and without a projection */
 };
 
 typedef struct {
@@ -131,7 +141,7 @@ typedef struct {
     const float *balance; /* one weight for each run of so many values */
     int balance_run;
     float tail_factor, tail_slope; /* one stranger in n passes slope * log(factor * n) spreads */
-    float least_doubt, studio_doubt, level_eyes_doubt, condition_doubt, condition_slack;
+    float least_doubt, studio_doubt, landmark_widening, condition_doubt, condition_slack;
     float imbalance_slack, studio_widening;
     float everyday_likeness, studio_likeness, assumed_likeness, assumed_pairs;
     float false_match_rate;

@@ -29,12 +29,12 @@ FS_OWN_FRAME static int open_at_points(fs_source *source, const fs_image *image,
     return 1;
 }
 
-static int from_source(fs_face *face, fs_source *source, int is_open, int by_eyes) {
+static int from_source(fs_face *face, fs_source *source, int is_open, int n_landmarks) {
     if (is_open)
         fs_describe(&fs_builtin_model, source, 1, face);
     else
         fs_describe_nothing(face);
-    face->by_eyes = by_eyes;
+    face->n_landmarks = n_landmarks;
     return is_open;
 }
 
@@ -43,7 +43,7 @@ int fs_from_eyes(fs_face *face, const fs_image *image, const float eyes[4]) {
     const fs_point points[2] = {{eyes[left], eyes[left + 1]}, {eyes[right], eyes[right + 1]}};
     fs_source source;
     const int is_open = open_at_points(&source, image, points, 2);
-    return from_source(face, &source, is_open, 1);
+    return from_source(face, &source, is_open, 2);
 }
 
 int fs_from_frame(fs_face *face, const uint8_t *frame, int width, int height, int stride,
@@ -71,8 +71,7 @@ FS_OWN_FRAME static int open_at_landmarks(fs_source *source, const fs_image *ima
 int fs_from_landmarks(fs_face *face, const fs_image *image, const fs_landmarks *landmarks) {
     fs_source source;
     const int is_open = open_at_landmarks(&source, image, landmarks);
-    const int is_flat = !fs_builtin_model.framing.grid.depth; /* and so uses only the eyes */
-    return from_source(face, &source, is_open, is_flat);
+    return from_source(face, &source, is_open, 5);
 }
 
 void fs_template(const fs_face *face, uint8_t bytes[FS_TEMPLATE_BYTES]) {

@@ -20,8 +20,7 @@ typedef struct {
     int featureless;         /* whether the flaw is FS_FEATURELESS: blank, or only noise */
     fs_flaw flaw;
     /* The rest is the library's own. */
-    int by_eyes;      /* whether only two points of yours placed it */
-    float visibility; /* the share of it that looks like a face */
+    int n_landmarks; /* how many points of yours placed it, if any did */
     float ranking[FS_RANKING_ROOM];
     fs_point bend[FS_NODE_ROOM];
     int16_t work[FS_WORK_ROOM];

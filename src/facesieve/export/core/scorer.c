@@ -4,7 +4,7 @@
 #include "vectors.h"
 
 enum { BATCH = 32 }; /* entries that are compared at a time */
-enum { CENTRE_RUN = 64 };
+enum { CENTRE_RUN = 48 };
 
 /* The closest person so far, by an entry of theirs. */
 typedef struct {
@@ -33,10 +33,10 @@ static void consider(candidate *best, fs_entries gallery, size_t entry, float ne
     best->nearness = nearness;
 }
 
-/* By the cosine to the mean of each person's templates. */
-FS_OWN_FRAME static void rank_by_cosine(const fs_codec *codec, const float *vector,
-                                        fs_entries gallery, candidate *best) {
-    float sum = 0;
+/* By the cosine to the mean of each person's templates. Returns the sum of those cosines. */
+FS_OWN_FRAME static float rank_by_cosine(const fs_codec *codec, const float *vector,
+                                         fs_entries gallery, candidate *best) {
+    float sum = 0, to_all = 0;
     for (size_t first = 0; first < gallery.count; first += BATCH) {
         const size_t n_left = gallery.count - first;
         const fs_entries batch = {gallery.entries + first, n_left < BATCH ? n_left : (size_t)BATCH};
@@ -45,10 +45,13 @@ FS_OWN_FRAME static void rank_by_cosine(const fs_codec *codec, const float *vect
         for (size_t i = 0; i < batch.count; i++) {
             sum += cosines[i];
             if (!ends_album(gallery, first + i)) continue;
-            consider(best, gallery, first + i, sum / batch.entries[i].sum_length);
+            const float cosine = sum / batch.entries[i].sum_length;
+            consider(best, gallery, first + i, cosine);
+            to_all += cosine;
             sum = 0;
         }
     }
+    return to_all;
 }
 
 /* By the Euclidean distance to each entry's ranking vector. */
@@ -71,19 +74,22 @@ static fs_entries album_of(const candidate *best) {
     return fs_album_at(best->gallery, start);
 }
 
-/* The signs that a face and a person share more than an identity. */
+/* What a face and a person have in common. */
 typedef struct {
-    float agreement; /* the part of their cosine that lies along the condition directions */
-    float imbalance; /* the cosine of their lower faces, less that of their upper ones */
-} sharing;
+    float cosine;
+    float agreement; /* the part of the cosine that lies along the condition directions */
+    float imbalance; /* the cosine of the lower faces, less that of the upper ones */
+    float overlap;   /* how much wider chance scatters these, if both show the same part alone */
+} signs;
 
-FS_OWN_FRAME static sharing sharing_of(const fs_model *model, const float *vector,
-                                       fs_entries album) {
+FS_OWN_FRAME static signs signs_of(const fs_model *model, const float *vector, fs_entries album) {
     const fs_calibration *rule = &model->calibration;
     const fs_weights *conditions = &rule->conditions;
-    const float sum_length = album.entries->sum_length;
+    const float sum_length = album.entries->sum_length, *balance = rule->balance;
     float of_face[FS_CONDITION_ROOM] = {0}, of_person[FS_CONDITION_ROOM] = {0};
-    sharing shared = {0, 0};
+    float face_energy = 0, person_energy = 0, mean_balance = 0;
+    int in_run = 0;
+    signs shared = {0, 0, 0, 0};
     if (conditions->rows) fs_add_products(conditions, vector, 0, model->codec.length, 1, of_face);
     for (int first = 0; first < model->codec.length;) {
         float sums[CENTRE_RUN];
@@ -91,15 +97,24 @@ FS_OWN_FRAME static sharing sharing_of(const fs_model *model, const float *vecto
         if (conditions->rows)
             fs_add_products(conditions, sums, first, count, sum_length, of_person);
         for (int i = 0; i < count; i++) {
-            const float weight = rule->balance[(unsigned)(first + i) / (unsigned)rule->balance_run];
-            shared.imbalance += weight * vector[first + i] * sums[i];
+            const float face = vector[first + i], person = sums[i] / sum_length;
+            shared.cosine += face * person;
+            shared.imbalance += *balance * face * person;
+            face_energy += face * face;
+            person_energy += person * person;
+            if (++in_run < rule->balance_run) continue;
+            shared.overlap += face_energy * person_energy;
+            mean_balance += face_energy * *balance++;
+            face_energy = person_energy = 0;
+            in_run = 0;
         }
         first += count;
     }
     for (int r = 0; r < conditions->rows; r++)
         shared.agreement += of_face[r] * of_person[r];
     shared.agreement /= sum_length;
-    shared.imbalance /= sum_length;
+    shared.imbalance -= mean_balance * shared.cosine;
+    shared.overlap = fs_root(fs_max(shared.overlap * (float)(balance - rule->balance), 1));
     return shared;
 }
 
@@ -133,21 +148,23 @@ static float tanh_of_log(float base, float factor) {
     return 1 - 2 / (power_of(base, factor) + 1);
 }
 
-static float score_of(const fs_calibration *rule, float visibility, float cosine, sharing shared,
-                      float likeness) {
-    const float agreement = visibility * shared.agreement / rule->spread;
-    const float imbalance = visibility * shared.imbalance;
-    const float capped = likeness < rule->studio_likeness ? likeness : rule->studio_likeness;
+/* `to_others` is the sum of the face's cosines to the rest of the people. */
+static float score_of(const fs_calibration *rule, signs shared, fs_entries album, float to_others,
+                      int32_t n_people) {
+    const float expected = fs_max(expected_likeness(rule, album), rule->everyday_likeness);
+    const float likeness = expected < rule->studio_likeness ? expected : rule->studio_likeness;
+    const float to_assumed = rule->least_doubt + rule->studio_doubt * likeness;
+    const float to_crowd = (to_assumed + to_others / shared.overlap) / (float)n_people;
+    const float agreement = shared.agreement / shared.overlap / rule->spread;
+    const float imbalance = shared.imbalance / shared.overlap;
+    const float from_crowd = fs_max(to_crowd, rule->least_doubt);
     const float from_condition =
         rule->condition_doubt * fs_max(agreement - rule->condition_slack, 0);
     const float from_mask = fs_max(imbalance - rule->imbalance_slack * rule->spread, 0);
-    const float beyond_everyday = fs_max(capped - rule->everyday_likeness, 0);
-    const float from_studio = rule->studio_doubt * beyond_everyday;
-    const float doubt = rule->least_doubt + from_condition + from_mask + from_studio;
-    const float widening = 1 + rule->studio_widening * beyond_everyday;
-    const float marked_down = cosine - doubt;
+    const float cosine = shared.cosine / shared.overlap + album.entries->credit;
+    const float marked_down = cosine - from_crowd - from_condition - from_mask;
     return tanh_of_log(fs_max(1 + marked_down, 1e-4f) / fs_max(1 - marked_down, 1e-4f),
-                       1 / widening);
+                       1 / (1 + rule->studio_widening * likeness));
 }
 
 /* The score that a stranger beats, against any of so many people, at the given rate. This is
@@ -167,25 +184,19 @@ fs_match fs_judge(const fs_model *model, const fs_face *face, const fs_gallery *
     fs_match match = {0, -1, -1, threshold_of(rule, n_people, rate), face->flaw};
     if (face->featureless || !n_people) return match;
 
-    candidate best = {{NULL, 0}, 0, 0};
+    candidate by_cosine = {{NULL, 0}, 0, 0}, by_distance = by_cosine;
+    float to_all = 0;
     for (int i = 0; i < 2; i++) {
+        to_all += rank_by_cosine(&model->codec, face->vector, galleries[i], &by_cosine);
         if (FS_RANKER)
-            rank_by_distance(face->ranking, model->ranker->length, galleries[i], &best);
-        else
-            rank_by_cosine(&model->codec, face->vector, galleries[i], &best);
+            rank_by_distance(face->ranking, model->ranker->length, galleries[i], &by_distance);
     }
-    const fs_entries album = album_of(&best);
-    if (FS_RANKER) {
-        best.gallery.count = 0;
-        rank_by_cosine(&model->codec, face->vector, album, &best);
-    }
-    const sharing shared = sharing_of(model, face->vector, album);
-    const float likeness = expected_likeness(rule, album);
-    const float cosine = face->visibility * best.nearness + album.entries->credit;
-    const float score = score_of(rule, face->visibility, cosine, shared, likeness);
-    const float from_eyes = face->by_eyes ? rule->level_eyes_doubt : 0;
+    const fs_entries album = album_of(FS_RANKER ? &by_distance : &by_cosine);
+    const signs shared = signs_of(model, face->vector, album);
+    const float score = score_of(rule, shared, album, to_all - shared.cosine, n_people);
+    const float n_landmarks = (float)face->n_landmarks;
     match.closest = album.entries->person;
-    match.score = score - from_eyes;
+    match.score = n_landmarks ? score / (1 + rule->landmark_widening / n_landmarks) : score;
     match.known = face->flaw == FS_NO_FLAW && match.score > match.threshold;
     return match;
 }

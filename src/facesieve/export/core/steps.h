@@ -30,9 +30,9 @@ static inline int fs_plane_stride(const fs_grid *grid) {
     return (grid->width + 7) & ~7;
 }
 
-/* encoder.c. Returns the face's visibility. */
-FS_PRIVATE float fs_encode(const fs_encoder *encoder, const fs_source *source, int16_t *work,
-                           float *vector);
+/* encoder.c */
+FS_PRIVATE void fs_encode(const fs_encoder *encoder, const fs_source *source, int16_t *work,
+                          float *vector);
 
 /* face.c. A face that the finder saw is no wall, so `may_be_blank` is 0 for it. */
 FS_PRIVATE void fs_describe(const fs_model *model, fs_source *source, int may_be_blank,
