@@ -18,6 +18,7 @@ from facesieve.training.recipe import LabelledCrops
 _MIN_AGREEMENT = 0.01
 _RIDGE = 0.05  # of each location's variance, in selection
 _TRAIT_WEIGHT = 6e-5  # of each person's own look, so that only what hundreds share adds up
+_ENOUGH_PHOTOS = 1000  # fewer count for less, or their own accidents would be damped away
 
 _SPOILT_PHOTOS = 2000  # at least, so that a small set gets several spoilt copies of each photo
 _MAX_COPIES = 4
@@ -85,6 +86,7 @@ class Lessons:
         has_others = np.bincount(self.labels)[self.labels] > 1
         means = class_means(clean, self.labels)[self.labels[has_others]]
         natural = across(self._natural(values), means)
+        natural *= np.float32(np.sqrt(min(len(natural) / _ENOUGH_PHOTOS, 1)))
         drawn = across(spoilt, clean[self._originals]) / np.float32(np.sqrt(2 * len(spoilt)))
         unmirrored = slice(len(clean) // 2)
         people = class_means(clean[unmirrored], self.labels[unmirrored])
