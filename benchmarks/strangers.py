@@ -38,8 +38,7 @@ def comparisons(faces, model, count):
         files = [""] * len(rows)
         gallery = model.gallery.adding(faces.names[rows], templates[rows], files, ranking)
         scorer = replace(model, gallery=gallery).scorer
-        profiles = map(scorer.profile, range(len(albums)))
-        centres, likeness, _ = map(np.array, zip(*profiles, strict=True))
+        centres, likeness, _ = scorer.profiles(np.arange(len(albums)))
         signs = model.calibration.signs(probes, centres, np.inner)
         draws.append((np.array(gallery.people), signs, likeness))
     return draws

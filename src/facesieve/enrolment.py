@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facesieve.arrays import Bools
+from facesieve.arrays import Bools, Floats, Ints
 from facesieve.crops import CroppedPhoto, Cropper, pixels_of
 from facesieve.errors import FacesieveError, PhotoError
 from facesieve.features.gabor import unit
@@ -96,38 +96,57 @@ def _problems(
 
 def _review(model: Model, photos: Sequence[CroppedPhoto]) -> None:
     """Point out photos that look like another person, unlike their own, or cannot be named."""
-    gallery, scorer = model.gallery, model.scorer
+    gallery = model.gallery
     index = {person: number for number, person in enumerate(gallery.people)}
     owners = np.array([index[gallery.spelling(each.photo.person)] for each in photos])
     vectors = model.embed(pixels_of([each.crops[0] for each in photos]))
-    cosines = scorer.cosines(vectors)
-    cosines[np.arange(len(photos)), owners] = -np.inf
-    rivals = cosines.argmax(axis=1)
-    clearly = model.calibration.threshold(len(gallery.people), CLEARLY)
-    is_double = (scorer.scores(vectors, rivals) > clearly) & (rivals != owners)
+
+    rivals, is_double = _rivals(model, vectors, owners)
     for row in np.flatnonzero(is_double).tolist():
         people = (gallery.people[owners[row]], gallery.people[rivals[row]])
         log.warning("%s, of %s, also matches %s: check its name.", photos[row].label, *people)
 
-    is_named = scorer.scores(vectors, owners) > scorer.threshold
-    for person in np.setdiff1d(owners, owners[is_named]):
+    is_named = model.scorer.scores(vectors, owners) > model.threshold
+    for person in np.setdiff1d(owners, owners[is_named | is_double]):
         log.warning(
             "%s is enrolled, but this model would not name even these photos: use clearer ones, "
             "or train a new model with the default settings.",
             gallery.people[person],
         )
 
+    for row in np.flatnonzero(_are_odd(model, vectors, owners) & ~is_double).tolist():
+        log.warning(
+            "%s is unlike the other photos of %s: if it shows someone else, remove it "
+            "with `facesieve forget --photo`.",
+            photos[row].label,
+            gallery.people[owners[row]],
+        )
+
+
+def _rivals(model: Model, vectors: Floats, owners: Ints) -> tuple[Ints, Bools]:
+    """The closest other person to each enrolled photo, and whether it clearly shows them.
+
+    Each rival is judged as if enrolled alone, since the crowd would hold the photo itself.
+    """
+    scorer, calibration = model.scorer, model.calibration
+    cosines = scorer.cosines(vectors)
+    cosines[np.arange(len(vectors)), owners] = -np.inf
+    rivals = cosines.argmax(axis=1)
+    centres, likeness, _ = scorer.profiles(rivals)
+    scores = calibration.score(calibration.signs(vectors, centres), likeness)
+    clearly = calibration.threshold(len(model.gallery.people), CLEARLY)
+    return rivals, (scores > clearly) & (rivals != owners)
+
+
+def _are_odd(model: Model, vectors: Floats, owners: Ints) -> Bools:
+    """Whether each enrolled photo is far less like the rest of its person's than those are."""
+    are_odd = np.zeros(len(vectors), dtype=bool)
     for person in np.unique(owners):
-        templates = model.codec.unpack(gallery.templates[gallery.rows(person)])
+        templates = model.codec.unpack(model.gallery.templates[model.gallery.rows(person)])
         if len(templates) < 3:  # of two unlike photos, either could be the odd one
             continue
         to_the_rest = np.vecdot(templates, unit(templates.sum(axis=0) - templates))
         is_odd = to_the_rest < _UNLIKE * np.median(to_the_rest)
-        for row in np.flatnonzero((owners == person) & ~is_double).tolist():
-            if is_odd[(templates @ vectors[row]).argmax()]:
-                log.warning(
-                    "%s is unlike the other photos of %s: if it shows someone else, remove it "
-                    "with `facesieve forget --photo`.",
-                    photos[row].label,
-                    gallery.people[person],
-                )
+        own_templates = (vectors[owners == person] @ templates.T).argmax(axis=1)
+        are_odd[owners == person] = is_odd[own_templates]
+    return are_odd

@@ -151,3 +151,9 @@ def test_people_from_another_camera_do_not_let_its_strangers_in(data, trained_on
     assert sum(result.status == "match" for result in recognizer.identify(photos[3:])) <= 1
     assert sum(bool(recognizer.verify(photos[0], photo)) for photo in photos[1:]) <= 1
     assert recognizer.identify(data / "yaleb/yaleB01/yaleB01_P00A+010E+00.pgm")[0].person == "a"
+
+
+def test_a_photo_of_the_other_person_of_two_is_pointed_out(data, downloads, caplog):
+    first, second = muct(data)[:2]
+    Recognizer.train([*first[:2], replace(first[2], person=second[0].person)])
+    assert f"also matches {first[0].person}" in caplog.text

@@ -1,8 +1,8 @@
 """Turning a file of format 1 into today's model, once, as it is loaded.
 
-Its locations, metric and templates carry over. It has at most two condition directions, so the
-rest are found here, by drawing conditions on made-up faces. The papers' recipes keep their vectors
-for ranking, and decide by the cosine between the same vectors, centred.
+Its locations, metric and templates carry over. It has at most two condition directions, so for
+jets more are found here, by drawing conditions on made-up faces. The papers' recipes keep their
+vectors for ranking, and decide by the cosine between the same vectors, centred.
 
 Such a model was calibrated on its own camera alone. The people whom it was trained on are judged
 by that calibration, and anyone else with enough doubt for any camera.
@@ -39,14 +39,14 @@ class _Doubts(NamedTuple):
 _DOUBTS = {
     "household": _Doubts(0.15, 0.24),  # jets with too few people to learn from
     "unaligned household": _Doubts(0.135, 0.26),
-    "jets": _Doubts(0.02, 0.16),
-    "unaligned jets": _Doubts(0, 0.18),
-    "spots": _Doubts(0.14, 0.38),
+    "jets": _Doubts(0.025, 0.16),
+    "unaligned jets": _Doubts(0.01, 0.18),
+    "spots": _Doubts(0.06, 0.36),
     "choi2012": _Doubts(-0.02, 0.28),
     "gokberk2003": _Doubts(-0.01, 0.27),
 }
-_OLD_RISE = 2.5  # in spreads, between the old tails' rates of 1e-2 and 1e-4
-_LEAST_SPREAD = 0.03
+_RARE_STRANGER = 2e-4, 6.0  # a rate, and how many spreads the old tails put at it
+_LEAST_SPREAD, _HOUSEHOLD_SPREAD = 0.03, 0.049
 _REACH = 1.25  # of gokberk2003's jets, times their median distance from the mean
 _RANKER_SPREAD = {"Pixels": 1.45, "Jets": 2.0}  # times that of random directions
 
@@ -103,7 +103,7 @@ def _general_fields(old: dict[str, Any]) -> dict[str, Any]:
         "framing.eye_gap": frame["eye_gap"],
         "framing.graph": settings["sampling"] == "graph",
         "framing.proportion": old["proportion"],
-        "calibration.spread": _spread([calibration["template"], calibration["person"]]),
+        "calibration.spread": _spread(calibration),
         "calibration.studio_doubt": 0,
         "calibration.people": calibration["held_out"],
         "calibration.false_match_rate": settings["false_match_rate"],
@@ -112,14 +112,16 @@ def _general_fields(old: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _spread(tails: list[dict[str, float]]) -> float:
-    """The spread of strangers' cosines, from how far apart the old tails put two rare ones."""
-    rates = np.array([1e-2, 1e-4])
-    heights = [tail["base"] + tail["slope"] * np.sqrt(-np.log(rates)) for tail in tails]
+def _spread(calibration: dict[str, Any]) -> float:
+    """The spread of strangers' cosines, from the cosine that the old tails give a rare one."""
+    rate, n_spreads = _RARE_STRANGER
+    tails = (calibration["template"], calibration["person"])
+    heights = [tail["base"] + tail["slope"] * math.sqrt(-math.log(rate)) for tail in tails]
     require(np.isfinite(heights).all(), "its calibration holds NaN or infinity")
-    cosines = np.clip(-np.expm1(-np.max(heights, axis=0)), 0.01, 1 - 1e-9)
-    rise = float(np.diff(np.arctanh(cosines))[0])
-    return max(rise / _OLD_RISE, _LEAST_SPREAD)
+    if not calibration["held_out"]:  # the tails are then a guess, and no measurement
+        return _HOUSEHOLD_SPREAD
+    cosine = np.clip(-np.expm1(-max(*heights, 0)), 0, 1 - 1e-9)
+    return max(math.atanh(cosine) / n_spreads, _LEAST_SPREAD)
 
 
 def _gallery_fields(old: dict[str, Any], payload: memoryview) -> dict[str, Any]:

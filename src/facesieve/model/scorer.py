@@ -30,7 +30,7 @@ from facesieve.model.codec import Codec
 from facesieve.model.gallery import Gallery
 
 # Set on the development photos of docs/results.md, and on spoilt copies of them.
-TAIL_START, TAIL_SLOPE = 0.18, 0.285  # one stranger in n passes start + slope · ln(n) spreads
+TAIL_START, TAIL_SLOPE = 0.18, 0.285  # one stranger in n scores start + slope · ln(n) spreads
 CONDITION_SLACK = 0.3  # in spreads: the agreement along the conditions that chance gives
 CONDITION_DOUBT = 0.08  # for each spread of agreement beyond that
 IMBALANCE_SLACK = 3.5  # in spreads: how much more alike a lower face may be than the upper
@@ -168,6 +168,12 @@ class Scorer:
         self.profile = lru_cache(_ALL_AT_ONCE)(partial(_profile, codec, gallery))
         self.threshold = calibration.threshold(len(gallery.people))
 
+    def profiles(self, people: Ints) -> tuple[Floats, Floats, Floats]:
+        """The centres, likenesses and credits of some people."""
+        each = [self.profile(int(person)) for person in people]
+        centres, likeness, credits = map(np.array, zip(*each, strict=True))
+        return centres, likeness, credits
+
     def closest(self, vectors: Floats) -> Ints:
         """The person whom each face is most like."""
         if len(self._gallery) <= _ALL_AT_ONCE:
@@ -180,8 +186,7 @@ class Scorer:
 
     def scores(self, vectors: Floats, people: Ints) -> Floats:
         """(n,): the score of each face against one person each."""
-        profiles = [self.profile(int(person)) for person in people]
-        centres, likeness, credits = map(np.array, zip(*profiles, strict=True))
+        centres, likeness, credits = self.profiles(people)
         signs = self._calibration.signs(vectors, centres)
         crowd, total = self._crowd
         is_in_crowd = np.isin(people, crowd)
@@ -201,7 +206,7 @@ class Scorer:
 
     @cached_property
     def _centres(self) -> Floats:
-        return np.array([self.profile(i).centre for i in range(len(self._gallery.people))])
+        return self.profiles(np.arange(len(self._gallery.people)))[0]
 
     @cached_property
     def _crowd(self) -> tuple[Ints, Floats]:
@@ -209,7 +214,7 @@ class Scorer:
         people = np.arange(len(self._gallery.people))
         if len(self._gallery) > _ALL_AT_ONCE:
             people = people[:: math.ceil(len(people) / _CROWD_SAMPLE)]
-        return people, np.sum([self.profile(person).centre for person in people.tolist()], axis=0)
+        return people, self.profiles(people)[0].sum(axis=0)
 
     @cached_property
     def _sign_bits(self) -> Floats:
