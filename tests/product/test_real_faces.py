@@ -73,12 +73,12 @@ def test_everyday_photos_of_three_people_name_them_and_no_stranger(data, downloa
         truth, _, given = answers(recognizer, probes[first : first + 15])
         members.extend(given == truth)
         strangers.extend(answers(recognizer, probes[400 + first :][:15])[2] != "")
-    assert np.mean(members) >= 0.72
+    assert np.mean(members) >= 0.78
     assert np.mean(strangers) <= 0.015
 
 
 @pytest.mark.parametrize(
-    ("recipe", "least"), [("jets", 0.9), ("spots", 0.75), ("choi2012", 0.6), ("gokberk2003", 0.6)]
+    ("recipe", "least"), [("jets", 0.9), ("spots", 0.85), ("choi2012", 0.6), ("gokberk2003", 0.6)]
 )
 def test_a_dozen_people_of_one_sitting_are_named_and_its_strangers_are_not(
     data, downloads, recipe, least
