@@ -75,9 +75,10 @@ def test_strangers_who_show_the_same_half_of_a_face_score_no_wider_than_whole_on
 @pytest.mark.parametrize("shown", [IS_LOWER, ~IS_LOWER], ids=["lower", "upper"])
 def test_half_a_face_against_a_whole_one_is_not_doubted(shown):
     whole = noise(50, seed=0)
-    signs = CALIBRATION.signs(unit(whole * shown), whole)
-    assert signs.imbalance == pytest.approx(0, abs=1e-3)
-    assert signs.overlap.mean() == pytest.approx(1, abs=0.1)
+    half = unit(whole * shown)
+    for signs in (CALIBRATION.signs(half, whole), CALIBRATION.signs(whole, half)):
+        assert signs.imbalance == pytest.approx(0, abs=1e-3)
+        assert signs.overlap.mean() == pytest.approx(1, abs=0.1)
 
 
 @pytest.mark.parametrize("n_people", [30, 3000])

@@ -106,13 +106,15 @@ class Calibration:
     def signs(self, faces: Floats, others: Floats, dot: Dot = np.vecdot) -> Signs:
         """Of each face (n, length) with the other in its row, or as `dot` pairs them."""
         shares, their_shares = self._shares(faces), self._shares(others)
-        even_balance = self.balance - (shares @ self.balance)[..., None]
-        weights = np.repeat(even_balance, faces.shape[-1] // len(self.balance), axis=-1)
+        in_both = dot(shares, their_shares) + 1e-12
+        lopsidedness = dot(shares * self.balance, their_shares) / in_both  # from covers alone
+        balance = np.repeat(self.balance, faces.shape[-1] // len(self.balance))
+        cosine = dot(faces, others)
         return Signs(
-            cosine=dot(faces, others),
+            cosine=cosine,
             agreement=dot(faces @ self.conditions.T, others @ self.conditions.T),
-            imbalance=dot(faces * weights, others),
-            overlap=np.sqrt(np.maximum(len(self.balance) * dot(shares, their_shares), 1)),
+            imbalance=dot(faces * balance, others) - lopsidedness * cosine,
+            overlap=np.sqrt(np.maximum(len(self.balance) * in_both, 1)),
         )
 
     def score(

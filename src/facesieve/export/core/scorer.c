@@ -87,9 +87,9 @@ FS_OWN_FRAME static signs signs_of(const fs_model *model, const float *vector, f
     const fs_weights *conditions = &rule->conditions;
     const float sum_length = album.entries->sum_length, *balance = rule->balance;
     float of_face[FS_CONDITION_ROOM] = {0}, of_person[FS_CONDITION_ROOM] = {0};
-    float face_energy = 0, person_energy = 0, mean_balance = 0;
+    float face_energy = 0, person_energy = 0, lopsidedness = 0;
     int in_run = 0;
-    signs shared = {0, 0, 0, 0};
+    signs shared = {0, 0, 0, 1e-12f};
     if (conditions->rows) fs_add_products(conditions, vector, 0, model->codec.length, 1, of_face);
     for (int first = 0; first < model->codec.length;) {
         float sums[CENTRE_RUN];
@@ -104,7 +104,7 @@ FS_OWN_FRAME static signs signs_of(const fs_model *model, const float *vector, f
             person_energy += person * person;
             if (++in_run < rule->balance_run) continue;
             shared.overlap += face_energy * person_energy;
-            mean_balance += face_energy * *balance++;
+            lopsidedness += face_energy * person_energy * *balance++;
             face_energy = person_energy = 0;
             in_run = 0;
         }
@@ -113,7 +113,7 @@ FS_OWN_FRAME static signs signs_of(const fs_model *model, const float *vector, f
     for (int r = 0; r < conditions->rows; r++)
         shared.agreement += of_face[r] * of_person[r];
     shared.agreement /= sum_length;
-    shared.imbalance -= mean_balance * shared.cosine;
+    shared.imbalance -= lopsidedness / shared.overlap * shared.cosine;
     shared.overlap = fs_root(fs_max(shared.overlap * (float)(balance - rule->balance), 1));
     return shared;
 }
