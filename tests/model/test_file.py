@@ -149,6 +149,15 @@ def test_absurd_fields_are_refused_with_their_cause(trained, kind, name, change,
         from_bytes(sealed(version, header, payload), "m")
 
 
+@pytest.mark.parametrize("zone", [-1, 3])
+def test_a_zone_that_no_face_has_is_refused(zone):
+    version, header, payload = parts((Path(__file__).parent / "format-2/jets.model").read_bytes())
+    start = header["arrays"]["encoder.covers.zones"]["start"]
+    spoilt = payload[:start] + np.array(zone, "<i4").tobytes() + payload[start + 4 :]
+    with pytest.raises(ModelFileError, match="covers"):
+        from_bytes(sealed(version, header, spoilt), "m")
+
+
 @EVERY_FIXTURE
 def test_nan_is_refused_in_every_array_of_floats(path):
     def float_arrays(node):

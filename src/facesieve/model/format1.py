@@ -45,8 +45,9 @@ _DOUBTS = {
     "choi2012": _Doubts(-0.02, 0.28),
     "gokberk2003": _Doubts(-0.01, 0.27),
 }
-_RARE_STRANGER = 2e-4, 6.0  # a rate, and how many spreads the old tails put at it
-_LEAST_SPREAD, _HOUSEHOLD_SPREAD = 0.03, 0.049
+_RARE_RATE, _RARE_SPREADS = 2e-4, 6.0  # the old tails put a stranger of this rate so far out
+_LEAST_SPREAD = 0.03
+_HOUSEHOLD_SPREAD = 0.049
 _REACH = 1.25  # of gokberk2003's jets, times their median distance from the mean
 _RANKER_SPREAD = {"Pixels": 1.45, "Jets": 2.0}  # times that of random directions
 
@@ -114,14 +115,13 @@ def _general_fields(old: dict[str, Any]) -> dict[str, Any]:
 
 def _spread(calibration: dict[str, Any]) -> float:
     """The spread of strangers' cosines, from the cosine that the old tails give a rare one."""
-    rate, n_spreads = _RARE_STRANGER
     tails = (calibration["template"], calibration["person"])
-    heights = [tail["base"] + tail["slope"] * math.sqrt(-math.log(rate)) for tail in tails]
+    heights = [tail["base"] + tail["slope"] * math.sqrt(-math.log(_RARE_RATE)) for tail in tails]
     require(np.isfinite(heights).all(), "its calibration holds NaN or infinity")
     if not calibration["held_out"]:  # the tails are then a guess, and no measurement
         return _HOUSEHOLD_SPREAD
     cosine = np.clip(-np.expm1(-max(*heights, 0)), 0, 1 - 1e-9)
-    return max(math.atanh(cosine) / n_spreads, _LEAST_SPREAD)
+    return max(math.atanh(cosine) / _RARE_SPREADS, _LEAST_SPREAD)
 
 
 def _gallery_fields(old: dict[str, Any], payload: memoryview) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from facesieve.arrays import Floats, Ints
+from facesieve.arrays import Bools, Floats, Ints
 from facesieve.errors import FacesieveError
 from facesieve.features.gabor import unit
 from facesieve.model.codec import Codec
@@ -190,11 +190,10 @@ class Scorer:
         """(n,): the score of each face against one person each."""
         centres, likeness, credits = self.profiles(people)
         signs = self._calibration.signs(vectors, centres)
-        crowd, total = self._crowd
-        is_in_crowd = np.isin(people, crowd)
-        n_people = len(self._gallery.people)
-        to_sample = vectors @ total - is_in_crowd * signs.cosine
-        to_others = to_sample * (n_people - 1) / np.maximum(len(crowd) - is_in_crowd, 1)
+        is_in_crowd, total = self._crowd
+        is_own, n_people = is_in_crowd[people], len(is_in_crowd)
+        to_sample = vectors @ total - is_own * signs.cosine
+        to_others = to_sample * (n_people - 1) / np.maximum(is_in_crowd.sum() - is_own, 1)
         credited = signs._replace(cosine=signs.cosine + credits * signs.overlap)
         return self._calibration.score(credited, likeness, to_others, n_people)
 
@@ -211,12 +210,12 @@ class Scorer:
         return self.profiles(np.arange(len(self._gallery.people)))[0]
 
     @cached_property
-    def _crowd(self) -> tuple[Ints, Floats]:
-        """All the people, or a sample of a large gallery's, and the sum of their centres."""
-        people = np.arange(len(self._gallery.people))
-        if len(self._gallery) > _ALL_AT_ONCE:
-            people = people[:: math.ceil(len(people) / _CROWD_SAMPLE)]
-        return people, self.profiles(people)[0].sum(axis=0)
+    def _crowd(self) -> tuple[Bools, Floats]:
+        """Who stands for the crowd, which in a small gallery is all, and their centres' sum."""
+        n_people = len(self._gallery.people)
+        step = 1 if len(self._gallery) <= _ALL_AT_ONCE else math.ceil(n_people / _CROWD_SAMPLE)
+        is_in_crowd = np.arange(n_people) % step == 0
+        return is_in_crowd, self.profiles(np.flatnonzero(is_in_crowd))[0].sum(axis=0)
 
     @cached_property
     def _sign_bits(self) -> Floats:

@@ -105,8 +105,7 @@ def _main_person(model: Model, footage: Footage, seconds: float) -> list[_Candid
                 if not visit.is_latest_evidence:
                     continue
                 presence[visit] += look.face.size**2
-                vector = look.vector
-                candidate = _Candidate(time, look.quality, look.is_clear, look.crop, vector)
+                candidate = _Candidate(time, look.quality, look.is_clear, look.crop, look.vector)
                 candidates[visit].append(candidate)
                 if len(candidates[visit]) > _MAX_CANDIDATES:
                     del candidates[visit][1::2]
