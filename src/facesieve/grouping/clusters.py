@@ -35,8 +35,7 @@ class Branch(NamedTuple):
 
     def likeness(self) -> float:
         """The mean cosine between the faces, or the assumed one while they are few."""
-        sum_over_pairs = max(float(self.total @ self.total - self.size), 0) / 2
-        return mean_cosine(int(self.size), sum_over_pairs)
+        return mean_cosine(int(self.size), float(self.total @ self.total))
 
 
 class Merge(NamedTuple):

@@ -231,16 +231,17 @@ def _profile(codec: Codec, gallery: Gallery, person: int) -> Profile:
 
 
 def expected_likeness(count: int, squared_length: float) -> float:
-    """The cosine that another photo should have to the mean of a person's unit templates.
-
-    `squared_length` is that of their sum, from which the mean cosine between them follows.
-    """
-    between_photos = mean_cosine(count, max(squared_length - count, 0) / 2)
+    """The cosine that another photo should have to the mean of a person's unit templates."""
+    between_photos = mean_cosine(count, squared_length)
     return between_photos * math.sqrt(count / (1 + (count - 1) * between_photos))
 
 
-def mean_cosine(count: int, sum_over_pairs: float) -> float:
-    """The mean cosine between so many photos of a person, or the assumed one while they are few."""
+def mean_cosine(count: int, squared_length: float) -> float:
+    """The mean cosine between so many photos of a person, or the assumed one while they are few.
+
+    `squared_length` is that of the sum of their unit vectors.
+    """
+    sum_over_pairs = max(squared_length - count, 0) / 2
     n_pairs = count * (count - 1) / 2
     return (sum_over_pairs + ASSUMED_PAIRS * ASSUMED_LIKENESS) / (n_pairs + ASSUMED_PAIRS)
 
