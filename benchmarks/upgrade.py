@@ -4,6 +4,7 @@ import csv
 import json
 import logging
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -19,6 +20,7 @@ from facesieve.model.gallery import Gallery
 
 RELEASE = "0b32289"
 HOME = HERE.parent / ".venv/format-1"
+NEWCOMERS = [f"s{n}" for n in range(31, 36)]
 MODELS = [  # recipe, alignment, people of ORL
     ("jets", "detect", 3),
     ("jets", "detect", 30),
@@ -46,18 +48,26 @@ def listing(photos, path):
     return path
 
 
+def to_enrol(orl, people):
+    return list(np.array(orl.photos)[orl.can_enrol & np.isin(orl.names, people)])
+
+
 def old_model(orl, recipe, align, n_people):
-    """The file, and the names that its own release gives to ORL's probes."""
+    """The file, and the names that its release gives ORL's probes, without and with newcomers."""
     released("--version")
     path = HOME / f"{recipe}-{align}-{n_people}.sieve"
-    if not path.exists():
-        is_taught = orl.can_enrol & np.isin(orl.names, [f"s{n + 1}" for n in range(n_people)])
-        taught = listing(np.array(orl.photos)[is_taught], HOME / "train.csv")
+    answers = path.with_suffix(".json")
+    if not answers.exists():
+        taught = listing(to_enrol(orl, [f"s{n + 1}" for n in range(n_people)]), HOME / "train.csv")
         probes = listing(np.array(orl.photos)[orl.can_probe], HOME / "probes.csv")
+        path.unlink(missing_ok=True)
         released("train", taught, "-o", path, "--recipe", recipe, "--align", align)
-        path.with_suffix(".jsonl").write_text(released("identify", path, probes, "--json"))
-    lines = path.with_suffix(".jsonl").read_text().splitlines()
-    return path, [json.loads(line)["person"] for line in lines]
+        grown = shutil.copy(path, HOME / "grown.sieve")
+        released("enroll", grown, listing(to_enrol(orl, NEWCOMERS), HOME / "newcomers.csv"))
+        outputs = [released("identify", model, probes, "--json") for model in (path, grown)]
+        names = [[json.loads(line)["person"] for line in each.splitlines()] for each in outputs]
+        answers.write_text(json.dumps(names))
+    return path, *json.loads(answers.read_text())
 
 
 def rates(given, truth, people):
@@ -66,19 +76,15 @@ def rates(given, truth, people):
     return f"{100 * members.mean():.1f} / {100 * strangers.mean():.1f}"
 
 
-def newcomers(recognizer, orl, probes, truth):
-    """The share of their probes that five people get named in, once enrolled into the model."""
-    people = [f"s{n}" for n in range(31, 36)]
-    recognizer.enroll(list(np.array(orl.photos)[orl.can_enrol & np.isin(orl.names, people)]))
-    given = np.array([faces[0].person for faces in recognizer.identify_each(probes)])
-    return f"{100 * np.mean((given == truth)[np.isin(truth, people)]):.1f}"
+def of_newcomers(given, truth):
+    return f"{100 * np.mean((np.array(given) == truth)[np.isin(truth, NEWCOMERS)]):.1f}"
 
 
 def main(data):
     orl, rows = held_out(data, "ORL"), []
     probes, truth = list(np.array(orl.photos)[orl.can_probe]), orl.names[orl.can_probe]
     for recipe, align, n_people in MODELS:
-        path, before = old_model(orl, recipe, align, n_people)
+        path, before, grown_before = old_model(orl, recipe, align, n_people)
         recognizer = Recognizer.load(path)
         now = [faces[0].person for faces in recognizer.identify_each(probes)]
         old = recognizer.model
@@ -88,10 +94,13 @@ def main(data):
         elsewhere = max(percent(worst(held_out(data, name), model)) for name in others)
         poor = max(percent(named(spoilt(data, kind), model, 3, 1)) for kind in KINDS)
         cells = [rates(given, truth, recognizer.people) for given in (before, now)]
-        cells.append(newcomers(recognizer, orl, probes, truth))
+        recognizer.enroll(to_enrol(orl, NEWCOMERS))
+        grown = [faces[0].person for faces in recognizer.identify_each(probes)]
+        cells += [of_newcomers(given, truth) for given in (grown_before, grown)]
         label = f"{recipe}, {n_people} people, --align {align}"
         rows.append((label, *cells, f"{elsewhere:.1f}", f"{poor:.1f}" if align != "none" else ""))
-    header = ("Trained on ORL", "Then", "Now", "Newcomers", "Strangers, other sets", "Poor photos")
+    header = ("Trained on ORL", "Then", "Now", "Newcomers then", "Now")
+    header += ("Strangers, other sets", "Poor photos")
     show("Members named / strangers named, in percent", header, rows)
 
 

@@ -34,7 +34,7 @@ DOUBTS = {  # set on the development photos of docs/results.md
     ("spots", "none"): Doubts(least=0.157, studio=0.3),
 }
 # In people: few, since those priors cannot know how a user's crops are framed.
-UNALIGNED_WEIGHTS = {"jets": 30, "spots": 0}
+UNALIGNED_WEIGHTS = {"jets": 30, "spots": 2}
 LOOSELY = Augmentation(jitter=0.012)  # set on the development photos
 WIDE = Framing(replace(FRAME, shape=(120, 110), eye_row=0.4, eye_gap=0.48 * 70 / 110))
 

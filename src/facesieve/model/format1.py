@@ -27,23 +27,27 @@ from facesieve.model.encoder import Encoder
 from facesieve.model.fields import model_of, packed_texts
 from facesieve.model.model import Model
 from facesieve.model.schema import require
+from facesieve.model.scorer import EVERYDAY_LIKENESS, STUDIO_LIKENESS
 from facesieve.model.weights import compact
 
 
-class _Doubts(NamedTuple):
-    own_camera: float
-    any_camera: float
+class _Allowance(NamedTuple):
+    """The doubts of one kind of model."""
+
+    least: float
+    studio: float
+    taught: tuple[float, float]  # in place of `least`, at the everyday and the studio likeness
 
 
 # Set on models that the first release trained on the development photos.
-_DOUBTS = {
-    "household": _Doubts(0.15, 0.24),  # jets with too few people to learn from
-    "unaligned household": _Doubts(0.135, 0.26),
-    "jets": _Doubts(0.025, 0.16),
-    "unaligned jets": _Doubts(0.01, 0.18),
-    "spots": _Doubts(0.06, 0.36),
-    "choi2012": _Doubts(-0.02, 0.28),
-    "gokberk2003": _Doubts(-0.01, 0.27),
+_ALLOWANCES = {
+    "household": _Allowance(0.25, 0.07, (0.14, 0.14)),  # jets with too few people to learn from
+    "unaligned household": _Allowance(0.27, 0.08, (0.15, 0.15)),
+    "jets": _Allowance(0.13, 0.11, (0.01, -0.01)),
+    "unaligned jets": _Allowance(0.18, 0.11, (0, -0.035)),
+    "spots": _Allowance(0.3, 0.35, (0.01, 0)),
+    "choi2012": _Allowance(0.15, 0.5, (-0.04, -0.04)),
+    "gokberk2003": _Allowance(0.2, 0.28, (0.01, -0.06)),
 }
 _RARE_RATE, _RARE_SPREADS = 2e-4, 6.0  # the old tails put a stranger of this rate so far out
 _LEAST_SPREAD = 0.03
@@ -60,9 +64,10 @@ _FEWEST_TO_CENTRE_ON = 4  # people
 def converted(contents: Contents) -> Model:
     old, payload = contents.header, contents.payload
     require(old["type"] == "Model", "it holds no model")
-    doubts = _DOUBTS[_kind(old)]
+    allowance = _ALLOWANCES[_kind(old)]
     fields = _general_fields(old) | _gallery_fields(old["gallery"], payload)
-    fields["calibration.least_doubt"] = doubts.any_camera
+    fields["calibration.least_doubt"] = allowance.least
+    fields["calibration.studio_doubt"] = allowance.studio
     steps = _encoder_fields(old, payload)
     fields |= {f"encoder.{name}": value for name, value in steps.items()}
     length = old["encoder"]["codec"]["length"]
@@ -74,7 +79,7 @@ def converted(contents: Contents) -> Model:
     else:
         fields["codec.bits"] = old["encoder"]["codec"]["bits"]
         model = model_of(fields)
-    model = _crediting(model, set(old["gallery"]["taught"]), doubts.any_camera - doubts.own_camera)
+    model = _crediting(model, set(old["gallery"]["taught"]), allowance)
     drift = old["encoder"]["drift"]
     known = _array(drift["directions"], payload) if drift else model.calibration.conditions
     require(known.shape[1:] == (length,) and len(known) <= 2, "its drift does not fit a vector")
@@ -105,7 +110,6 @@ def _general_fields(old: dict[str, Any]) -> dict[str, Any]:
         "framing.graph": settings["sampling"] == "graph",
         "framing.proportion": old["proportion"],
         "calibration.spread": _spread(calibration),
-        "calibration.studio_doubt": 0,
         "calibration.people": calibration["held_out"],
         "calibration.false_match_rate": settings["false_match_rate"],
         "experience.own_people": calibration["held_out"],
@@ -191,9 +195,14 @@ def _deciding_by_cosine(fields: dict[str, Any], length: int, sampler: str) -> Mo
     return replace(model, encoder=encoder, calibration=calibration, gallery=gallery)
 
 
-def _crediting(model: Model, taught: set[str], credit: float) -> Model:
+def _crediting(model: Model, taught: set[str], allowance: _Allowance) -> Model:
     gallery = model.gallery
-    by_person = np.array([credit * (person in taught) for person in gallery.people], np.float32)
+    by_person = np.zeros(len(gallery.people), np.float32)
+    for number, person in enumerate(gallery.people):
+        if person in taught:
+            likeness = model.scorer.profile(number).likeness
+            doubt = np.interp(likeness, (EVERYDAY_LIKENESS, STUDIO_LIKENESS), allowance.taught)
+            by_person[number] = allowance.least - doubt
     return replace(model, gallery=replace(gallery, credits=by_person[gallery.owners]))
 
 

@@ -21,7 +21,7 @@ _TRAIT_WEIGHT = 6e-5  # of each person's own look, so that only what hundreds sh
 _ENOUGH_PHOTOS = 1000  # fewer count for less, or their own accidents would be damped away
 
 _SPOILT_PHOTOS = 2000  # at least, so that a small set gets several spoilt copies of each photo
-_MAX_COPIES = 4
+_MAX_COPIES = 8
 _MAX_PAIRS = 20_000  # of each kind
 _PAIRS_A_PHOTO = 30
 
@@ -120,16 +120,20 @@ class Lessons:
 
     @cached_property
     def _genuine(self) -> Floats:
-        """(pairs, k): local cosines between a photo and another of its person, spoilt or not."""
+        """(pairs, k): local cosines between two photos of one person.
+
+        Further copies make up for the conditions that a small set lacks, so they stand in for
+        either photo of a pair.
+        """
         owners = np.concatenate([self.labels, self.labels[self._originals]])
         by_person = np.argsort(owners, kind="stable")
         counts = np.bincount(owners)
         sources = np.concatenate([np.arange(len(self.labels)), self._originals])
-        first = self._rng.integers(len(self.labels), size=2 * self._n_pairs)
+        first = self._rng.integers(len(owners) - len(self.labels) // 2, size=2 * self._n_pairs)
         person = owners[first]
         starts = np.cumsum(counts) - counts
         second = by_person[starts[person] + self._rng.integers(counts[person])]
-        are_two_photos = sources[second] != first
+        are_two_photos = sources[second] != sources[first]
         pairs = are_two_photos if are_two_photos.any() else second != first
         return self._local_cosines(first[pairs], second[pairs])
 

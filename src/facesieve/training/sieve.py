@@ -41,8 +41,6 @@ CANDIDATES = lattice(FRAME.shape, 18, 16, margin=3)
 FEWEST_TO_LEARN_FROM = 10  # people, beside a prior. Fewer leave no trace in the model.
 
 _NUISANCE_SHRINKAGE = 0.5  # of the mean variance; set on lfw-dev
-# In spreads, for what is learned from the user's photos and may then meet another camera's.
-_OWN_DOUBTS = Doubts(least=1.25, studio=2.85)  # set on the development photos
 _MAX_NUISANCE_RANK = 80
 _CONDITIONS = (240, 6)  # how many are drawn, and on how many faces each
 
@@ -58,6 +56,7 @@ class SieveRecipe(Recipe):
     nuisance_axes_per_location: ClassVar[float]
     augmentation: ClassVar[Augmentation]
     spread: ClassVar[float]  # at least, at the default budget, if it is learned from the photos
+    doubts: ClassVar[Doubts]  # in such spreads, since it may then meet another camera's photos
 
     def __init__(self, settings: Settings, align: str, prior: Model | None) -> None:
         super().__init__(settings, align, prior)
@@ -166,7 +165,7 @@ class SieveStudy(Study):
         faces, recipe = self._faces, self._recipe
         measured = measured_spread(unit(encoder(faces.crops)), faces.labels)
         spread = max(measured, self._spread_at(recipe.spread, math.inf, encoder.length))
-        return spread, Doubts(*(spread * doubt for doubt in _OWN_DOUBTS))
+        return spread, Doubts(*(spread * doubt for doubt in recipe.doubts))
 
     def _spread_at(self, spread: float, length: float, new_length: int) -> float:
         """More locations than the default do not lower it, since what strangers share remains."""

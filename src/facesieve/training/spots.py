@@ -3,6 +3,7 @@
 from facesieve.arrays import Ints
 from facesieve.features.augment import Augmentation
 from facesieve.model.samplers import Spots
+from facesieve.model.scorer import Doubts
 from facesieve.training.sieve import SieveRecipe
 
 
@@ -19,6 +20,7 @@ class SpotsRecipe(SieveRecipe):
     nuisance_axes_per_location = 0.43
     augmentation = Augmentation(jitter=0.003, blur=0.2, mottle=0.8, side_light=0.4, shadow=0.1)
     spread = 0.095
+    doubts = Doubts(least=0.6, studio=4.0)
 
     def new_sampler(self, locations: Ints) -> Spots:
         return Spots(locations)
