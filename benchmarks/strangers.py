@@ -64,7 +64,7 @@ def named(faces, model, size, count, rate=0.01, rule=None, excused=()):
         met = Signs(*(sign[:, galleries] for sign in signs))
         is_another = ~is_own[:, galleries]
         to_others = np.sum(met.cosine * is_another, axis=2, keepdims=True) - met.cosine
-        scores = calibration.score(met, likeness[galleries], to_others, n_people)
+        scores = calibration.score(met, likeness[galleries], to_others=to_others, n_people=n_people)
         passes = (scores > calibration.threshold(n_people, rate)) & is_another
         is_stranger = is_another.all(axis=2) | (size == "all")
         hits += np.sum(passes.any(axis=2) & is_stranger & usable[:, None])
@@ -80,7 +80,8 @@ def named_in_mixed_gallery(faces, everyday, model, size):
     hits = total = 0
     for people, signs, likeness in comparisons(faces, model, 1):
         rest = others[rng.integers(len(others), size=(len(people), size - 1))]
-        scores = calibration.score(signs, likeness, np.inner(probes, rest.sum(axis=1)), size)
+        to_others = np.inner(probes, rest.sum(axis=1))
+        scores = calibration.score(signs, likeness, to_others=to_others, n_people=size)
         is_stranger = names[:, None] != people
         hits += np.sum((scores > calibration.threshold(size)) & is_stranger & usable[:, None])
         total += is_stranger.sum()

@@ -13,6 +13,7 @@ import facesieve
 from facesieve.crops import Cropper
 from facesieve.faces.framing import Framing
 from facesieve.features.augment import Augmentation, reframe
+from facesieve.features.scatter import principal_axes
 from facesieve.model.conditions import MAX_DIRECTIONS, condition_shifts
 from facesieve.model.format import to_bytes
 from facesieve.model.model import Experience, Settings
@@ -27,6 +28,7 @@ from facesieve.training.train import recipe_for
 FOLDER = Path(facesieve.__file__).parent / "priors"
 HELD_OUT = 600  # people with one photo, who teach nothing and on whom the spread is measured
 CONDITIONS = (800, 12)  # how many are drawn, and on how many faces each
+N_EIGENFACES = 32
 DOUBTS = {  # set on the development photos of docs/results.md
     ("jets", "detect"): Doubts(least=0, studio=0.1),
     ("jets", "none"): Doubts(least=0.088, studio=0.08),
@@ -91,14 +93,22 @@ def strongest_shifts(model, default, faces):
     return mixtures[:, :MAX_DIRECTIONS].T @ shifts
 
 
+def eigenfaces(crops):
+    """The mean picture at half size, and then its main variations, each of its usual strength."""
+    small = np.array([cv2.resize(crop, (35, 40), interpolation=cv2.INTER_AREA) for crop in crops])
+    mean = small.mean(axis=0)
+    squares, axes = principal_axes((small - mean).reshape(len(small), -1))
+    variations = (axes * np.sqrt(squares / len(small))[:, None])[:N_EIGENFACES]
+    return np.array([mean, *variations.reshape(-1, *mean.shape)], np.float16)
+
+
 def build(framing, posed, unaligned):
     for name in ("jets", "spots"):
         for faces, each in ((posed, framing), (unaligned, Framing(FRAME, "none"))):
             path = FOLDER / f"{name}-{each.align}.prior"
             path.write_bytes(to_bytes(prior(name, faces, each)))
             print(f"{path.name}: {path.stat().st_size:,} bytes", flush=True)
-    mean_picture = cv2.resize(posed.crops.mean(axis=0), (35, 40), interpolation=cv2.INTER_AREA)
-    np.save(FOLDER / "mean-picture.npy", np.rint(mean_picture).astype(np.uint8))
+    np.save(FOLDER / "eigenfaces.npy", eigenfaces(posed.crops))
 
 
 def main():

@@ -11,6 +11,7 @@ from facesieve.arrays import Bools, Floats, Ints
 from facesieve.crops import CroppedPhoto, Cropper, pixels_of
 from facesieve.errors import FacesieveError, PhotoError
 from facesieve.features.gabor import unit
+from facesieve.model.gallery import UNDATED
 from facesieve.model.model import Model
 from facesieve.names import name_key
 from facesieve.photos.photo import Photo
@@ -19,6 +20,7 @@ from facesieve.screening import usable
 CLEARLY = 1e-4  # the false-match rate at which a photo clearly shows someone
 _UNLIKE = 0.3  # of how alike the person's photos usually are; set on the development photos
 _SAME_PHOTO = 0.95  # a cosine between two templates; rounding alone leaves it above this
+_SAME_REPACKED = 0.78  # and above this, if format 1 rounded it to 2 bits and conversion again
 _BATCH = 256
 _MAX_REVIEWED = 2000  # new photos, and people to compare them with
 
@@ -63,7 +65,8 @@ def row_of(model: Model, photo: Path, rows: Bools) -> Bools:
         codec = model.codec
         of_file = codec.unpack(codec.pack(model.embed(pixels_of(crops))))
         cosines = (of_file @ codec.unpack(gallery.templates[rows]).T).max(axis=0)
-        if cosines.max() > _SAME_PHOTO:
+        is_repacked = gallery.days[rows][cosines.argmax()] == UNDATED and codec.bits == 2
+        if cosines.max() > (_SAME_REPACKED if is_repacked else _SAME_PHOTO):
             row = np.flatnonzero(rows)[cosines.argmax()]
             return np.asarray(np.arange(len(gallery)) == row)
     named = rows & np.array([file == str(photo) for file in gallery.files])
@@ -132,8 +135,8 @@ def _rivals(model: Model, vectors: Floats, owners: Ints) -> tuple[Ints, Bools]:
     cosines = scorer.cosines(vectors)
     cosines[np.arange(len(vectors)), owners] = -np.inf
     rivals = cosines.argmax(axis=1)
-    centres, likeness, _ = scorer.profiles(rivals)
-    scores = calibration.score(calibration.signs(vectors, centres), likeness)
+    centres, likeness, credits = scorer.profiles(rivals)
+    scores = calibration.score(calibration.signs(vectors, centres), likeness, credits)
     clearly = calibration.threshold(len(model.gallery.people), CLEARLY)
     return rivals, (scores > clearly) & (rivals != owners)
 

@@ -87,7 +87,7 @@ def test_files_of_every_format_score_alike_once_saved_again(path):
     assert scores[0] == pytest.approx(scores[1], abs=1e-5)
 
 
-@pytest.mark.parametrize("name", ["household", "jets", "spots", "choi2012", "gokberk2003"])
+@pytest.mark.parametrize("name", ["jets", "spots", "choi2012", "gokberk2003"])
 def test_only_the_people_that_a_format_1_file_was_trained_on_are_spared_doubt(name, tmp_path):
     recognizer = Recognizer.load(Path(__file__).parent / f"format-1/{name}.model")
     recognizer.enroll(listed([face(60, 0)]), "new", force=True)

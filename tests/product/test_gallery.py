@@ -128,10 +128,12 @@ def test_embed_gives_a_unit_vector_for_each_face(trained):
     assert trained("jets").embed(np.zeros((80, 70))).shape == (0, 2000)
 
 
-@pytest.mark.parametrize("recipe", ["jets", "spots", "choi2012"])
+@pytest.mark.parametrize("recipe", ["household", "jets", "spots", "choi2012"])
 def test_a_photo_in_a_file_of_format_1_is_forgotten_alone(recipe, tmp_path):
     recognizer = Recognizer.load(Path(__file__).parents[1] / f"model/format-1/{recipe}.model")
     before = recognizer.info()["templates"]
+    with pytest.raises(FacesieveError, match="has no photo"):
+        recognizer.forget("p1", photo=save(face(2, 0), tmp_path / "b.png"))
     recognizer.forget("p1", photo=save(face(1, 0), tmp_path / "a.png"))
     assert recognizer.enroll(face(60, 0), "new", force=True) == 1
     assert recognizer.info()["templates"] == before

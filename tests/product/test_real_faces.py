@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -57,10 +58,33 @@ def test_orl(data, trained_on_orl, recipe, least, size):
     assert trained_on_orl(recipe).info()["template_bytes"] <= 512
 
 
-@pytest.mark.parametrize(("protocol", "least"), [("yaleb-light", 95), ("yaleb-unseen", 97.5)])
-def test_jets_in_harsh_light(data, protocol, least):
+@pytest.mark.parametrize(
+    ("recipe", "protocol", "least"),
+    [("jets", "yaleb-light", 97), ("jets", "yaleb-unseen", 97.5), ("spots", "yaleb-light", 89)],
+)
+def test_harsh_light(data, recipe, protocol, least):
     listing = data / f"protocols/{protocol}.csv"
-    assert rank1(Recognizer.train(listing, align="none"), listing) >= least
+    assert rank1(Recognizer.train(listing, recipe=recipe, align="none"), listing) >= least
+
+
+@pytest.mark.parametrize("recipe", ["jets", "spots"])
+def test_learning_from_a_tenth_person_costs_unaligned_crops_few_names(data, recipe):
+    listing = data / "protocols/orl.csv"
+    photos, probes = with_role(listing, "train")[:50], with_role(listing, "probe")[:50]
+    trained = Recognizer.train(photos, recipe=recipe, align="none")
+    grown = Recognizer.train(photos[:5], recipe=recipe, align="none")
+    grown.enroll(photos[5:])
+    named = [np.sum(answers(each, probes)[2] != "") for each in (trained, grown)]
+    assert named[0] >= named[1] - 3 > 10
+
+
+def test_a_small_household_of_format_1_loses_the_mean_face_and_keeps_strangers_out(data):
+    recognizer = Recognizer.load(Path(__file__).parents[1] / "model/format-1/household.model")
+    vectors = recognizer.embed(with_role(data / "protocols/orl.csv", "train")[::5])
+    pairs = np.triu_indices(len(vectors), 1)
+    scores = recognizer.model.calibration.pair_scores(vectors, vectors)[pairs]
+    assert np.mean((vectors @ vectors.T)[pairs]) < 0.2
+    assert np.mean(scores > recognizer.model.verify_threshold) <= 0.01
 
 
 def test_everyday_photos_of_three_people_name_them_and_no_stranger(data, downloads):

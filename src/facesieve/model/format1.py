@@ -1,73 +1,40 @@
 """Turning a file of format 1 into today's model, once, as it is loaded.
 
-Its locations, metric and templates carry over. It has at most two condition directions, so for
-jets more are found here, by drawing conditions on made-up faces. The papers' recipes keep their
-vectors for ranking, and decide by the cosine between the same vectors, centred.
-
-Such a model was calibrated on its own camera alone. The people whom it was trained on are judged
-by that calibration, and anyone else with enough doubt for any camera.
+Its locations, metric and templates carry over. The papers' recipes keep their vectors for ranking,
+and decide by the cosine between the same vectors, centred.
 """
 
 import math
 from dataclasses import replace
-from importlib.resources import as_file, files
-from typing import Any, NamedTuple
+from typing import Any
 
-import cv2
 import numpy as np
 
-from facesieve.arrays import Array, Bytes, Floats
-from facesieve.faces.align import Frame, align, resize
+from facesieve.arrays import Floats
+from facesieve.faces.align import Frame
 from facesieve.faces.framing import Framing
-from facesieve.features.graph import uniform_subset
 from facesieve.model.codec import Codec
-from facesieve.model.conditions import condition_directions, condition_shifts
 from facesieve.model.container import Contents, array_at
 from facesieve.model.encoder import Encoder
 from facesieve.model.fields import model_of, packed_texts
+from facesieve.model.format1_calibration import recalibrated
+from facesieve.model.made_up import as_cropped, made_up_faces
 from facesieve.model.model import Model
 from facesieve.model.schema import require
-from facesieve.model.scorer import EVERYDAY_LIKENESS, STUDIO_LIKENESS
 from facesieve.model.weights import compact
 
-
-class _Allowance(NamedTuple):
-    """The doubts of one kind of model."""
-
-    least: float
-    studio: float
-    taught: tuple[float, float]  # in place of `least`, at the everyday and the studio likeness
-
-
-# Set on models that the first release trained on the development photos.
-_ALLOWANCES = {
-    "household": _Allowance(0.25, 0.07, (0.14, 0.14)),  # jets with too few people to learn from
-    "unaligned household": _Allowance(0.27, 0.08, (0.15, 0.15)),
-    "jets": _Allowance(0.13, 0.11, (0.01, -0.01)),
-    "unaligned jets": _Allowance(0.18, 0.11, (0, -0.035)),
-    "spots": _Allowance(0.3, 0.35, (0.01, 0)),
-    "choi2012": _Allowance(0.15, 0.5, (-0.04, -0.04)),
-    "gokberk2003": _Allowance(0.2, 0.28, (0.01, -0.06)),
-}
 _RARE_RATE, _RARE_SPREADS = 2e-4, 6.0  # the old tails put a stranger of this rate so far out
 _LEAST_SPREAD = 0.03
-_HOUSEHOLD_SPREAD = 0.049
+_HOUSEHOLD_SPREAD = 0.185  # times the slope of its tail, which is 0.2, and more with few jets
 _REACH = 1.25  # of gokberk2003's jets, times their median distance from the mean
 _RANKER_SPREAD = {"Pixels": 1.45, "Jets": 2.0}  # times that of random directions
-
-_MEAN_PICTURE_FRAME = Frame((80, 70), eye_row=0.35, eye_gap=0.48)
-_N_FACES = 16
-_CONDITIONS = (120, 2)
 _FEWEST_TO_CENTRE_ON = 4  # people
 
 
 def converted(contents: Contents) -> Model:
     old, payload = contents.header, contents.payload
     require(old["type"] == "Model", "it holds no model")
-    allowance = _ALLOWANCES[_kind(old)]
     fields = _general_fields(old) | _gallery_fields(old["gallery"], payload)
-    fields["calibration.least_doubt"] = allowance.least
-    fields["calibration.studio_doubt"] = allowance.studio
     steps = _encoder_fields(old, payload)
     fields |= {f"encoder.{name}": value for name, value in steps.items()}
     length = old["encoder"]["codec"]["length"]
@@ -79,18 +46,17 @@ def converted(contents: Contents) -> Model:
     else:
         fields["codec.bits"] = old["encoder"]["codec"]["bits"]
         model = model_of(fields)
-    model = _crediting(model, set(old["gallery"]["taught"]), allowance)
     drift = old["encoder"]["drift"]
     known = _array(drift["directions"], payload) if drift else model.calibration.conditions
     require(known.shape[1:] == (length,) and len(known) <= 2, "its drift does not fit a vector")
-    return _with_conditions(model, known)
+    return recalibrated(model, _kind(old), set(old["gallery"]["taught"]), known)
 
 
 def _kind(old: dict[str, Any]) -> str:
     recipe = str(old["settings"]["recipe"])
     if recipe != "jets":
         return recipe
-    kind = "jets" if old["calibration"]["held_out"] else "household"
+    kind = "jets" if old["calibration"]["held_out"] else "household"  # too few to learn from
     return kind if old["settings"]["align"] == "detect" else f"unaligned {kind}"
 
 
@@ -110,6 +76,8 @@ def _general_fields(old: dict[str, Any]) -> dict[str, Any]:
         "framing.graph": settings["sampling"] == "graph",
         "framing.proportion": old["proportion"],
         "calibration.spread": _spread(calibration),
+        "calibration.least_doubt": 0,
+        "calibration.studio_doubt": 0,
         "calibration.people": calibration["held_out"],
         "calibration.false_match_rate": settings["false_match_rate"],
         "experience.own_people": calibration["held_out"],
@@ -123,7 +91,7 @@ def _spread(calibration: dict[str, Any]) -> float:
     heights = [tail["base"] + tail["slope"] * math.sqrt(-math.log(_RARE_RATE)) for tail in tails]
     require(np.isfinite(heights).all(), "its calibration holds NaN or infinity")
     if not calibration["held_out"]:  # the tails are then a guess, and no measurement
-        return _HOUSEHOLD_SPREAD
+        return max(_HOUSEHOLD_SPREAD * float(calibration["person"]["slope"]), _LEAST_SPREAD)
     cosine = np.clip(-np.expm1(-max(*heights, 0)), 0, 1 - 1e-9)
     return max(math.atanh(cosine) / _RARE_SPREADS, _LEAST_SPREAD)
 
@@ -187,23 +155,12 @@ def _deciding_by_cosine(fields: dict[str, Any], length: int, sampler: str) -> Mo
     encoder = model.encoder
     if encoder.offset is None:
         has_enough = len(model.gallery.people) >= _FEWEST_TO_CENTRE_ON
-        typical = vectors if has_enough else encoder(_as_cropped(_made_up_faces(), model.framing))
+        typical = vectors if has_enough else encoder(as_cropped(made_up_faces(), model.framing))
         encoder = _centred(encoder, typical)
         vectors = encoder.join(encoder.describe(vectors.reshape(len(vectors), -1, encoder.width)))
     gallery = replace(model.gallery, templates=codec.pack(vectors))
     calibration = replace(model.calibration, balance=encoder.balance(model.framing.frame.shape[0]))
     return replace(model, encoder=encoder, calibration=calibration, gallery=gallery)
-
-
-def _crediting(model: Model, taught: set[str], allowance: _Allowance) -> Model:
-    gallery = model.gallery
-    by_person = np.zeros(len(gallery.people), np.float32)
-    for number, person in enumerate(gallery.people):
-        if person in taught:
-            likeness = model.scorer.profile(number).likeness
-            doubt = np.interp(likeness, (EVERYDAY_LIKENESS, STUDIO_LIKENESS), allowance.taught)
-            by_person[number] = allowance.least - doubt
-    return replace(model, gallery=replace(gallery, credits=by_person[gallery.owners]))
 
 
 def _centred(encoder: Encoder, typical: Floats) -> Encoder:
@@ -212,40 +169,3 @@ def _centred(encoder: Encoder, typical: Floats) -> Encoder:
     centre = jets.mean(axis=0)
     reach = max(_REACH * float(np.median(np.linalg.norm(jets - centre, axis=2))), 0.1)
     return replace(encoder, offset=centre, gains=np.ones(len(centre), np.float32), reach=reach)
-
-
-def _with_conditions(model: Model, known: Floats) -> Model:
-    def embed(pictures: Bytes) -> Floats:
-        return model.embed(_as_cropped(pictures, model.framing))
-
-    directions = known
-    if model.encoder.gains is not None:  # other vectors are too short to spare more directions
-        width, align = model.encoder.width, model.framing.align
-        shifts = condition_shifts(embed, width, _made_up_faces(), align, _CONDITIONS)
-        directions = np.concatenate([known, condition_directions(shifts)])
-    orthonormal, _ = np.linalg.qr(directions.T)
-    calibration = replace(model.calibration, conditions=compact(orthonormal.T))
-    return replace(model, calibration=calibration)
-
-
-def _made_up_faces() -> Bytes:
-    """The prior's mean picture, with random detail in place of a person's."""
-    with as_file(files("facesieve") / "priors" / "mean-picture.npy") as path:
-        mean = resize(np.load(path), _MEAN_PICTURE_FRAME.shape)
-    rng = np.random.default_rng(0)
-
-    def detail(sigma: float) -> Array:
-        return sigma * cv2.GaussianBlur(rng.standard_normal(mean.shape), (0, 0), sigma)
-
-    faces = [mean * (1 + 0.1 * detail(0.7) + 0.25 * detail(2)) for _ in range(_N_FACES)]
-    return np.clip(faces, 0, 255).astype(np.uint8)
-
-
-def _as_cropped(pictures: Bytes, framing: Framing) -> Bytes:
-    """Pictures in the mean picture's frame, as a model's own framing would cut them."""
-    crops = [align(picture, _MEAN_PICTURE_FRAME.eyes, framing.frame) for picture in pictures]
-    if framing.graph:
-        pixels = np.indices(framing.frame.shape)[:, ::10, ::10].reshape(2, -1).T
-        graph = pixels[uniform_subset(pixels, len(framing.window_centres))]
-        crops = [framing.with_windows(crop, graph) for crop in crops]
-    return np.array(crops)

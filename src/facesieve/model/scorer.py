@@ -121,12 +121,14 @@ class Calibration:
         self,
         signs: Signs,
         likeness: Floats | float = ASSUMED_LIKENESS,
+        credit: Floats | float = 0,
         to_others: Floats | float = 0,
         n_people: int = 1,
     ) -> Floats:
         """The rule itself, by default for one photo of the only enrolled person.
 
         `likeness` is the cosine that another photo of the person is expected to reach.
+        `credit` is the doubt that the person is spared.
         `to_others` is the sum of the face's cosines to the rest of the `n_people`.
         """
         cosine, agreement, imbalance = (sign / signs.overlap for sign in signs[:3])
@@ -134,11 +136,14 @@ class Calibration:
         least, studio = self.doubts
         to_assumed = least + studio * likeness
         from_crowd = np.maximum((to_assumed + to_others / signs.overlap) / n_people, least)
-        from_condition = CONDITION_DOUBT * np.maximum(agreement / self.spread - CONDITION_SLACK, 0)
+        from_condition = self.condition_doubt(agreement)
         from_mask = np.maximum(imbalance - IMBALANCE_SLACK * self.spread, 0)
-        marked_down = cosine - from_crowd - from_condition - from_mask
+        marked_down = cosine + credit - from_crowd - from_condition - from_mask
         fisher_z = np.arctanh(np.clip(marked_down, -_ALMOST_ONE, _ALMOST_ONE))
         return np.asarray(np.tanh(fisher_z / (1 + STUDIO_WIDENING * likeness)))
+
+    def condition_doubt(self, agreement: Floats) -> Floats:
+        return CONDITION_DOUBT * np.maximum(agreement / self.spread - CONDITION_SLACK, 0)
 
     def pair_scores(self, some: Floats, others: Floats) -> Floats:
         """Scores (n, m) between single faces, given as vectors (n, length) and (m, length)."""
@@ -194,8 +199,7 @@ class Scorer:
         is_own, n_people = is_in_crowd[people], len(is_in_crowd)
         to_sample = vectors @ total - is_own * signs.cosine
         to_others = to_sample * (n_people - 1) / np.maximum(is_in_crowd.sum() - is_own, 1)
-        credited = signs._replace(cosine=signs.cosine + credits * signs.overlap)
-        return self._calibration.score(credited, likeness, to_others, n_people)
+        return self._calibration.score(signs, likeness, credits, to_others, n_people)
 
     def _closest_of_many(self, vector: Floats) -> int:
         bits = self._codec.signs(self._codec.pack(vector[None]))
