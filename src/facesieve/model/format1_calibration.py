@@ -36,6 +36,8 @@ _ALLOWANCES = {
     "gokberk2003": _Allowance(Doubts(0.13, 0.38), (-0.01, -0.09), 32),
 }
 _CONDITIONS = (200, 3)  # how many are drawn, and on how many faces each
+_BATCH = 1024
+_ENOUGH_PEOPLE = 256  # to stand for all who were taught
 
 
 def recalibrated(model: Model, kind: str, taught: set[str], drift: Floats) -> Model:
@@ -59,8 +61,11 @@ def _mean_direction(model: Model, faces: Bytes) -> Floats:
 def _without_direction(model: Model, direction: Floats) -> Model:
     """A household's model learned nothing, so its vectors still hold the mean face."""
     nuisance = compact(np.concatenate([np.asarray(model.encoder.nuisance), direction]))
-    vectors = model.codec.unpack(model.gallery.templates)
-    templates = model.codec.pack(vectors - vectors @ direction.T @ direction)
+    templates = model.gallery.templates.copy()
+    for start in range(0, len(templates), _BATCH):
+        vectors = model.codec.unpack(templates[start : start + _BATCH])
+        remainders = vectors - vectors @ direction.T @ direction
+        templates[start : start + _BATCH] = model.codec.pack(remainders)
     encoder = replace(model.encoder, nuisance=nuisance)
     return replace(model, encoder=encoder, gallery=replace(model.gallery, templates=templates))
 
@@ -80,14 +85,14 @@ def _conditions(model: Model, faces: Bytes, drift: Floats, count: int) -> Floats
 
 def _crediting(model: Model, taught: set[str], allowance: _Allowance) -> Model:
     gallery = model.gallery
-    people = np.flatnonzero([person in taught for person in gallery.people])
-    if not len(people):
+    is_taught = np.array([person in taught for person in gallery.people])
+    if not is_taught.any():
         return model
-    centres, likeness, _ = model.scorer.profiles(people)
-    least = np.interp(likeness, (EVERYDAY_LIKENESS, STUDIO_LIKENESS), allowance.taught)
-    credits = np.zeros(len(gallery.people), np.float32)
-    credits[people] = allowance.doubts.least - least + _doubted_twice(model.calibration, centres)
-    return replace(model, gallery=replace(gallery, credits=np.maximum(credits, 0)[gallery.owners]))
+    centres, likeness, _ = model.scorer.profiles(np.flatnonzero(is_taught)[:_ENOUGH_PEOPLE])
+    least = np.interp(likeness, (EVERYDAY_LIKENESS, STUDIO_LIKENESS), allowance.taught).mean()
+    credit = allowance.doubts.least - least + _doubted_twice(model.calibration, centres)
+    credits = np.float32(max(credit, 0)) * is_taught[gallery.owners]
+    return replace(model, gallery=replace(gallery, credits=credits))
 
 
 def _doubted_twice(calibration: Calibration, centres: Floats) -> float:

@@ -122,14 +122,15 @@ class Lessons:
     def _genuine(self) -> Floats:
         """(pairs, k): local cosines between two photos of one person.
 
-        Further copies make up for the conditions that a small set lacks, so they stand in for
-        either photo of a pair.
+        The second of a pair may be any spoilt copy. The further copies that a small set gets make
+        up for the conditions that it lacks, so they may be the first as well.
         """
         owners = np.concatenate([self.labels, self.labels[self._originals]])
         by_person = np.argsort(owners, kind="stable")
         counts = np.bincount(owners)
         sources = np.concatenate([np.arange(len(self.labels)), self._originals])
-        first = self._rng.integers(len(owners) - len(self.labels) // 2, size=2 * self._n_pairs)
+        n_further = len(self._originals) - len(self.labels) // 2
+        first = self._rng.integers(len(self.labels) + n_further, size=2 * self._n_pairs)
         person = owners[first]
         starts = np.cumsum(counts) - counts
         second = by_person[starts[person] + self._rng.integers(counts[person])]
