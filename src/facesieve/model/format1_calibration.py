@@ -29,8 +29,8 @@ class _Allowance(NamedTuple):
 _ALLOWANCES = {
     "household": _Allowance(Doubts(0.175, 0.12), (0.16, 0.16), 6),
     "unaligned household": _Allowance(Doubts(0.19, 0.12), (0.22, 0.22), 6),
-    "jets": _Allowance(Doubts(0.09, 0.11), (-0.02, -0.04), 32),
-    "unaligned jets": _Allowance(Doubts(0.05, 0.11), (-0.02, -0.06), 32),
+    "jets": _Allowance(Doubts(0.09, 0.11), (-0.02, -0.03), 32),
+    "unaligned jets": _Allowance(Doubts(0.05, 0.11), (-0.02, -0.04), 32),
     "spots": _Allowance(Doubts(0.28, 0.35), (0, -0.01), 0),
     "choi2012": _Allowance(Doubts(0.13, 0.5), (-0.06, -0.06), 0),
     "gokberk2003": _Allowance(Doubts(0.13, 0.38), (-0.01, -0.09), 32),
