@@ -5,12 +5,12 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 from prior_covers import learned_covers
 
 import facesieve
 from facesieve.crops import Cropper
+from facesieve.faces.align import resize
 from facesieve.faces.framing import Framing
 from facesieve.features.augment import Augmentation, reframe
 from facesieve.features.scatter import principal_axes
@@ -95,7 +95,7 @@ def strongest_shifts(model, default, faces):
 
 def eigenfaces(crops):
     """The mean picture at half size, and then its main variations, each of its usual strength."""
-    small = np.array([cv2.resize(crop, (35, 40), interpolation=cv2.INTER_AREA) for crop in crops])
+    small = np.array([resize(crop, (40, 35)) for crop in crops])
     mean = small.mean(axis=0)
     squares, axes = principal_axes((small - mean).reshape(len(small), -1))
     variations = (axes * np.sqrt(squares / len(small))[:, None])[:N_EIGENFACES]

@@ -12,6 +12,7 @@ import numpy as np
 
 from facesieve.arrays import Bytes, Floats
 from facesieve.features.gabor import unit
+from facesieve.features.scatter import across
 from facesieve.model.conditions import condition_directions, condition_shifts
 from facesieve.model.made_up import as_cropped, made_up_faces
 from facesieve.model.model import Model
@@ -64,8 +65,7 @@ def _without_direction(model: Model, direction: Floats) -> Model:
     templates = model.gallery.templates.copy()
     for start in range(0, len(templates), _BATCH):
         vectors = model.codec.unpack(templates[start : start + _BATCH])
-        remainders = vectors - vectors @ direction.T @ direction
-        templates[start : start + _BATCH] = model.codec.pack(remainders)
+        templates[start : start + _BATCH] = model.codec.pack(across(vectors, direction))
     encoder = replace(model.encoder, nuisance=nuisance)
     return replace(model, encoder=encoder, gallery=replace(model.gallery, templates=templates))
 
