@@ -65,7 +65,9 @@ def row_of(model: Model, photo: Path, rows: Bools) -> Bools:
         codec = model.codec
         of_file = codec.unpack(codec.pack(model.embed(pixels_of(crops))))
         cosines = (of_file @ codec.unpack(gallery.templates[rows]).T).max(axis=0)
-        is_repacked = gallery.days[rows][cosines.argmax()] == UNDATED and codec.bits == 2
+        is_converted = gallery.days[rows][cosines.argmax()] == UNDATED
+        is_household = not model.calibration.people  # the only kind that conversion packs again
+        is_repacked = is_converted and is_household and codec.bits == 2
         if cosines.max() > (_SAME_REPACKED if is_repacked else _SAME_PHOTO):
             row = np.flatnonzero(rows)[cosines.argmax()]
             return np.asarray(np.arange(len(gallery)) == row)

@@ -139,6 +139,19 @@ def test_a_photo_in_a_file_of_format_1_is_forgotten_alone(recipe, tmp_path):
     assert recognizer.info()["templates"] == before
 
 
+def test_a_near_twin_forgets_a_converted_photo_only_in_a_household(tmp_path):
+    model = Recognizer.train([face(1, 0), face(1, 1)], "p1", align="none").model
+    undated = replace(model, gallery=replace(model.gallery, days=np.zeros(2, np.int32)))
+    household = replace(undated, calibration=replace(model.calibration, people=0))
+    grain = np.random.default_rng(0).normal(0, 3, face(1, 0).shape)
+    twin = save(np.clip(face(1, 0) + grain, 0, 255).astype(np.uint8), tmp_path / "twin.png")
+    with pytest.raises(FacesieveError, match="has no photo"):
+        Recognizer(undated).forget("p1", photo=twin)
+    recognizer = Recognizer(household)
+    recognizer.forget("p1", photo=twin)
+    assert recognizer.info()["templates"] == 1
+
+
 def test_a_face_that_cannot_be_judged_teaches_nothing():
     images, names = faces(4, 2)
     options = {"recipe": "choi2012", "align": "none"}
