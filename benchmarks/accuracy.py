@@ -8,10 +8,10 @@ from common import arguments, peer, show
 from facesieve import metrics
 from facesieve.crops import Cropper
 from facesieve.evaluation import evaluate
-from facesieve.evaluation.splits import split_by_role
 from facesieve.faces.align import Frame
 from facesieve.faces.framing import Framing
 from facesieve.photos.sources import labelled
+from facesieve.research.evaluation.splits import split_by_role
 from facesieve.training.recipe import LabelledCrops
 
 PROTOCOLS = {

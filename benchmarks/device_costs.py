@@ -10,6 +10,7 @@ from common import HERE, arguments, duration, peer, show
 from harness import FPU, SMALLEST, CortexM4, Host
 
 from facesieve import Recognizer, datasets
+from facesieve.embedders.samplers import Jets, PlainJets, Spots
 from facesieve.export import export_c
 from facesieve.export.encoder_tables import BLURS
 from facesieve.export.pose_tables import FIVE_INDICES
@@ -17,7 +18,6 @@ from facesieve.export.tables import encoders_of
 from facesieve.faces.align import resize
 from facesieve.faces.detect import find_faces
 from facesieve.features import lighting, spots
-from facesieve.model.samplers import Jets, PlainJets, Spots
 from facesieve.training.sieve import FRAME
 
 PEERS = {"jets": ("LBPH", "LBPH"), "spots": ("Fisher", "Fisherfaces")}

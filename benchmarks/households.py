@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from facesieve import Recognizer
 from facesieve.features.graph import uniform_subset
-from facesieve.model.model import Settings
+from facesieve.model import Settings
 from facesieve.training.recipe import LabelledCrops
 from facesieve.training.train import recipe_for, untrained
 

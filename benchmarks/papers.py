@@ -9,11 +9,12 @@ from common import HERE, show
 from matplotlib.figure import Figure
 from PIL import Image
 
-from facesieve.papers import choi2012, data, gokberk2003
-from facesieve.papers.gokberk2003.figures import draw_panels
-from facesieve.papers.gokberk2003.protocol import FRAME, SETUPS
-from facesieve.papers.gokberk2003.searches import Search
+from facesieve.papers import choi2012, gokberk2003
 from facesieve.report.tables import gain_cell
+from facesieve.research.papers import data
+from facesieve.research.papers.gokberk2003.figures import draw_panels
+from facesieve.research.papers.gokberk2003.protocol import FRAME, SETUPS
+from facesieve.research.papers.gokberk2003.searches import Search
 
 PICTURES = HERE.parent / "docs/papers"
 FOLDERS = {"Yale B": "yaleb", "MUCT": "muct", "ORL": "orl"}

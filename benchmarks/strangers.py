@@ -13,7 +13,7 @@ from face_sets import ALIGNMENTS, development, encoded, held_out
 from spoil import KINDS, spoilt
 
 from facesieve import Recognizer
-from facesieve.model.scorer import Signs
+from facesieve.matching.matcher import Signs
 from facesieve.training.train import untrained
 
 GALLERIES = (1, 3, 10, "all")

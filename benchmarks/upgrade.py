@@ -16,7 +16,7 @@ from spoil import KINDS, spoilt
 from strangers import named, percent, worst
 
 from facesieve import Recognizer
-from facesieve.model.gallery import Gallery
+from facesieve.matching.gallery import Gallery
 
 RELEASE = "0b32289"
 HOME = HERE.parent / ".venv/format-1"

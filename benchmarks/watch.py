@@ -22,8 +22,8 @@ from common import show
 
 from facesieve import Recognizer
 from facesieve.features.gabor import unit
-from facesieve.tracking.looks import Lookout
-from facesieve.tracking.watcher import Watcher
+from facesieve.tasks.tracking.looks import Lookout
+from facesieve.tasks.tracking.watcher import Watcher
 from facesieve.training.train import untrained
 
 HOUSEHOLD = 5

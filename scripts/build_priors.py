@@ -10,16 +10,16 @@ from prior_covers import learned_covers
 
 import facesieve
 from facesieve.crops import Cropper
+from facesieve.embedders.conditions import MAX_DIRECTIONS, condition_shifts
 from facesieve.faces.align import resize
 from facesieve.faces.framing import Framing
 from facesieve.features.augment import Augmentation, reframe
 from facesieve.features.scatter import principal_axes
-from facesieve.model.conditions import MAX_DIRECTIONS, condition_shifts
-from facesieve.model.format import to_bytes
-from facesieve.model.model import Experience, Settings
-from facesieve.model.scorer import Doubts
+from facesieve.matching.matcher import Doubts
+from facesieve.model import Experience, Settings
 from facesieve.photos.sources import labelled
-from facesieve.screening import usable
+from facesieve.store.format import to_bytes
+from facesieve.tasks.screening import usable
 from facesieve.training.recipe import LabelledCrops
 from facesieve.training.sieve import CANDIDATES, FRAME
 from facesieve.training.spread import measured_spread

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from facesieve.embedders.occlusion import Covers, zones_of
 from facesieve.features.augment import COVER_SHAPES, Augmentation, covered
-from facesieve.model.covers import Covers, zones_of
-from facesieve.model.weights import compact
+from facesieve.features.weights import compact
 from facesieve.training.metric import local_scatter
 
 # Set on the development photos.

@@ -9,7 +9,7 @@ import pytest
 from facesieve import Recognizer
 from facesieve.datasets import fetch_orl
 from facesieve.errors import DownloadError
-from facesieve.model.model import Model
+from facesieve.model import Model
 
 
 @cache

@@ -8,7 +8,7 @@ from facesieve.crops import Cropper
 from facesieve.faces.align import align
 from facesieve.faces.pose import MeanFace, in_photo, read_through
 from facesieve.features.graph import FIDUCIALS, FIDUCIALS_FROM_MESH
-from facesieve.model.priors import packaged
+from facesieve.store.priors import packaged
 
 FRAMING = packaged("spots", "detect").framing
 FACE, SHAPE = FRAMING.mean_face, FRAMING.frame.shape

@@ -1,7 +1,6 @@
 from .errors import FacesieveError
 from .features.dense import dense_jets
 from .features.gabor import GaborBank, jets_at
-from .grouping.faces import GroupedFace, group
 from .recognizer import Recognizer
 from .report.search_plot import plot_search
 from .results import EnrolledPhoto, Event, Result, Verdict
@@ -27,6 +26,7 @@ from .selection.wrappers import (
     TabuSelector,
 )
 from .subspace import DCV, ERE, Fisherface
+from .tasks.grouping.faces import GroupedFace, group
 
 __all__ = [
     "DCV",

@@ -11,8 +11,8 @@ from facesieve.errors import NoFaceError, PhotoError
 from facesieve.faces import detect
 from facesieve.faces.align import align, resize, similarity, transform
 from facesieve.faces.framing import Cut, Framing, corners
+from facesieve.faces.quality import MIN_FACE_HEIGHT, is_blank, roughness
 from facesieve.features.graph import FIDUCIALS
-from facesieve.features.quality import MIN_FACE_HEIGHT, is_blank, roughness
 from facesieve.parallel import run_jobs
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.photo import Photo, Points

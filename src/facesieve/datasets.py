@@ -27,7 +27,7 @@ from facesieve.photos.layouts import LAYOUTS
 from facesieve.photos.mat import read_mat
 from facesieve.photos.photo import Photo
 from facesieve.photos.sources import PathLike
-from facesieve.screening import common_proportion, usable
+from facesieve.tasks.screening import common_proportion, usable
 
 Shape = tuple[int, int]
 

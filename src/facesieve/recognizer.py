@@ -9,27 +9,27 @@ from typing import Any, Self
 
 import numpy as np
 
-from facesieve import enrolment
 from facesieve.arrays import Bytes, Floats
 from facesieve.crops import Box, Crop, CroppedPhoto, Cropper, pixels_of
 from facesieve.errors import FacesieveError, NoFaceError, PhotoError
 from facesieve.files import real_path
-from facesieve.model import storage
-from facesieve.model.format import VERSION
-from facesieve.model.gallery import UNDATED, check_room
-from facesieve.model.live import LiveModel
-from facesieve.model.model import Model, Settings
-from facesieve.model.scorer import check_rate
+from facesieve.matching.gallery import UNDATED, check_room
+from facesieve.matching.matcher import check_rate
+from facesieve.model import Model, Settings
 from facesieve.parallel import run_jobs
 from facesieve.photos import sources
 from facesieve.photos.footage import Footage, Frames
 from facesieve.photos.photo import person_name
 from facesieve.photos.sources import Image, Names, PathLike, Photos
 from facesieve.results import EnrolledPhoto, Event, Result, Verdict
-from facesieve.screening import common_proportion, judged, under_one_name, usable
-from facesieve.tracking import portraits
-from facesieve.tracking.events import events_in
-from facesieve.tracking.watcher import ABSENCE, Watcher
+from facesieve.store import storage
+from facesieve.store.format import VERSION
+from facesieve.store.live import LiveModel
+from facesieve.tasks import enrolment
+from facesieve.tasks.screening import common_proportion, judged, under_one_name, usable
+from facesieve.tasks.tracking import portraits
+from facesieve.tasks.tracking.events import events_in
+from facesieve.tasks.tracking.watcher import ABSENCE, Watcher
 
 
 class Recognizer:

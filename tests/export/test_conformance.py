@@ -20,8 +20,8 @@ from facesieve.export.pose_tables import FIVE_INDICES, FIVE_LANDMARKS
 from facesieve.export.tables import FLAWS
 from facesieve.faces.align import resize
 from facesieve.faces.detect import find_faces
-from facesieve.features.quality import Flaw, is_blank
-from facesieve.model.model import Judgement
+from facesieve.faces.quality import Flaw, is_blank
+from facesieve.model import Judgement
 from facesieve.photos.photo import Photo
 
 RECIPES = ["jets", "spots", "choi2012", "gokberk2003"]

@@ -14,10 +14,10 @@ from synthetic import face, faces, listed
 
 from facesieve import Recognizer
 from facesieve.errors import ModelFileError
-from facesieve.model import schema
-from facesieve.model.codec import Codec
-from facesieve.model.format import MAGIC, from_bytes, to_bytes
-from facesieve.model.weights import compact
+from facesieve.features.weights import compact
+from facesieve.matching.codec import Codec
+from facesieve.store import schema
+from facesieve.store.format import MAGIC, from_bytes, to_bytes
 
 HERE = Path(__file__).parent
 RECIPES = ["jets", "spots", "choi2012", "gokberk2003"]

@@ -2,7 +2,7 @@ import pytest
 
 from facesieve import Recognizer
 from facesieve.errors import ModelFileError
-from facesieve.model.live import LiveModel
+from facesieve.store.live import LiveModel
 
 
 def forget_one(path):

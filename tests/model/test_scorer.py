@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from facesieve.features.gabor import unit
-from facesieve.model import scorer
-from facesieve.model.codec import Codec
-from facesieve.model.gallery import Gallery
-from facesieve.model.scorer import Calibration, Doubts, Scorer
+from facesieve.matching import matcher as scorer
+from facesieve.matching.codec import Codec
+from facesieve.matching.gallery import Gallery
+from facesieve.matching.matcher import Calibration, Doubts, Scorer
 
 LENGTH = 800
 CODEC = Codec(LENGTH, 4)

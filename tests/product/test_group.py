@@ -10,9 +10,9 @@ from synthetic import face, faces, save, write_folder
 from facesieve import Recognizer, group
 from facesieve.datasets import fetch_orl
 from facesieve.features.gabor import unit
-from facesieve.grouping import clusters
-from facesieve.grouping.clusters import cluster_faces
-from facesieve.model.scorer import Calibration, Doubts
+from facesieve.matching import clusters
+from facesieve.matching.clusters import cluster_faces
+from facesieve.matching.matcher import Calibration, Doubts
 
 LENGTH = 800
 CONDITIONS = np.eye(1, LENGTH, dtype=np.float32)

@@ -10,13 +10,13 @@ from synthetic import face, faces, listed, write_folder
 
 from facesieve import FacesieveError, Recognizer
 from facesieve.datasets import fetch_orl
+from facesieve.embedders.occlusion import zones_of
 from facesieve.faces.framing import Framing
 from facesieve.features.graph import uniform_subset
-from facesieve.model.covers import zones_of
-from facesieve.model.format import to_bytes
-from facesieve.model.model import Settings
-from facesieve.model.priors import packaged
+from facesieve.model import Settings
 from facesieve.photos.photo import Photo
+from facesieve.store.format import to_bytes
+from facesieve.store.priors import packaged
 from facesieve.training.recipe import LabelledCrops
 from facesieve.training.sieve import FRAME
 from facesieve.training.train import recipe_for, untrained

@@ -11,9 +11,9 @@ import spoil
 
 from facesieve import Recognizer
 from facesieve.faces.detect import find_faces
-from facesieve.model.format import to_bytes
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.sources import labelled
+from facesieve.store.format import to_bytes
 from facesieve.training.train import untrained
 
 

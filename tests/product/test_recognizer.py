@@ -6,8 +6,8 @@ from PIL import Image
 from synthetic import face, faces
 
 from facesieve import FacesieveError, Recognizer
-from facesieve.model import gallery
-from facesieve.model.format import to_bytes
+from facesieve.matching import gallery
+from facesieve.store.format import to_bytes
 from facesieve.training import train
 from facesieve.training.recipe import LabelledCrops
 

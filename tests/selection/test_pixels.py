@@ -7,7 +7,7 @@ from sklearn.preprocessing import StandardScaler
 from synthetic import blobs
 
 import facesieve as fs
-from facesieve.papers.choi2012.toy import make_toy
+from facesieve.research.papers.choi2012.toy import make_toy
 from facesieve.selection import scores
 from facesieve.selection.discriminant import direction_masks, grouped_mask, weighted_order
 

@@ -11,8 +11,8 @@ import requests
 from synthetic import face
 
 from facesieve.cli import serve as command
-from facesieve.model import storage
 from facesieve.serve import app, forms, server, workers
+from facesieve.store import storage
 
 ENDPOINTS = [*app._READING, *app._WRITING]
 FILE_HEADER = b'--b\r\nContent-Disposition: form-data; name="image"; filename="a"\r\n\r\n'

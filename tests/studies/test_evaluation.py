@@ -13,12 +13,12 @@ from synthetic import face, faces, write_folder
 from facesieve import FacesieveError, Recognizer
 from facesieve.crops import Cropper
 from facesieve.evaluation import evaluate
-from facesieve.evaluation.splits import random_splits
 from facesieve.faces.align import Frame
 from facesieve.faces.framing import Framing
 from facesieve.photos.photo import Photo
 from facesieve.photos.sources import labelled
 from facesieve.report.plots import plot_gains
+from facesieve.research.evaluation.splits import random_splits
 from facesieve.training.train import RECIPES
 
 QUICK = {"recipe": "spots", "align": "none"}

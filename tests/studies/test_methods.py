@@ -10,9 +10,14 @@ from sklearn.random_projection import GaussianRandomProjection
 from synthetic import blobs
 
 from facesieve import FacesieveError, metrics
-from facesieve.evaluation.methods import MethodComparison, Rows, check_methods, score_method
 from facesieve.report import plots
 from facesieve.report.tables import comparison_table
+from facesieve.research.evaluation.methods import (
+    MethodComparison,
+    Rows,
+    check_methods,
+    score_method,
+)
 
 
 @pytest.fixture

@@ -11,12 +11,13 @@ from sklearn.preprocessing import FunctionTransformer
 from synthetic import face, save
 
 from facesieve import FacesieveError, SequentialSelector
-from facesieve.evaluation.methods import FittedMethod, nearest_hits
 from facesieve.faces import detect
-from facesieve.papers import choi2012, data, gokberk2003
-from facesieve.papers.choi2012 import occlusion, published, scoring, toy
-from facesieve.papers.choi2012.protocols import FRAME, PROTOCOLS, SHAPE, Round, read_people
-from facesieve.papers.gokberk2003 import experiments, future_work, protocol, searches
+from facesieve.papers import choi2012, gokberk2003
+from facesieve.research.evaluation.methods import FittedMethod, nearest_hits
+from facesieve.research.papers import data
+from facesieve.research.papers.choi2012 import occlusion, published, scoring, tabular, toy
+from facesieve.research.papers.choi2012.protocols import FRAME, PROTOCOLS, SHAPE, Round, read_people
+from facesieve.research.papers.gokberk2003 import experiments, future_work, protocol, searches
 from facesieve.selection.genetic import Evolution
 
 LIGHTS = [(0, 0), *((5, e) for e in range(1, 20)), (40, 0), (70, 0), (120, 0)]
@@ -196,7 +197,7 @@ def test_the_toy_holds_the_pixels_that_the_paper_missed():
 
 
 def test_on_tables_selection_stays_inside_the_folds(tmp_path, monkeypatch):
-    monkeypatch.setattr(choi2012.tabular, "_BUNDLED", {})
+    monkeypatch.setattr(tabular, "_BUNDLED", {})
     noise, y = np.random.default_rng(0).normal(size=(60, 1000)), np.arange(60) % 2
     savemat(tmp_path / "noise.mat", {"X": noise, "Y": y})
     savemat(tmp_path / "planted.mat", {"X": noise + 2 * np.outer(y, np.arange(1000) < 20), "Y": y})

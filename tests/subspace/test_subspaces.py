@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from synthetic import blobs
 
 from facesieve import DCV, ERE, DiscriminantPixelSelector, FacesieveError, Fisherface
-from facesieve.papers.choi2012.toy import make_toy
+from facesieve.research.papers.choi2012.toy import make_toy
 
 ALL = pytest.mark.parametrize("subspace", [Fisherface, DCV, ERE])
 

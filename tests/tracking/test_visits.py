@@ -7,10 +7,11 @@ import pytest
 
 from facesieve import FacesieveError, Recognizer
 from facesieve.crops import pixels_of
+from facesieve.faces import follower
 from facesieve.features.gabor import unit
-from facesieve.tracking import follower, watcher
-from facesieve.tracking.looks import Lookout
-from facesieve.tracking.visits import N_BEST, Visit
+from facesieve.tasks.tracking import watcher
+from facesieve.tasks.tracking.looks import Lookout
+from facesieve.tasks.tracking.visits import N_BEST, Visit
 
 SHAPE = (240, 400)
 

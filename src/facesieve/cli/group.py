@@ -11,7 +11,7 @@ from facesieve.cli import options
 from facesieve.cli.output import count, say, say_json, warn
 
 if TYPE_CHECKING:
-    from facesieve.grouping.faces import GroupedFace
+    from facesieve.tasks.grouping.faces import GroupedFace
 
 
 @click.command()
@@ -40,9 +40,9 @@ def group(
       facesieve group heap/ -o sorted/
       facesieve group holiday/ --model people.sieve --json
     """
-    from facesieve.grouping import faces as grouping
     from facesieve.parallel import cluster
     from facesieve.recognizer import Recognizer
+    from facesieve.tasks.grouping import faces as grouping
 
     options.must_exist(photos)
     recognizer = Recognizer.load(model) if model else None
@@ -72,7 +72,7 @@ def _say_json(face: "GroupedFace", with_person: bool) -> None:
 
 def _say_groups(faces: "list[GroupedFace]") -> None:
     """Each group and its photos, the largest first, and then the faces that joined none."""
-    from facesieve.grouping.faces import group_title
+    from facesieve.tasks.grouping.faces import group_title
 
     groups: dict[int | None, list[GroupedFace]] = defaultdict(list)
     for face in faces:

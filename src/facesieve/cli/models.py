@@ -32,8 +32,8 @@ def train(photos: Path, output: Path, no_enroll: bool, force: bool, **settings: 
       facesieve train photos/ -o people.sieve
       facesieve train crops.csv -o tiny.sieve --recipe spots --align none
     """
-    from facesieve.model.storage import check_writable
     from facesieve.recognizer import Recognizer
+    from facesieve.store.storage import check_writable
 
     check_writable(output, force)
     recognizer = Recognizer.train(photos, enroll=not no_enroll, **settings)

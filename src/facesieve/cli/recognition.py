@@ -187,7 +187,7 @@ def _describe(result: "Result") -> str:
 
 
 def _sum_up(statuses: Counter[str], reasons: list[str | None]) -> None:
-    from facesieve.screening import crop_hint
+    from facesieve.tasks.screening import crop_hint
 
     if statuses.total() > 1 or statuses["no_face"] or statuses["unreadable"]:
         counts = (

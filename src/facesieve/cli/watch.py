@@ -68,12 +68,12 @@ def watch(
     os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # it would warn at each try to reconnect
     import numpy as np
 
-    from facesieve.model.live import LiveModel
     from facesieve.photos.footage import Footage
     from facesieve.progress import busy
     from facesieve.report.annotate import AnnotatedVideo, Copies
-    from facesieve.tracking.events import events_in
-    from facesieve.tracking.watcher import Watcher
+    from facesieve.store.live import LiveModel
+    from facesieve.tasks.tracking.events import events_in
+    from facesieve.tasks.tracking.watcher import Watcher
 
     if click.get_current_context().args:
         raise FacesieveError("There are too many arguments: give one model and one source.")

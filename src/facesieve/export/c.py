@@ -9,7 +9,7 @@ from facesieve.export.encoder_tables import SAMPLERS
 from facesieve.export.joining import core_file, join_core
 from facesieve.export.tables import encoders_of, model_tables, sizes_of
 from facesieve.files import write_file
-from facesieve.model.model import Model
+from facesieve.model import Model
 from facesieve.photos.sources import PathLike
 from facesieve.recognizer import Recognizer
 

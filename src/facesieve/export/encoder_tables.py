@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from facesieve.arrays import Array, Floats
+from facesieve.embedders import samplers
+from facesieve.embedders.local import Encoder
+from facesieve.embedders.occlusion import CLEAR_EVIDENCE, LEAST_BARE, Covers
+from facesieve.embedders.samplers import Jets, Pixels, PlainJets, Sampler, Spots
 from facesieve.errors import FacesieveError
 from facesieve.export.literals import NULL, Definitions, literal, struct, whole_numbers
 from facesieve.export.pose_tables import define_view
 from facesieve.features import lighting, spots
 from facesieve.features.gabor import GaborBank
-from facesieve.model import samplers
-from facesieve.model.covers import CLEAR_EVIDENCE, LEAST_BARE, Covers
-from facesieve.model.encoder import Encoder
-from facesieve.model.samplers import Jets, Pixels, PlainJets, Sampler, Spots
-from facesieve.model.weights import quantised
+from facesieve.features.weights import quantised
 
 _UNREACHED = 1e30
 BLOCK = 16  # FS_BLOCK

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from facesieve.arrays import Array, Floats, Ints
+from facesieve.embedders import samplers
+from facesieve.embedders.local import Encoder
+from facesieve.embedders.occlusion import CLEAR_EVIDENCE, LEAST_BARE, N_ZONES, Covers
+from facesieve.embedders.samplers import Jets, Spots
 from facesieve.errors import FacesieveError
 from facesieve.features import lighting, spots
 from facesieve.files import write_file
-from facesieve.model import samplers
-from facesieve.model.codec import LEVEL_WIDTHS, Codec
-from facesieve.model.covers import CLEAR_EVIDENCE, LEAST_BARE, N_ZONES, Covers
-from facesieve.model.encoder import Encoder
-from facesieve.model.model import Model
-from facesieve.model.samplers import Jets, Spots
+from facesieve.matching.codec import LEVEL_WIDTHS, Codec
+from facesieve.model import Model
 from facesieve.photos.sources import PathLike
 from facesieve.recognizer import Recognizer
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from facesieve import crops
 from facesieve.arrays import Floats
+from facesieve.embedders.local import View
 from facesieve.export.literals import NULL, Definitions, literal, struct, whole_numbers
 from facesieve.faces import pose
 from facesieve.faces.framing import Framing
 from facesieve.features.graph import FIDUCIALS
-from facesieve.model.encoder import View
 
 EYES = ("left_eye", "right_eye")
 FIVE_LANDMARKS = (*EYES, "nose_tip", "left_mouth_corner", "right_mouth_corner")

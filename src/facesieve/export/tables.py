@@ -5,18 +5,19 @@ import zlib
 
 import numpy as np
 
-from facesieve import enrolment
+from facesieve.embedders.local import Encoder
+from facesieve.embedders.samplers import Jets, Pixels, PlainJets, Spots
 from facesieve.export.encoder_tables import BLOCK, BLURS, define_encoder, define_weights
 from facesieve.export.literals import NULL, Definitions, literal, string, struct
 from facesieve.export.pose_tables import define_framing
+from facesieve.faces import quality
 from facesieve.faces.framing import Framing
-from facesieve.features import lighting, quality
-from facesieve.features.quality import Flaw
-from facesieve.model import scorer
-from facesieve.model.codec import LEVEL_WIDTHS
-from facesieve.model.encoder import Encoder
-from facesieve.model.model import Model
-from facesieve.model.samplers import Jets, Pixels, PlainJets, Spots
+from facesieve.faces.quality import Flaw
+from facesieve.features import lighting
+from facesieve.matching import matcher as scorer
+from facesieve.matching.codec import LEVEL_WIDTHS
+from facesieve.model import Model
+from facesieve.tasks import enrolment
 
 FLAWS = (None, Flaw.FEATURELESS, Flaw.SMALL, Flaw.BLURRED, Flaw.COVERED)  # as in `fs_flaw`
 _LANES = 8

@@ -10,8 +10,8 @@ from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame, align, similarity, transform
 from facesieve.faces.detect import Detection
 from facesieve.faces.pose import MeanFace, read_through
+from facesieve.faces.quality import Flaw, flaw_of
 from facesieve.features.graph import FIDUCIALS
-from facesieve.features.quality import Flaw, flaw_of
 
 ALIGNMENTS = ("detect", "none")
 WINDOW = 15  # the side of the window around each point of the face graph, as in Gökberk 2003

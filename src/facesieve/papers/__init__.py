@@ -1,1 +1,1 @@
-"""Each paper's protocols, with its published figures beside ours."""
+"""Each paper's experiments, with its published figures beside ours."""

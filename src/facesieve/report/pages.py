@@ -15,13 +15,13 @@ from PIL import Image
 
 from facesieve.arrays import Floats
 from facesieve.crops import CroppedPhoto
-from facesieve.evaluation import Evaluation
 from facesieve.faces.pose import in_photo
 from facesieve.files import replacing, write_file
 from facesieve.photos.decode import read_image
 from facesieve.photos.sources import PathLike
 from facesieve.report import plots, tables
 from facesieve.report.tables import Picture, Study
+from facesieve.research.evaluation.results import Evaluation
 
 _MIN_IN_MEAN = 5  # people; the mean of fewer shows them too plainly
 _FACE_SIZE = (3.0, 3.45)

@@ -7,9 +7,9 @@ from scipy import interpolate, ndimage
 
 from facesieve import metrics
 from facesieve.arrays import Array, Floats, Ints
-from facesieve.evaluation import Evaluation
-from facesieve.evaluation.methods import MethodComparison
 from facesieve.report.tables import METHOD_NAMES
+from facesieve.research.evaluation.methods import MethodComparison
+from facesieve.research.evaluation.results import Evaluation
 
 COLOURS = {"learned": "#d1490f", "all": "#444444", "grid": "#1f6fb2", "random": "#8a8f98"}
 _LINES = {"learned": "o-", "all": ":", "grid": "s--", "random": "^-."}

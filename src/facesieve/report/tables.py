@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from facesieve.evaluation.methods import MethodComparison
+    from facesieve.research.evaluation.methods import MethodComparison
 
 METHOD_NAMES = {
     "learned": "Learned",

@@ -7,7 +7,7 @@ import numpy as np
 from facesieve.arrays import Bytes
 from facesieve.crops import Crop, pixels_of
 from facesieve.errors import NoFaceError
-from facesieve.model.model import Judgement, Model
+from facesieve.model import Judgement, Model
 from facesieve.serve.forms import Form
 from facesieve.serve.replies import Reply, RequestError
 from facesieve.serve.service import (

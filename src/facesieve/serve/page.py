@@ -8,7 +8,7 @@ import PIL.Image
 from facesieve.arrays import Bytes
 from facesieve.crops import Crop, CroppedPhoto
 from facesieve.faces.pose import in_photo
-from facesieve.model.model import Judgement, Model
+from facesieve.model import Judgement, Model
 from facesieve.names import name_key
 from facesieve.photos.photo import Photo
 from facesieve.serve.deepstack import corners

@@ -6,20 +6,20 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from facesieve import enrolment
 from facesieve.arrays import Bytes
 from facesieve.crops import Crop, CroppedPhoto, Cropper, pixels_of
 from facesieve.errors import FacesieveError, NoFaceError
-from facesieve.model import storage
-from facesieve.model.live import LiveModel
-from facesieve.model.model import Judgement, Model
+from facesieve.model import Judgement, Model
 from facesieve.names import name_key
 from facesieve.photos.decode import read_image
 from facesieve.photos.photo import Photo
 from facesieve.photos.sources import one_photo
 from facesieve.recognizer import Recognizer
-from facesieve.screening import common_proportion
 from facesieve.serve.replies import RequestError
+from facesieve.store import storage
+from facesieve.store.live import LiveModel
+from facesieve.tasks import enrolment
+from facesieve.tasks.screening import common_proportion
 from facesieve.training.train import untrained
 
 STRANGER = "unknown"  # the name by which DeepStack's clients know one

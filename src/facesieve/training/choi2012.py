@@ -3,10 +3,10 @@
 import numpy as np
 
 from facesieve.arrays import Floats, Ints
+from facesieve.embedders.local import Encoder
+from facesieve.embedders.samplers import Pixels
 from facesieve.faces.align import Frame
 from facesieve.faces.framing import Framing
-from facesieve.model.encoder import Encoder
-from facesieve.model.samplers import Pixels
 from facesieve.selection.discriminant import grouped_mask, weighted_order
 from facesieve.subspace import DCV
 from facesieve.training.papers import PaperRecipe, PaperStudy

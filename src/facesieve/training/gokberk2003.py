@@ -6,19 +6,19 @@ from functools import cached_property, partial
 import numpy as np
 
 from facesieve.arrays import Floats, Ints
+from facesieve.embedders.local import Encoder
+from facesieve.embedders.samplers import PlainJets
 from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame, similarity, transform
 from facesieve.faces.framing import WINDOW, Framing
 from facesieve.features.gabor import GaborBank
 from facesieve.features.graph import FIDUCIALS, lattice
-from facesieve.model import priors
-from facesieve.model.encoder import Encoder
-from facesieve.model.model import Model, Settings
-from facesieve.model.samplers import PlainJets
+from facesieve.model import Model, Settings
 from facesieve.photos.photo import Photo
 from facesieve.selection import wrappers
 from facesieve.selection.genetic import Evolution, spaced_sites
 from facesieve.selection.jet_search import evolve_jet_locations
+from facesieve.store import priors
 from facesieve.training.papers import PaperRecipe, PaperStudy
 from facesieve.training.recipe import LabelledCrops
 

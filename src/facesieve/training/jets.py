@@ -3,10 +3,10 @@
 import math
 
 from facesieve.arrays import Ints
+from facesieve.embedders.samplers import Jets
 from facesieve.features.augment import Augmentation
 from facesieve.features.gabor import GaborBank
-from facesieve.model.samplers import Jets
-from facesieve.model.scorer import Doubts
+from facesieve.matching.matcher import Doubts
 from facesieve.training.sieve import SieveRecipe
 
 _BANK = GaborBank(n_frequencies=4, size=15, sigma=1.25 * math.pi)

@@ -8,7 +8,7 @@ import numpy as np
 
 from facesieve.arrays import Floats, Ints
 from facesieve.features.scatter import class_means, principal_axes
-from facesieve.model.weights import compact
+from facesieve.features.weights import compact
 
 
 def within_person(values: Floats, labels: Ints) -> Floats:

@@ -14,12 +14,12 @@ from typing import ClassVar
 import numpy as np
 
 from facesieve.arrays import Floats, Ints
+from facesieve.embedders.local import Encoder, View
 from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame, similarity
 from facesieve.faces.framing import Framing
-from facesieve.model.encoder import Encoder, View
-from facesieve.model.gallery import Gallery
-from facesieve.model.model import Experience, Model, Settings
+from facesieve.matching.gallery import Gallery
+from facesieve.model import Experience, Model, Settings
 from facesieve.photos.photo import Photo
 from facesieve.training.jets import JetsRecipe
 from facesieve.training.recipe import LabelledCrops, Recipe, Study

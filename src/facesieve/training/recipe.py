@@ -12,7 +12,7 @@ from facesieve.arrays import Array, Bytes, Floats, Ints
 from facesieve.crops import CroppedPhoto, pixels_of
 from facesieve.errors import FacesieveError
 from facesieve.faces.framing import Framing
-from facesieve.model.model import Model, Settings
+from facesieve.model import Model, Settings
 from facesieve.photos.photo import Photo
 
 

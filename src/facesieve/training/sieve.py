@@ -14,27 +14,27 @@ from typing import ClassVar
 import numpy as np
 
 from facesieve.arrays import Floats, Ints
+from facesieve.embedders.conditions import condition_directions, condition_shifts
+from facesieve.embedders.local import Encoder
+from facesieve.embedders.occlusion import Covers, zones_of
+from facesieve.embedders.samplers import Sampler
 from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame
 from facesieve.faces.framing import Framing
 from facesieve.features.augment import Augmentation
 from facesieve.features.gabor import unit
 from facesieve.features.graph import lattice
-from facesieve.model import priors
-from facesieve.model.codec import Codec
-from facesieve.model.conditions import condition_directions, condition_shifts
-from facesieve.model.covers import Covers, zones_of
-from facesieve.model.encoder import Encoder
-from facesieve.model.gallery import Gallery
-from facesieve.model.model import Experience, Model, Settings
-from facesieve.model.samplers import Sampler
-from facesieve.model.scorer import Calibration, Doubts, landmark_widening
+from facesieve.matching.codec import Codec
+from facesieve.matching.gallery import Gallery
+from facesieve.matching.matcher import Calibration, Doubts, landmark_widening
+from facesieve.model import Experience, Model, Settings
 from facesieve.photos.photo import Photo
-from facesieve.training.lessons import Lessons
+from facesieve.store import priors
 from facesieve.training.mean_face import mean_face_of
 from facesieve.training.metric import nuisance_axes, nuisance_factor
 from facesieve.training.recipe import LabelledCrops, Recipe, Study
 from facesieve.training.spread import at_length, measured_spread
+from facesieve.training.training_set import Lessons
 
 FRAME = Frame((80, 70), eye_row=0.35, eye_gap=0.48)
 CANDIDATES = lattice(FRAME.shape, 18, 16, margin=3)

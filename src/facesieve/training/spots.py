@@ -1,9 +1,9 @@
 """The recipe for microcontrollers: a few small patches, in templates of 64 bytes."""
 
 from facesieve.arrays import Ints
+from facesieve.embedders.samplers import Spots
 from facesieve.features.augment import Augmentation
-from facesieve.model.samplers import Spots
-from facesieve.model.scorer import Doubts
+from facesieve.matching.matcher import Doubts
 from facesieve.training.sieve import SieveRecipe
 
 

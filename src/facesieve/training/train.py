@@ -9,10 +9,10 @@ import numpy as np
 
 from facesieve.errors import FacesieveError
 from facesieve.faces.framing import Framing, check_alignment
-from facesieve.model import storage
-from facesieve.model.model import Model, Settings
+from facesieve.model import Model, Settings
 from facesieve.photos.sources import PathLike
 from facesieve.progress import busy
+from facesieve.store import storage
 from facesieve.training.recipe import LabelledCrops, Recipe
 
 # Each is the class in the module of its name, imported on use: the papers' need scikit-learn.

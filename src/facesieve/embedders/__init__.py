@@ -1,0 +1,1 @@
+"""From a crop to a unit vector. Nothing here knows of people."""

@@ -1,0 +1,124 @@
+"""The faces in each frame of a video, for a small part of the cost of searching every frame.
+
+A face that is already known is followed by the mesh alone, and not even by that while it is still.
+New faces are searched for a few times a second, and only where the picture has changed.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from facesieve.arrays import Bytes, Floats
+from facesieve.crops import Box
+from facesieve.faces.detect import Detection, find_faces, measure
+from facesieve.faces.motion import Thumbnail
+
+_SEARCH_EVERY = 0.35  # seconds, while the picture changes
+_SEARCH_ALL_EVERY = 10.0  # seconds, in case a search missed a face that has since kept still
+_FINDABLE = 80  # pixels; the search finds faces from about 60 up
+
+_STILL_A_FACE = 5.0  # the mesh's logit; clear faces score 12 to 35
+_CENTRED = 0.06  # of a face's size: a pass that moves it less was centred well enough
+_MAX_PASSES = 3
+_SAME_PLACE = 0.4  # of a face's size, between the centres of two finds of one face
+
+
+class Sighting(NamedTuple):
+    face: Detection
+    logit: float  # how sure the mesh is that it sees a face
+
+
+@dataclass(frozen=True, eq=False)
+class _Track:
+    seen: Sighting
+    velocity: Floats  # pixels a second
+    time: float
+    thumbnail: Thumbnail  # of the frame in which the face was last measured
+
+    @property
+    def face(self) -> Detection:
+        return self.seen.face
+
+
+class Follower:
+    """Finds the faces in one frame after another. All frames must have the same size.
+
+    Parameters
+    ----------
+    min_face : int
+        Faces that are fewer pixels high are left out.
+    """
+
+    def __init__(self, min_face: int = 0) -> None:
+        self._min_face = min_face
+        self._tracks: list[_Track] = []
+        self._searched: Thumbnail | None = None
+        self._next_search = self._next_full_search = -math.inf
+
+    def faces(self, time: float, frame: Bytes, grey: Bytes) -> list[Sighting]:
+        """The faces in a frame, which is also given in grey. `time` is in seconds."""
+        thumbnail = Thumbnail(grey)
+        earlier, self._tracks = self._tracks, []
+        for track in earlier:
+            if not thumbnail.differs_in(track.face.box, track.thumbnail):
+                self._keep(_Track(track.seen, np.zeros(2), time, track.thumbnail))
+                continue
+            elapsed = time - track.time
+            if seen := _measured(frame, _moved(track.face, track.velocity * elapsed)):
+                velocity = (seen.face.centre - track.face.centre) / elapsed
+                self._keep(_Track(seen, velocity, time, thumbnail))
+        for area in self._areas_to_search(time, thumbnail, grey):
+            for guess in self._search(frame, area):
+                if self._is_new(guess) and (seen := _measured(frame, guess)):
+                    self._keep(_Track(seen, np.zeros(2), time, thumbnail))
+        return [track.seen for track in self._tracks]
+
+    def _areas_to_search(self, time: float, thumbnail: Thumbnail, grey: Bytes) -> list[Box]:
+        if time < self._next_search:
+            return []
+        if self._searched is None or time >= self._next_full_search:
+            self._next_full_search = time + _SEARCH_ALL_EVERY
+            areas = [(0, 0, grey.shape[1], grey.shape[0])]
+        else:
+            followed = [track.face.box for track in self._tracks]
+            areas = thumbnail.changed_areas(self._searched, ignored=followed)
+        if areas:
+            self._searched, self._next_search = thumbnail, time + _SEARCH_EVERY
+        return areas
+
+    def _search(self, frame: Bytes, area: Box) -> list[Detection]:
+        """Roughly where the faces in an area lie. It is shrunk if small ones are unwanted."""
+        x, y, width, height = area
+        shrinkage = max(1, self._min_face / _FINDABLE)
+        size = math.ceil(width / shrinkage), math.ceil(height / shrinkage)
+        part = np.asarray(cv2.resize(frame[y : y + height, x : x + width], size), np.uint8)
+        return [_moved(face, np.array([x, y]), shrinkage) for face in find_faces(part)]
+
+    def _keep(self, track: _Track) -> None:
+        if track.face.size >= self._min_face and self._is_new(track.face):
+            self._tracks.append(track)
+
+    def _is_new(self, face: Detection) -> bool:
+        return all(separation(face, track.face) > _SAME_PLACE for track in self._tracks)
+
+
+def separation(one: Detection, other: Detection) -> float:
+    """The distance between two faces' centres, as a share of their mean size."""
+    return 2 * math.dist(one.centre, other.centre) / (one.size + other.size)
+
+
+def _moved(face: Detection, shift: Floats, scale: float = 1) -> Detection:
+    return Detection(scale * face.points + shift, scale * face.centre + shift, scale * face.size)
+
+
+def _measured(frame: Bytes, guess: Detection) -> Sighting | None:
+    """The face near a guess, if there is one."""
+    for _ in range(_MAX_PASSES):
+        face, logit = measure(frame, guess)
+        if separation(face, guess) < _CENTRED:
+            break
+        guess = face
+    return Sighting(face, logit) if logit > _STILL_A_FACE else None

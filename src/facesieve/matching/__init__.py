@@ -1,0 +1,1 @@
+"""From vectors and a gallery to matches. Only here does a score meet a threshold."""

@@ -1,1 +1,0 @@
-"""A trained model as plain arrays: everything that recognition needs, and its file."""

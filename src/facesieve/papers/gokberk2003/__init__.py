@@ -1,5 +1,0 @@
-"""Gökberk, İrfanoğlu, Akarun and Alpaydın 2003, "Optimal Gabor kernel location selection"."""
-
-from facesieve.papers.gokberk2003.experiments import reproduce
-
-__all__ = ["reproduce"]

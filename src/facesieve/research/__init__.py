@@ -1,0 +1,1 @@
+"""Measuring recognition: on your own people, and as the two papers did."""

@@ -1,0 +1,1 @@
+"""Splits, the trials of each, and their pooled figures."""

@@ -1,0 +1,132 @@
+"""Running an evaluation: read the photos once, then fit and test every split."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from facesieve.crops import Cropper
+from facesieve.errors import FacesieveError
+from facesieve.matching.matcher import check_rate
+from facesieve.model import Settings
+from facesieve.parallel import run_jobs
+from facesieve.photos import sources
+from facesieve.recognizer import Recognizer
+from facesieve.research.evaluation.methods import Methods, check_methods
+from facesieve.research.evaluation.results import Evaluation
+from facesieve.research.evaluation.splits import check_roles, random_splits, split_by_role
+from facesieve.research.evaluation.trials import METHODS, Fold, assess, compare
+from facesieve.tasks.screening import common_proportion, usable
+from facesieve.training.recipe import Recipe
+from facesieve.training.train import recipe_for
+
+_DEFAULT_SPLITS = 5
+_RANDOM_DRAWS = 5  # at least, over all splits
+_SWEEP = (0.05, 0.1, 0.15, 0.25, 0.5, 0.75, 1.5)  # times the recipe's own budget
+
+
+def evaluate(
+    photos: sources.Photos,
+    names: sources.Names | None = None,
+    *,
+    splits: int | None = None,
+    hold_out_people: bool = False,
+    budgets: Sequence[int] = (),
+    sweep: bool = False,
+    methods: Methods | None = None,
+    recipe: str = "jets",
+    budget: int | None = None,
+    align: str = "detect",
+    prior: sources.PathLike | Recognizer | None = "default",
+    seed: int = 0,
+    false_match_rate: float = 0.01,
+    sampling: str | None = None,
+    search: str | None = None,
+) -> Evaluation:
+    """Measure how well a recipe works on some people, and whether selection helped.
+
+    Parameters
+    ----------
+    photos : path or sequence of photos
+        A folder with a subfolder a person, a list file, or photos that go with `names`.
+        A list's `role` column fixes the split.
+    names : sequence, optional
+        One name for each photo.
+    splits : int, default 5
+        How many random splits to make, if there are no roles.
+    hold_out_people : bool, default False
+        Whether to learn from half the people, and enrol and test only the others.
+    budgets : sequence of int
+        Further budgets to compare at.
+    sweep : bool, default False
+        Whether to compare over a range around the recipe's own budget.
+    methods : mapping of str to estimator, optional
+        Your own scikit-learn selectors or transformers. Each is fitted to the flattened training
+        crops of every split, and its nearest enrolled crop names each probe.
+    recipe, budget, align, prior, seed, false_match_rate, sampling, search
+        As for `Recognizer.train`.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> from sklearn.decomposition import PCA
+    >>> mine = {"PCA": PCA(10)}
+    >>> result = evaluate(orl.images[:60], orl.target[:60], splits=2, methods=mine)
+    >>> result.summary()["probes"]
+    50
+    >>> result.methods.rounds("PCA").shape
+    (2,)
+    """
+    check_rate(false_match_rate)
+    settings = Settings.of(recipe, budget, seed, sampling=sampling, search=search)
+    chosen = recipe_for(settings, align, prior.model if isinstance(prior, Recognizer) else prior)
+    own_methods = check_methods(methods, taken=METHODS)
+    compared = _budgets(chosen, budgets, sweep)
+    everyone = sources.labelled(photos, names)
+    has_roles = any(photo.role for photo in everyone)
+    if has_roles and (splits is not None or hold_out_people):
+        raise FacesieveError(
+            "The list's role column already fixes the split: drop it, or the split options."
+        )
+    if has_roles:
+        check_roles(everyone)
+    if splits is not None and splits < 1:
+        raise FacesieveError(f"{splits} splits are too few: ask for at least 1.")
+
+    framing = chosen.framing(sources.to_learn_from(everyone))
+    cropped = Cropper(framing).read_all(everyone)
+    clear = usable(cropped)
+    common_proportion(clear)
+    chosen.check_people(len({each.photo.person for each in clear}))
+    if has_roles:
+        made = [split_by_role(cropped)]
+    else:
+        count = splits or _DEFAULT_SPLITS
+        made = random_splits(cropped, count, hold_out_people, chosen.min_people, seed)
+
+    draws = -(-_RANDOM_DRAWS // len(made))
+    jobs: list[Callable[[], Any]] = []
+    for number, split in enumerate(made):
+        fold = Fold.of(split, framing)
+        jobs.append(partial(assess, fold, chosen, false_match_rate))
+        jobs.append(partial(compare, fold, chosen, compared, own_methods, draws, number))
+    done = list(run_jobs(_on_one_thread, jobs, "Evaluating", prefer="processes"))
+    return Evaluation(settings, int(chosen.budget), done[::2], done[1::2], cropped)
+
+
+def _budgets(recipe: Recipe, asked: Sequence[int], sweep: bool) -> list[int]:
+    for budget in asked:
+        recipe.check_budget(budget)
+    swept = [round(recipe.budget * share) for share in _SWEEP if sweep]
+    in_range = [budget for budget in swept if 1 <= budget <= recipe.max_budget]
+    return sorted({int(budget) for budget in (recipe.budget, *asked, *in_range)})
+
+
+def _on_one_thread(job: Callable[[], Any]) -> Any:
+    """BLAS rounds differently on more threads, and results must not depend on the worker."""
+    with threadpool_limits(1, "blas"):
+        return job()

@@ -1,0 +1,1 @@
+"""Each paper's protocols, with its published figures beside ours."""

@@ -1,0 +1,1 @@
+"""The experiments of Choi 2012."""

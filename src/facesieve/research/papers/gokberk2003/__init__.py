@@ -1,0 +1,1 @@
+"""The experiments of Gökberk 2003."""

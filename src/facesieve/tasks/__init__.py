@@ -1,0 +1,1 @@
+"""What users do with faces: enrol, group and watch."""
