@@ -13,7 +13,7 @@ from synthetic import face, save
 
 from facesieve.errors import FacesieveError, PhotoError
 from facesieve.photos.decode import read_image, to_grey
-from facesieve.photos.metadata import webp_pixels
+from facesieve.photos.metadata import declared_pixels
 from facesieve.photos.sources import gather, labelled, one_photo
 
 GREY = face(0, 0)
@@ -210,7 +210,7 @@ def test_a_bad_tiff_tag_loses_no_page(bad_tag):
 
 @pytest.mark.parametrize("options", [{}, {"lossless": True}, {"exif": exif((274, 3, 1, b"\x01"))}])
 def test_a_webp_header_gives_its_size(options):
-    assert webp_pixels(encoded(RGB, "WEBP", **options)) == GREY.size
+    assert declared_pixels(encoded(RGB, "WEBP", **options)) == GREY.size
 
 
 @pytest.mark.parametrize(
@@ -277,3 +277,80 @@ read_image({(HEIC / "orientation-1.heic").read_bytes()})
 assert state() == before
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_spatial_photo_is_its_primary_picture():
+    content = bytearray((HEIC / "two-pictures.heic").read_bytes())
+    groups = struct.pack(">I4sI4s5I", 36, b"grpl", 28, b"ster", 0, 3, 2, 1, 2)
+    meta, locations, primary = (content.index(name) for name in (b"meta", b"iloc", b"pitm"))
+    content[primary + 9] = 2
+    for place in (meta - 4, locations + 16, locations + 34):  # the box's size, and both offsets
+        (value,) = struct.unpack_from(">I", content, place)
+        struct.pack_into(">I", content, place, value + len(groups))
+    end_of_meta = content.index(b"mdat") - 4
+    content[end_of_meta:end_of_meta] = groups
+    pixels = to_grey(read_image(one_photo(content).source))
+    assert np.abs(pixels.astype(int) - face(1, 0)).mean() < 4
+
+
+def dng(orientation=1):
+    """The face as a sensor's values, behind a black thumbnail of 8 by 8 pixels."""
+
+    def directory(tags):
+        entries = (
+            struct.pack("<HHI4s", tag, 1, 4, value)
+            if isinstance(value, bytes)
+            else struct.pack("<HHII", tag, 4, 1, value)
+            for tag, value in sorted(tags.items())
+        )
+        return (struct.pack("<H", len(tags)) + b"".join(entries)).ljust(200, b"\0")
+
+    light = ((GREY / 255) ** 2.2 * 65535).astype("<u2").tobytes()
+    height, width = GREY.shape
+    thumbnail = {254: 1, 256: 8, 257: 8, 258: 8, 259: 1, 262: 1, 273: 408, 279: 64}
+    sensor = {254: 0, 256: width, 257: height, 258: 16, 259: 1, 262: 32803, 273: 472}
+    first = directory(thumbnail | {274: orientation, 330: 208, 50706: b"\1\4\0\0"})
+    second = directory(sensor | {277: 1, 279: len(light), 33422: b"\0\1\1\2"})
+    return b"II*\0\x08\0\0\0" + first + second + bytes(64) + light
+
+
+@pytest.mark.parametrize(("orientation", "n_turns"), [(1, 0), (8, 1)])
+def test_a_raw_file_is_read_at_full_size_and_upright(orientation, n_turns):
+    pixels = np.rot90(to_grey(read_image(one_photo(dng(orientation)).source)), -n_turns)
+    assert pixels.shape == GREY.shape
+    assert np.corrcoef(pixels.ravel(), GREY.ravel())[0, 1] > 0.9
+    with pytest.raises(PhotoError, match="damaged"):
+        read_image(dng()[:2000])
+
+
+@pytest.mark.parametrize(
+    ("suffix", "content", "cause"),
+    [
+        ("dng", dng(), "'raw' extra"),
+        ("CR3", b"\0\0\0\x18ftypcrx \0\0\0\1crx isom", "'raw' extra"),
+        ("raf", b"FUJIFILMCCD-RAW 0201", "'raw' extra"),
+        ("jxl", b"\xff\x0a\xfa\x7f", "JPEG XL"),
+        ("jxl", b"\0\0\0\x0cJXL \r\n\x87\n", "JPEG XL"),
+        ("psd", b"8BPS\0\1", "Photoshop"),
+    ],
+    ids=lambda value: str(value)[:11],
+)
+def test_a_picture_that_cannot_be_read_is_counted_and_says_why(
+    suffix, content, cause, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(sys.modules, "rawpy", None)
+    (tmp_path / f"a.{suffix}").write_bytes(content)
+    (tmp_path / "b").write_bytes(content)
+    (tmp_path / f"empty.{suffix}").touch()
+    named, unnamed, _ = gather(tmp_path)
+    for photo in (named, unnamed):
+        with pytest.raises(PhotoError, match=cause):
+            read_image(photo.source)
+
+
+@pytest.mark.parametrize("mode", ["L", "P", "RGB", "RGBA"])
+def test_a_large_image_is_converted_whole(mode):
+    noise = np.random.default_rng(0).integers(0, 256, (1001, 700, 3), np.uint8)
+    image = Image.fromarray(noise).convert(mode)
+    expected = image if mode == "L" else image.convert("RGB")
+    np.testing.assert_array_equal(one_photo(image).source, expected)

@@ -2,6 +2,7 @@
 
 import bz2
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,9 +14,18 @@ from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
 
 from facesieve.arrays import Bytes
 from facesieve.errors import FacesieveError, PhotoError
-from facesieve.photos.metadata import JPEG, PNG, can_split, split_metadata, upright, webp_pixels
+from facesieve.photos.metadata import (
+    JPEG,
+    PNG,
+    can_split,
+    declared_pixels,
+    is_stereo,
+    split_metadata,
+    upright,
+)
 from facesieve.photos.photo import File, Page, Source
 from facesieve.photos.pixels import from_array, from_pillow
+from facesieve.photos.raw import RawImage, is_raw
 
 MAX_MEGAPIXELS = 150
 MAX_ANIMATION_FRAMES = 50  # each is decoded from the start of its file
@@ -23,6 +33,14 @@ MAX_ANIMATION_FRAMES = 50  # each is decoded from the start of its file
 _FORMATS = ("PPM", "JPEG", "PNG", "BMP", "GIF", "AVIF", "TIFF", "WEBP")
 _TOO_LARGE = f"larger than the limit of {MAX_MEGAPIXELS} megapixels"
 _NO_IMAGE = "not a JPEG, PNG, PGM, PPM, TIFF, BMP, WebP, GIF, AVIF or HEIC image"
+_UNREAD_FORMATS = {
+    "JPEG XL": rb"\xff\x0a|\0\0\0\x0cJXL ",
+    "JPEG 2000": rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  ",
+    "JPEG XR": rb"II\xbc",
+    "Photoshop": rb"8BPS",
+    "GIMP": rb"gimp xcf",
+    "OpenEXR": rb"v/1\x01",
+}
 _PREVIEW_OR_MASK = 0b101  # bits of a TIFF page's NewSubfileType
 _DECODER_BYTES_A_PIXEL = 16  # more than any decoder's working memory
 
@@ -72,18 +90,37 @@ def page_numbers(file: File) -> list[int]:
         if isinstance(file, Path) and (file.suffix == ".bz2" or not file.is_file()):
             return []  # too slow to open twice, or a pipe, which can be read only once
         with _stream(file) as stream:
-            if not _header(stream).startswith(JPEG):  # whose further pictures are only previews
+            # The further pictures of these are only previews.
+            if not (_header(stream).startswith(JPEG) or is_raw(stream)):
                 numbers = _pages_in(stream)
     return [] if numbers == [0] else numbers
 
 
 def has_image_header(path: Path) -> bool:
-    """Whether the file starts as a photo does."""
+    """Whether the file starts as a photo does, even one that cannot be read."""
     try:
         with _plain_errors(path), _stream(path) as stream:
-            return _header(stream).startswith((JPEG, PNG)) or bool(_open(stream))
+            header = _header(stream)
+            is_known = header.startswith((JPEG, PNG)) or _unread_format(header) or is_raw(stream)
+            return bool(is_known or _open(stream))
     except PhotoError as error:
         return str(error) == _TOO_LARGE
+
+
+def format_and_pixels(file: File) -> tuple[str, int]:
+    """The format, as Pillow names it, and the first picture's size. Nothing is decoded."""
+    with _plain_errors(file), _stream(file) as stream:
+        header = _header(stream)
+        if n_pixels := declared_pixels(header):
+            return "PNG" if header.startswith(PNG) else "WEBP", n_pixels
+        try:
+            return _measure(stream)
+        except Exception:  # as `read_image` would, try again without the metadata
+            if not can_split(header):
+                raise
+        stream.seek(0)
+        bare, _ = split_metadata(stream.read())
+        return _measure(io.BytesIO(bare))
 
 
 def to_grey(image: Bytes) -> Bytes:
@@ -108,6 +145,14 @@ def _decode(stream: IO[bytes], page: int | None, exif: bytes = b"") -> Bytes:
     return from_pillow(upright(image))
 
 
+def _measure(stream: IO[bytes]) -> tuple[str, int]:
+    image = _open(stream)
+    if image.format == "TIFF":  # whose first page may be a preview
+        stream.seek(0)
+        image.seek(min(_pages_in(stream), default=0))
+    return str(image.format), image.width * image.height
+
+
 def _check_memory(n_pixels: int) -> None:
     """Decoders call a want of memory "broken data". If that was the cause, raise MemoryError."""
     np.empty(n_pixels * _DECODER_BYTES_A_PIXEL, np.uint8)
@@ -115,20 +160,31 @@ def _check_memory(n_pixels: int) -> None:
 
 def _open(stream: IO[bytes]) -> Image.Image:
     """The image, with only its header read."""
+    header = _header(stream)
+    if declared_pixels(header) > MAX_MEGAPIXELS * 1e6:
+        raise PhotoError(_TOO_LARGE)
+    if kind := _unread_format(header):
+        raise PhotoError(f"in the {kind} format, which facesieve does not read; export a JPEG")
+    if is_raw(stream):
+        return RawImage(stream)
     try:
         return Image.open(stream, formats=_FORMATS)
     except UnidentifiedImageError:
-        import pi_heif  # used directly, since registering it would change Pillow for everyone
-
         if _header(stream)[4:8] != b"ftyp":
             raise
+        import pi_heif  # used directly, since registering it would change Pillow for everyone
+
         with suppress(SyntaxError):
             heif: Image.Image = pi_heif.HeifImageFile(stream)
             return heif
         raise
     except OSError:  # WebP's decoder takes its memory on opening
-        _check_memory(min(webp_pixels(_header(stream)), MAX_MEGAPIXELS * 10**6))
+        _check_memory(declared_pixels(header))
         raise
+
+
+def _unread_format(header: bytes) -> str | None:
+    return next((name for name, start in _UNREAD_FORMATS.items() if re.match(start, header)), None)
 
 
 def _pages_in(stream: IO[bytes]) -> list[int]:
@@ -140,6 +196,8 @@ def _pages_in(stream: IO[bytes]) -> list[int]:
         return numbers
     image = _open(stream)
     n_frames = getattr(image, "n_frames", 1)
+    if image.format == "HEIF" and n_frames > 1 and is_stereo(stream):
+        return []  # one scene, of which the primary picture is read
     n_taken = n_frames if image.format == "HEIF" else min(n_frames, MAX_ANIMATION_FRAMES)
     return [round(number) for number in np.linspace(0, n_frames - 1, n_taken)]
 

@@ -3,6 +3,7 @@
 import re
 import struct
 from contextlib import suppress
+from typing import IO
 
 from PIL import ExifTags, Image
 
@@ -26,6 +27,8 @@ _JPEG_SEGMENT = re.compile(rb"\xff+([^\xda\xff])(..)", re.DOTALL)  # any but the
 _JPEG_METADATA = {*range(0xE1, 0xEE), 0xEF, 0xFE}
 # Where AVIF and HEIC declare an item as EXIF or XMP. They keep their orientation elsewhere.
 _METADATA_ITEM = re.compile(rb"(infe\x02.{7}|infe\x03.{9})(?:Exif|mime)", re.DOTALL)
+# The box in which HEIC groups two pictures as the left and the right eye's.
+_STEREO_PAIR = re.compile(rb"\0\0\0\x1cster\0{4}.{4}\0\0\0\x02", re.DOTALL)
 
 
 def upright(image: Image.Image) -> Image.Image:
@@ -50,9 +53,20 @@ def split_metadata(content: bytes) -> tuple[bytes, bytes]:
     return _split_png(content) if content.startswith(PNG) else _split_jpeg(content)
 
 
-def webp_pixels(header: bytes) -> int:
-    """The size that a WebP file's first 30 bytes give. Any other file gives 0."""
+def is_stereo(heic: IO[bytes]) -> bool:
+    """Whether a HEIC file holds a scene once for each eye, as Apple's spatial photos do."""
+    heic.seek(0)
+    return bool(_STEREO_PAIR.search(heic.read()))
+
+
+def declared_pixels(header: bytes) -> int:
+    """The size that a PNG or WebP file's first 30 bytes give. Any other file gives 0.
+
+    Merely opening one of these, Pillow may take memory for all its pixels.
+    """
     match header[8:16]:
+        case b"\0\0\0\x0dIHDR":
+            return int.from_bytes(header[16:20]) * int.from_bytes(header[20:24])
         case b"WEBPVP8 ":
             sides, n_bits, step, least = header[26:30], 14, 16, 0
         case b"WEBPVP8L":

@@ -9,6 +9,7 @@ from facesieve.errors import FacesieveError
 
 _WHITES = (1, 255, 4095, 65535)
 _OVERSHOOT = 0.25  # how far past black and white a sharpening or resizing filter may go
+_BAND_PIXELS = 1 << 18  # converted at a time, so that the working copies stay in the cache
 
 
 def from_pillow(image: Image.Image) -> Bytes:
@@ -17,9 +18,16 @@ def from_pillow(image: Image.Image) -> Bytes:
         values = np.asarray(image)
         hidden = values == image.info.get("transparency", np.nan)
         return np.where(hidden, np.uint8(255), from_array(values))
-    if image.mode not in ("L", "RGB") or image.has_transparency_data:
-        image = image.convert("RGBA")
-    return from_array(np.asarray(image))
+    is_plain = image.mode in ("L", "RGB") and not image.has_transparency_data
+    width, height = image.size
+    channels = () if is_plain and image.mode == "L" else (3,)
+    pixels = np.empty((height, width, *channels), np.uint8)
+    n_rows = max(_BAND_PIXELS // max(width, 1), 1)
+    for top in range(0, height, n_rows):
+        band = image.crop((0, top, width, min(top + n_rows, height)))
+        values = np.asarray(band if is_plain else band.convert("RGBA"))
+        pixels[top : top + n_rows] = from_array(values)
+    return from_array(pixels)  # which refuses an empty image
 
 
 def from_array(values: Array) -> Bytes:
