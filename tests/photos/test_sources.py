@@ -1,4 +1,7 @@
+import errno
+import os
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -8,8 +11,9 @@ from synthetic import face, faces, save
 
 from facesieve import FacesieveError, datasets
 from facesieve.names import name_key
+from facesieve.photos.folders import folder_name
 from facesieve.photos.layouts import LAYOUTS
-from facesieve.photos.sources import labelled
+from facesieve.photos.sources import gather, labelled
 
 IMAGE = face(0, 0)
 
@@ -58,6 +62,42 @@ def test_a_folder_as_people_keep_it(tmp_path):
         ("é/1.png", "é"),
         (f"{decomposed}/2.png", "é"),
     ]
+
+
+@pytest.mark.parametrize(
+    "clutter",
+    [
+        *("#recycle", "#snapshot", "@eaDir", "@Recycle", "@Recently-Snapshot", "~snapshot"),
+        *("$RECYCLE.BIN", "$Recycle.Bin", "System Volume Information", "lost+found", ".Trash-1000"),
+    ],
+)
+def test_bins_and_snapshots_are_nobodys(clutter, tmp_path, caplog):
+    make(tmp_path, f"{clutter}/a/deleted.png", f"a/{clutter}/deleted.png", "a/1.png", "#1/2.png")
+    assert found(tmp_path, tmp_path) == [("#1/2.png", "#1"), ("a/1.png", "a")]
+    assert not caplog.text
+    assert len(gather(tmp_path / clutter)) == 1  # unless it is asked for
+
+
+def test_what_cannot_be_opened_is_reported_and_the_rest_is_read(tmp_path, monkeypatch, caplog):
+    def scandir(path, original=os.scandir):
+        if Path(path).name == "locked":  # permissions would not stop root
+            raise PermissionError(errno.EACCES, "Permission denied", path)
+        return original(path)
+
+    make(tmp_path, "a/1.png", "locked/1.png")
+    (tmp_path / "a/moved.png").symlink_to(tmp_path / "nowhere.png")
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert [photo.source for photo in gather(tmp_path)] == [tmp_path / "a/1.png"]
+    assert "locked, which cannot be read: Permission denied" in caplog.text
+    assert "moved.png, which cannot be read" in caplog.text
+    with pytest.raises(FacesieveError, match=r"Cannot list .*locked"):
+        gather(tmp_path / "locked")
+
+
+def test_any_name_has_a_folder_that_is_read_as_it(tmp_path):
+    people = ["Bill Jr.", "Bill Jr", "a/b", "a:b", "..", "#recycle", "nul", "5%", "a%2Fb", "名"]
+    make(tmp_path, *(f"{folder_name(person)}/1.png" for person in people))
+    assert sorted(photo.person for photo in labelled(tmp_path)) == sorted(people)
 
 
 def test_subfolders_name_the_people_even_for_a_data_sets_files(tmp_path):

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import stat
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
@@ -11,16 +12,31 @@ from pathlib import Path
 
 from facesieve.errors import FacesieveError
 from facesieve.files import real_path
+from facesieve.photos import raw
 from facesieve.photos.decode import has_image_header
 from facesieve.photos.layouts import LAYOUTS, recognise_layout
 from facesieve.photos.photo import Photo, person_name
 from facesieve.photos.video import is_video
 
+# Those that cannot be read are here too, so that they are reported and counted.
 _PHOTO_SUFFIX = re.compile(
-    r"\.(jpe?g|jfif|png|(p[gpn]m|tiff?)(\.bz2)?|bmp|webp|gif|hei[cf]|avif)$", re.IGNORECASE
+    r"\.(jpe?g|jfif|png|(p[gpnb]m|tiff?)(\.bz2)?|bmp|webp|gif|hei[cf]|hif|avif"
+    rf"|jxl|jp2|j2k|jxr|psd|xcf|exr|tga|pcx|qoi|{raw.SUFFIX_PATTERN})$",
+    re.IGNORECASE,
 )
-# Hidden files, what archivers and file servers leave behind, and Yale B's non-samples.
-_CLUTTER = re.compile(r"^\.|^__MACOSX$|^@eaDir$|_Ambient\.\w+$|\.bad$")
+_CLUTTER_FILE = re.compile(r"^\.|_Ambient\.\w+$|\.bad$")  # hidden, or no sample of Yale B's
+# Bins, snapshots and thumbnails, as systems and file servers name them.
+_CLUTTER_FOLDER = re.compile(
+    r"\..*|__MACOSX|Network Trash Folder|Temporary Items"  # hidden, and Apple's
+    r"|\$RECYCLE\.BIN|RECYCLE[RD]|System Volume Information|FOUND\.\d{3}"  # Windows
+    r"|lost\+found|LOST\.DIR"  # Linux and Android
+    r"|[#@]recycle|[#@~]snapshots?|@eaDir|@sharesnap|@sharebin|@tmp|@SynoResource"  # file servers
+    r"|@Recently-Snapshot|@Transcode|@__thumb|@GMT-[\d.-]+|Network Recycle Bin( \d+)?",
+    re.IGNORECASE,
+)
+_ESCAPE = re.compile(r"%([0-7][0-9A-F])")
+_UNFIT = re.compile(rf'[\x00-\x1f\x7f/\\:*?"<>|]|(?={_ESCAPE.pattern})%')
+_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|COM\d|LPT\d)(\..*)?", re.IGNORECASE)  # of Windows
 _DISC = re.compile(r".*(dvd|cd)_?\d", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
@@ -81,23 +97,58 @@ def read_folder(folder: Path) -> list[Photo]:
     ]
 
 
+def folder_name(person: str) -> str:
+    """A subfolder's name that is read as this person's. What it cannot hold is written as in a URL.
+
+    Examples
+    --------
+    >>> folder_name("Zoë"), folder_name("Ann/Lee"), folder_name("#recycle")
+    ('Zoë', 'Ann%2FLee', '%23recycle')
+    """
+    name = _UNFIT.sub(lambda unfit: _escaped(unfit[0]), person)
+    if os.name == "nt" and name.endswith("."):  # which Windows would drop
+        name = name[:-1] + _escaped(".")
+    if _CLUTTER_FOLDER.fullmatch(name) or _DEVICE.fullmatch(name):
+        name = _escaped(name[0]) + name[1:]
+    return name
+
+
 def _walk(folder: Path) -> Iterator[Path]:
     """The files that are not clutter. Links are followed, but never round a loop."""
+
+    def report(error: OSError) -> None:
+        if Path(error.filename) == folder:
+            raise FacesieveError(f"Cannot list {folder}: {error.strerror}.")
+        log.warning("Left out %s, which cannot be read: %s.", error.filename, error.strerror)
+
     seen = set()
-    for parent, subfolders, names in os.walk(folder, followlinks=True, onerror=_refuse):
+    for parent, subfolders, names in os.walk(folder, followlinks=True, onerror=report):
         seen.add(real_path(Path(parent)))
         subfolders[:] = [
             name
             for name in subfolders
-            if not _CLUTTER.search(name) and real_path(Path(parent, name)) not in seen
+            if not _CLUTTER_FOLDER.fullmatch(name) and real_path(Path(parent, name)) not in seen
         ]
-        paths = [Path(parent, name) for name in names if not _CLUTTER.search(name)]
-        yield from filter(Path.is_file, paths)
+        for path in (Path(parent, name) for name in names if not _CLUTTER_FILE.search(name)):
+            try:
+                if stat.S_ISREG(path.stat().st_mode):
+                    yield path
+            except OSError as error:  # a broken link, or a folder that can be listed only
+                report(error)
 
 
 def _owner(path: Path, folder: Path) -> str:
     """The name of the file's top subfolder, or "" if it lies in none."""
-    return "" if path.parent == folder else person_name(path.relative_to(folder).parts[0])
+    return "" if path.parent == folder else _person_of(path.relative_to(folder).parts[0])
+
+
+def _person_of(subfolder: str) -> str:
+    """The name that `folder_name` was given."""
+    return person_name(_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), subfolder))
+
+
+def _escaped(char: str) -> str:
+    return f"%{ord(char):02X}"
 
 
 def _subfolders_are_no_people(pairs: set[tuple[str, str]], distinctive: bool) -> bool:
@@ -115,8 +166,9 @@ def _subfolders_are_no_people(pairs: set[tuple[str, str]], distinctive: bool) ->
 
 def _warn_of_people_without_photos(folder: Path, people: set[str]) -> None:
     for subfolder in sorted(folder.glob("[!.]*/")):
-        is_missed = person_name(subfolder.name) not in people
-        if is_missed and not _CLUTTER.search(subfolder.name) and any(subfolder.glob("[!.]*")):
+        is_clutter = _CLUTTER_FOLDER.fullmatch(subfolder.name)
+        is_missed = not is_clutter and _person_of(subfolder.name) not in people
+        if is_missed and any(subfolder.glob("[!.]*")):
             log.warning("%s is left with no usable photo.", subfolder.name)
 
 
@@ -124,7 +176,3 @@ def _natural(name: str) -> list[str | int]:
     """A sort key that puts 2 before 10."""
     parts = re.split(r"(\d+)", unicodedata.normalize("NFC", name))
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
-
-
-def _refuse(error: OSError) -> None:
-    raise FacesieveError(f"Cannot list {error.filename}: {error.strerror}.")
