@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import stat
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -66,7 +67,7 @@ def replacing(
             if target.exists():
                 _copy_access(target, draft)
             if durable:
-                os.fsync(file.fileno())
+                _sync(file.fileno())
         _rename(draft, target)
     except OSError as error:
         raise FacesieveError(
@@ -132,12 +133,26 @@ def _rename(draft: Path, target: Path) -> None:
     draft.replace(target)
 
 
+def _sync(descriptor: int) -> None:
+    """Wait for the disk. On macOS, `fsync` waits only until the disk's own cache has the data."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY):  # a network disk's
+                raise
+    os.fsync(descriptor)
+
+
 def _sync_folder(folder: Path) -> None:
     """Make a rename outlast a power cut. Windows and some network disks cannot be asked to."""
     try:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            _sync(descriptor)
         finally:
             os.close(descriptor)
     except OSError as error:

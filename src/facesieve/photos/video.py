@@ -146,7 +146,9 @@ class VideoWriter(AbstractContextManager["VideoWriter"]):
     def write(self, frame: Bytes) -> None:
         """Add one RGB frame."""
         if self._draft is None:
-            self._draft = self._closing.enter_context(replacing(self._path, suffix=".mp4"))
+            self._draft = self._closing.enter_context(
+                replacing(self._path, private=True, suffix=".mp4")
+            )
             codec = cv2.VideoWriter.fourcc(*"mp4v")
             height, width = frame.shape[:2]
             self._writer.open(_name(self._draft), codec, self._frame_rate, (width, height))

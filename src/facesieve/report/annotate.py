@@ -76,7 +76,10 @@ class AnnotatedVideo(AbstractContextManager["AnnotatedVideo"]):
 
 
 class Copies:
-    """A folder of annotated copies, in which no file is ever replaced, least of all an original."""
+    """A folder of annotated copies, in which no file is ever replaced, least of all an original.
+
+    Only their owner may read the copies, since any original may be that private.
+    """
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -87,7 +90,7 @@ class Copies:
         """Write a JPEG that is named after the original."""
         jpeg = io.BytesIO()  # writing to a file, Pillow can miss a last write that falls short
         annotated(pixels, results).save(jpeg, "JPEG", quality=90)
-        write_file(jpeg.getvalue(), self.unused(original, ".jpg"), durable=False)
+        write_file(jpeg.getvalue(), self.unused(original, ".jpg"), private=True, durable=False)
 
     def unused(self, original: str, suffix: str) -> Path:
         """The original's name with this suffix, and with -2, -3 and so on if that is taken."""
