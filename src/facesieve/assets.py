@@ -73,6 +73,12 @@ _PIP_DOWNLOAD = (
     "pip download --no-deps --only-binary :all: "
     "--python-version 3.12 --platform manylinux_2_28_x86_64"
 )
+# Overrules the settings, from the environment or pip's files, that govern what may be installed.
+_NOT_INSTALLING = {
+    "PIP_CONSTRAINT": os.devnull,
+    "PIP_REQUIREMENT": os.devnull,
+    "PIP_REQUIRE_VIRTUALENV": "0",
+}
 
 # Undoing the line-ending damage also eats a true CR before a true LF, at these offsets.
 _LOST_BYTES = {"s8/10.pgm": 7195, "s9/8.pgm": 5154}
@@ -148,8 +154,15 @@ def _from_wheel(member: Member) -> bytes:
 def _from_index(wheel: Wheel) -> bytes:
     print(f"Downloading {wheel.requirement}, once...", file=sys.stderr)
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-P", "-m", *_PIP_DOWNLOAD.split(), wheel.requirement]
-        pip = subprocess.run([*command, "--dest", folder], capture_output=True, check=False)
+        pinned = Path(folder, "requirements.txt")  # with a hash, for a pip that requires them
+        pinned.write_text(f"{wheel.requirement} --hash=sha256:{wheel.sha256}")
+        command = [sys.executable, "-P", "-m", *_PIP_DOWNLOAD.split(), "-r", str(pinned)]
+        pip = subprocess.run(
+            [*command, "--dest", folder],
+            env=os.environ | _NOT_INSTALLING,
+            capture_output=True,
+            check=False,
+        )
         for path in Path(folder).glob("*.whl"):
             return _checked(path.read_bytes(), wheel, f"The downloaded {wheel.name}")
     raise DownloadError(
