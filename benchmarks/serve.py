@@ -9,19 +9,20 @@ import io
 import itertools
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import requests
 from common import arguments, show
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from facesieve import Recognizer
 
@@ -42,11 +43,15 @@ class Server:
     def post(self, endpoint, image=None, client=requests, **fields):
         files = image and {"image": image}
         url = f"{self.url}/v1/vision/face/{endpoint}"
-        return client.post(url, data=fields, files=files, timeout=30)
+        return client.post(url, data=fields, files=files, timeout=120)
 
     def megabytes(self):
         pages = Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]
         return int(pages) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+    def peak_megabytes(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
 
 
 @contextmanager
@@ -150,6 +155,36 @@ def load(albums, model):
     show(f"{N_CLIENTS} clients for {LOAD_SECONDS} s", ["", "Count"], rows)
 
 
+def large(albums, model):
+    """Every client sends a photo at or past the limit, while one more sends snapshots."""
+    snapshot, rows = next(iter(albums.values()))[0], []
+    (sideways := Image.Exif())[ExifTags.Base.Orientation] = 6
+    for kind, size, options in [
+        ("WEBP", (11_833, 11_833), {"lossless": True, "method": 0}),
+        ("WEBP", (5000, 5000), {"lossless": True, "method": 0}),
+        ("JPEG", (8160, 6144), {"progressive": True, "subsampling": 0}),
+    ]:
+        Image.new("RGB", size, "teal").save(file := io.BytesIO(), kind, exif=sideways, **options)
+        with serving(model) as server, ThreadPoolExecutor(N_CLIENTS) as pool:
+            jobs = [
+                pool.submit(server.post, "recognize", file.getvalue()) for _ in range(N_CLIENTS)
+            ]
+            others = [server.post("recognize", snapshot)]
+            while wait(jobs, timeout=0.2).not_done:
+                others.append(server.post("recognize", snapshot))
+            rows.append(
+                [
+                    f"{kind}, {size[0] * size[1] / 1e6:.0f} megapixels",
+                    ", ".join({str(job.result().status_code) for job in jobs}),
+                    f"{server.peak_megabytes():.0f}",
+                    f"{sum(response.ok for response in others)} of {len(others)}",
+                    f"{max(response.elapsed.total_seconds() for response in others):.2f} s",
+                ]
+            )
+    header = ["Photo", "Status", "Peak MB", "Snapshots answered", "Slowest"]
+    show(f"{N_CLIENTS} large photos at once", header, rows)
+
+
 def kills(albums, model):
     rng, everyone = random.Random(0), []
     for kill in range(N_KILLS):
@@ -164,5 +199,5 @@ def kills(albums, model):
 if __name__ == "__main__":
     albums = snapshots(arguments(__doc__).data)
     with tempfile.TemporaryDirectory() as folder:
-        for part in (overhead, load, kills):
+        for part in (overhead, load, large, kills):
             part(albums, Path(folder, f"{part.__name__}.sieve"))

@@ -168,7 +168,7 @@ def _open(stream: IO[bytes]) -> Image.Image:
     if is_raw(stream):
         return RawImage(stream)
     try:
-        return Image.open(stream, formats=_FORMATS)
+        image = Image.open(stream, formats=_FORMATS)
     except UnidentifiedImageError:
         if _header(stream)[4:8] != b"ftyp":
             raise
@@ -181,6 +181,9 @@ def _open(stream: IO[bytes]) -> Image.Image:
     except OSError:  # WebP's decoder takes its memory on opening
         _check_memory(declared_pixels(header))
         raise
+    if 0 < declared_pixels(header) < image.width * image.height:
+        raise PhotoError("damaged (it is larger than its header says)")
+    return image
 
 
 def _unread_format(header: bytes) -> str | None:

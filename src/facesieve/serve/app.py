@@ -16,6 +16,7 @@ from facesieve.errors import FacesieveError
 from facesieve.serve import deepstack, page
 from facesieve.serve.access import Access
 from facesieve.serve.forms import Form, FormReader
+from facesieve.serve.memory import Memory, bytes_needed
 from facesieve.serve.replies import Reply, RequestError, as_json
 from facesieve.serve.service import Service
 from facesieve.serve.workers import Workers
@@ -58,8 +59,10 @@ def create_app(service: Service, access: Access) -> FastAPI:
     app.add_exception_handler(RequestError, _failure)
     app.add_exception_handler(HTTPException, _failure)
     forms = FormReader()
-    readers = Workers(min(os.cpu_count() or 1, _MAX_READERS))
-    writer = Workers(1)
+    memory = Memory()
+    measurer = Workers(1, memory)  # of photos' headers
+    readers = Workers(min(os.cpu_count() or 1, _MAX_READERS), memory)
+    writer = Workers(1, memory)
 
     def posting(action: Action, workers: Workers) -> Endpoint:
         async def endpoint(request: Request) -> Response:
@@ -68,7 +71,8 @@ def create_app(service: Service, access: Access) -> FastAPI:
             try:
                 async with forms.reading(request) as form:
                     access.check_key(form.fields.get("api_key", ""))
-                    return await workers.run(partial(_answer, action, service, form))
+                    n_bytes = await measurer.run(partial(bytes_needed, form)) if form.files else 0
+                    return await workers.run(partial(_answer, action, service, form), n_bytes)
             except asyncio.CancelledError:
                 return RequestError("The server is stopping.", 503).response()
 

@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
@@ -16,7 +17,7 @@ from facesieve.photos.photo import person_name
 from facesieve.serve.replies import BusyError, RequestError
 
 MAX_REQUEST_BYTES = 20_000_000
-MAX_HELD_BYTES = 200_000_000  # of all the requests in hand
+MAX_HELD_BYTES = 160_000_000  # of all the requests in hand
 MAX_UPLOAD_SECONDS = 60
 MAX_PARTS = 32  # files in one request, and as many other fields
 
@@ -66,48 +67,78 @@ class _InMemoryParser(MultiPartParser):
     spool_max_size = MAX_REQUEST_BYTES  # a larger file would go to a temporary one on disk
 
 
-class FormReader:
-    """Reads forms on the event loop, and counts the bytes that they hold between them.
+@dataclass(eq=False)
+class _Arrival:
+    """One request's bytes so far. It has a deadline until the last of them has come."""
 
-    Only bytes that have arrived count, so a stalled sender keeps nobody waiting.
+    deadline: asyncio.Timeout | None
+    n_bytes: int = 0
+    is_dropped: bool = False
+
+
+class FormReader:
+    """Reads forms on the event loop, and bounds the bytes that they hold between them.
+
+    A form may give its key after its files, so anyone can fill that room. The oldest unfinished
+    uploads therefore make way for newer ones, and a stalled sender keeps nobody out.
     """
 
     def __init__(self) -> None:
-        self._held: dict[int, int] = {}  # by the request's id
+        self._arrivals: list[_Arrival] = []  # the oldest first
 
     @asynccontextmanager
     async def reading(self, request: Request) -> AsyncIterator[Form]:
         """The request's form, whose bytes count as held until the block ends."""
-        self._held[id(request)] = 0
+        arrival = _Arrival(deadline := asyncio.timeout(MAX_UPLOAD_SECONDS))
+        self._arrivals.append(arrival)
         try:
-            yield await self._read(request)
+            form = await self._read(request, arrival, deadline)
+            arrival.deadline = None
+            yield form
         finally:
-            del self._held[id(request)]
+            self._arrivals.remove(arrival)
 
-    async def _read(self, request: Request) -> Form:
+    async def _read(self, request: Request, arrival: _Arrival, deadline: asyncio.Timeout) -> Form:
         kind = request.headers.get("content-type", "").lower()
+        chunks = partial(self._chunks, request, arrival)
         try:
-            async with asyncio.timeout(MAX_UPLOAD_SECONDS):
+            async with deadline:
                 if kind.startswith("multipart/form-data"):
-                    return await _multipart(request, self._chunks(request, MAX_REQUEST_BYTES))
+                    return await _multipart(request, chunks(MAX_REQUEST_BYTES))
                 if kind.startswith("application/x-www-form-urlencoded"):
-                    return await _urlencoded(self._chunks(request, _MAX_TEXT_BYTES))
+                    return await _urlencoded(chunks(_MAX_TEXT_BYTES))
         except (TimeoutError, ClientDisconnect):
+            if arrival.is_dropped:
+                raise BusyError from None
             message = f"The upload did not finish within {MAX_UPLOAD_SECONDS} seconds."
             raise RequestError(message, 408) from None
         except (MultiPartException, ValueError) as error:
             raise RequestError("The form cannot be read.", reason=str(error)) from None
         return Form({})
 
-    async def _chunks(self, request: Request, limit: int) -> AsyncGenerator[bytes, None]:
+    async def _chunks(
+        self, request: Request, arrival: _Arrival, limit: int
+    ) -> AsyncGenerator[bytes, None]:
         """The body as it arrives. Its declared size is checked first, and then its true one."""
         _check_size(int(request.headers.get("content-length", 0)), limit)
         async for chunk in request.stream():
-            self._held[id(request)] += len(chunk)
-            _check_size(self._held[id(request)], limit)
-            if sum(self._held.values()) > MAX_HELD_BYTES:
+            arrival.n_bytes += len(chunk)
+            _check_size(arrival.n_bytes, limit)
+            self._make_room()
+            if arrival.is_dropped:
                 raise BusyError
             yield chunk
+
+    def _make_room(self) -> None:
+        """Drop unfinished uploads, the oldest first, until the rest fit."""
+        held = [each for each in self._arrivals if each.n_bytes and not each.is_dropped]
+        excess = sum(each.n_bytes for each in held) - MAX_HELD_BYTES
+        for each in held:
+            if excess > 0 and each.deadline:
+                excess -= each.n_bytes
+                each.is_dropped = True
+                if not each.deadline.expired():
+                    each.deadline.reschedule(0)
 
 
 def _check_size(n_bytes: int, limit: int) -> None:

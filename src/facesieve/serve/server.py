@@ -11,6 +11,8 @@ from facesieve import assets
 from facesieve.errors import FacesieveError
 from facesieve.serve.access import Access, is_loopback
 from facesieve.serve.app import HEADERS, create_app
+from facesieve.serve.connections import Connection
+from facesieve.serve.memory import give_back_freed_memory
 from facesieve.serve.service import Service
 
 _SECONDS_TO_FINISH = 5  # that requests in hand are given, once the server is told to stop
@@ -27,6 +29,7 @@ def serve(
             f"Other machines could reach the host {host!r}, so it needs an API key: set "
             "FACESIEVE_API_KEY, or give --api-key."
         )
+    give_back_freed_memory()
     with listen(host, port) as listener:
         service = Service(model)
         _prepare(service)
@@ -39,6 +42,8 @@ def web_server(service: Service, access: Access) -> uvicorn.Server:
     """Uvicorn with the application, set to log no request."""
     config = uvicorn.Config(
         create_app(service, access),
+        http=Connection,
+        ws="none",
         headers=list(HEADERS.items()),
         lifespan="off",
         server_header=False,
