@@ -113,6 +113,7 @@ def test_subfolders_name_the_people_even_for_a_data_sets_files(tmp_path):
         'sep=,\nMy list,,\n\nnote,person ,path\n"a, b",007,x/é.png\n,"b c","x/2.png"',
         "path\tperson\rx/e\u0301.png\t007\rx/2.png\tb c\rx/2.png\tb c",
         "x/é.png;007\nx/2.png;b c\n",
+        "sep=;\nMy list;;\nx/é.png;007;\nx/2.png;b c;\n",
         'path,person,note\nx/é.png,"007" ,5" tall\nx/2.png,b c,"two,\nlines"\n',
     ],
 )
@@ -123,6 +124,33 @@ def test_lists_as_spreadsheets_save_them(text, encoding, tmp_path):
 
 
 EYES = b"path;person;left_eye_x;left_eye_y;right_eye_x;right_eye_y\n"
+
+
+@pytest.mark.parametrize("x", ["1027.5", "1,027.5", "1.027,5", "1\u00a0027,5", "1'027.5"])
+def test_eyes_with_marked_thousands_or_missing_as_r_writes_them(x, tmp_path):
+    rows = f"a.png;a;{x};2;3.125;4\nb.png;b;NA;NA;NA;NA"
+    (path := tmp_path / "list.csv").write_bytes(EYES + rows.encode())
+    assert [photo.points for photo in labelled(path)] == [
+        {"left_eye": (1027.5, 2), "right_eye": (3.125, 4)},
+        {},
+    ]
+
+
+def test_mucts_landmarks_as_a_spreadsheet_saves_them(tmp_path):
+    header = ";".join(f"{axis}{mark:02}" for mark in range(76) for axis in "xy")
+    text = f"sep=;\r\n{header};name;\r\n{'1,5;2;' * 76}i000qa-fn;\r\n\r\n"
+    (path := make(tmp_path, "i000qa-fn.jpg") / "muct76-opencv.csv").write_text(text, "utf-8-sig")
+    assert set(labelled(tmp_path)[0].points.values()) == {(1.5, 2)}
+    path.write_text(text.replace("1,5", "?"))
+    with pytest.raises(FacesieveError, match=r"line 3: the coordinate '\?'"):
+        labelled(tmp_path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_ferets_eyes_as_windows_saves_them(encoding, tmp_path):
+    make(tmp_path, "00002fa010_930831.tif")
+    (tmp_path / "eyes.txt").write_text("00002fa010_930831 20 30 50 31\r\n", encoding)
+    assert labelled(tmp_path)[0].points == {"left_eye": (20, 30), "right_eye": (50, 31)}
 
 
 def test_eyes_with_decimal_commas_or_left_empty(tmp_path):
@@ -137,6 +165,7 @@ def test_eyes_with_decimal_commas_or_left_empty(tmp_path):
     ("content", "message"),
     [
         (b"file,name\na.png,a", "'path' and 'person'"),
+        (b"a.png;\nb.png;b", "line 1: its 'person' is empty"),
         (b"path,person\n", "lists no photos"),
         (b"path,person\na.png,", "line 2: its 'person' is empty"),
         (b"path,person\na.png,Last, First", "line 2: it has more cells"),

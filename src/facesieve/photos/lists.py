@@ -1,6 +1,5 @@
 """Lists of photos: tables with `path` and `person` columns, and OpenCV's `path;label` lines."""
 
-import math
 import os
 import re
 import unicodedata
@@ -10,10 +9,11 @@ from facesieve.errors import FacesieveError
 from facesieve.features.graph import FIDUCIALS
 from facesieve.names import name_key
 from facesieve.photos.photo import ROLES, Photo, Points, person_name
-from facesieve.photos.tables import read_table
+from facesieve.photos.tables import coordinate, read_table
 
 _COORDINATES = {f"{name}_{axis}" for name in FIDUCIALS for axis in "xy"}
 _COLUMNS = {"path", "person", "role"} | _COORDINATES
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}  # as R, Excel, NumPy and databases write it
 _SWALLOWED_ROW = re.compile(r"[\r\n].*[;,\t|]|[;,\t|].*[\r\n]")
 
 
@@ -74,8 +74,8 @@ def _points(cells: dict[str, str]) -> Points:
     points = {}
     for name in FIDUCIALS:
         x, y = cells.get(f"{name}_x", ""), cells.get(f"{name}_y", "")
-        if x or y:
-            points[name] = _coordinate(x), _coordinate(y)
+        if not {x.lower(), y.lower()} <= _MISSING:
+            points[name] = coordinate(x), coordinate(y)
     if ("left_eye" in points) != ("right_eye" in points):
         raise FacesieveError("it gives one eye; give both or neither")
     return points
@@ -87,19 +87,3 @@ def _locate(text: str, folder: Path) -> Path:
     composed, decomposed = (unicodedata.normalize(form, portable) for form in ("NFC", "NFD"))
     paths = [folder / spelling for spelling in (text, portable, composed, decomposed)]
     return next(filter(os.path.exists, paths), paths[0])
-
-
-def _coordinate(text: str) -> float:
-    if re.fullmatch(r"[1-9]\d?,\d{3}", text):
-        raise FacesieveError(
-            f"the comma in {text!r} could mark thousands or decimals; use a point or none"
-        )
-    try:
-        value = float(text.replace(",", "."))
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise FacesieveError(
-            f"the coordinate {text!r} is not a number; give pixels, or leave both eyes empty"
-        )
-    return value

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import itertools
 import json
+import math
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -18,6 +20,9 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip, and Excel's older container
 _DELIMITERS = ";,\t|"
+# Thousands, where a point or comma between them is shown to be that by the other one after it.
+_GROUPED = re.compile(r"-?\d{1,3}(?P<mark>[\s'’]|,(?=.*\.)|\.(?=.*,))\d{3}([.,]\d+)?")
+_PATH_MARK = re.compile(r"[./\\]")
 
 
 @dataclass(frozen=True)
@@ -38,14 +43,15 @@ class Table:
 
 
 def read_table(path: Path, required: Collection[str]) -> Table:
-    """The table whose header has the required columns, or else OpenCV's `path;label` lines."""
+    """The table whose header has the required columns. Paths may also be OpenCV's `path;label`."""
     content = path.read_bytes()
     is_workbook = content.startswith(_WORKBOOK_STARTS)
     readings = _sheets(content, path) if is_workbook else _delimited(content, path)
     tables = [table for rows in readings if (table := _below_header(rows, required))]
     if is_workbook and sum(bool(table.rows) for table in tables) > 1:
         raise FacesieveError(f"{path} lists photos on several sheets: put them on one.")
-    tables += [Table(["path", "person"], rows) for rows in readings if _is_headerless(rows)]
+    if "path" in required:
+        tables += filter(None, map(_headerless, readings))
     table = next((table for table in tables if table.rows), tables[0] if tables else None)
 
     suspects = table.rows if table else [row for rows in readings for row in rows]
@@ -53,11 +59,30 @@ def read_table(path: Path, required: Collection[str]) -> Table:
         raise FacesieveError(
             f"{path}, line {line}: a quote opens and is not closed; close it or remove it."
         )
-    if table is None:
+    if table is None and "path" in required:
         raise FacesieveError(
             f"{path} needs a header with 'path' and 'person' columns, or only 'path;label' lines."
         )
+    if table is None:
+        raise FacesieveError(f"{path} needs a header with {', '.join(map(repr, required))}.")
     return table
+
+
+def coordinate(text: str) -> float:
+    """A number of pixels, with a decimal point or comma, and any mark between its thousands."""
+    if "," in text and re.fullmatch(r"[1-9]\d?,\d{3}", text):
+        raise FacesieveError(
+            f"the comma in {text!r} could mark thousands or decimals; use a point or none"
+        )
+    grouped = _GROUPED.fullmatch(text)
+    digits = text.replace(grouped["mark"], "") if grouped else text
+    try:
+        value = float(digits.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise FacesieveError(f"the coordinate {text!r} is not a number; give it in pixels")
+    return value
 
 
 def _below_header(rows: list[Row], required: Collection[str]) -> Table | None:
@@ -69,9 +94,18 @@ def _below_header(rows: list[Row], required: Collection[str]) -> Table | None:
     return None
 
 
-def _is_headerless(rows: list[Row]) -> bool:
-    has_two_columns = all(len(row.cells) == 2 for row in rows)
-    return bool(rows and has_two_columns and re.search(r"[./\\]", rows[0].cells[0]))
+def _headerless(rows: list[Row]) -> Table | None:
+    """OpenCV's two columns, below any titles."""
+    body = list(itertools.dropwhile(_is_title, rows))
+    has_two_columns = all(len(row.cells) >= 2 and not any(row.cells[2:]) for row in body)
+    if body and has_two_columns and _PATH_MARK.search(body[0].cells[0]):
+        return Table(["path", "person"], body)
+    return None
+
+
+def _is_title(row: Row) -> bool:
+    is_alone = not (row.open_quote or any(row.cells[1:]))
+    return is_alone and not _PATH_MARK.search("".join(row.cells))
 
 
 def _delimited(content: bytes, path: Path) -> list[list[Row]]:
