@@ -4,9 +4,9 @@ import logging
 
 import numpy as np
 from common import arguments, peer, show
+from facesieve import pipeline
 
 from facesieve import metrics
-from facesieve.crops import Cropper
 from facesieve.evaluation import evaluate
 from facesieve.faces.align import Frame
 from facesieve.faces.framing import Framing
@@ -30,7 +30,7 @@ def best_of_opencv(*croppings):
     for label, cropped in croppings:
         split = split_by_role(cropped)
         gallery = LabelledCrops.of(split.gallery)
-        probes = LabelledCrops.of([each for each in split.probes if each.crops])
+        probes = LabelledCrops.of([each for each in split.probes if each.faces])
         arrays = {"gallery": gallery.crops, "labels": gallery.labels, "probes": probes.crops}
         for name, figures in peer("accuracy", **arrays).items():
             right = np.unique(gallery.names)[figures["answers"]] == probes.names
@@ -64,7 +64,7 @@ def main(data):
         for recipe, budget in SMALL.items():
             runs[recipe].append(evaluate(listing, recipe=recipe, align=align, budgets=[budget]))
         summaries = [runs[recipe][-1].summary() for recipe in SMALL]
-        level_eyes = Cropper(Framing(Frame((120, 100)), align)).read_all(labelled(listing))
+        level_eyes = pipeline.crop_all(labelled(listing), Framing(Frame((120, 100)), align))
         theirs = best_of_opencv(("our crops", runs["jets"][-1].photos), ("120×100", level_eyes))
         named.append((name, *map(naming, summaries)))
         ranked.append((name, *(f"{summary['rank1']:.1f}" for summary in summaries), *theirs))

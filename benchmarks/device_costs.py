@@ -13,7 +13,7 @@ from facesieve import Recognizer, datasets
 from facesieve.embedders.samplers import Jets, PlainJets, Spots
 from facesieve.export import export_c
 from facesieve.export.encoder_tables import BLURS
-from facesieve.export.pose_tables import FIVE_INDICES
+from facesieve.faces.cropping import LANDMARK_ROWS
 from facesieve.export.tables import encoders_of
 from facesieve.faces.align import resize
 from facesieve.faces.detect import find_faces
@@ -93,7 +93,7 @@ def show_sizes(data, folder):
     orl = datasets.load_orl(data / "orl")
     frame = np.zeros((320, 240), np.uint8)
     frame[48:272, 28:212] = resize(orl.images[orl.conditions["shot"] == 6][0], (224, 184))
-    five = find_faces(frame)[0].points[FIVE_INDICES]
+    five = find_faces(frame)[0].points[LANDMARK_ROWS]
     given = five.astype("<f4").tobytes() + frame.tobytes()
 
     rows, models = [], {}

@@ -13,7 +13,7 @@ from face_sets import held_out
 from households import households, rates
 
 from facesieve import Recognizer
-from facesieve.export.pose_tables import FIVE_INDICES
+from facesieve.faces.cropping import LANDMARK_ROWS
 from facesieve.faces.detect import find_faces
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.training.train import untrained
@@ -34,7 +34,7 @@ def noisy_landmarks(frames):
     for frame in frames:
         face = find_faces(frame)[0]
         noise = NOISE * math.dist(*face.eyes) * rng.standard_normal((5, 2))
-        yield face.points[FIVE_INDICES] + noise
+        yield face.points[LANDMARK_ROWS] + noise
 
 
 def first_faces(device, requests):

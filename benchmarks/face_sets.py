@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 from common import HERE
+from facesieve import Face, pipeline
 
-from facesieve.crops import Cropper
 from facesieve.faces.detect import find_faces
+from facesieve.faces.face import Crop, embeddings_of
+from facesieve.faces.quality import Flaw
 from facesieve.parallel import run_jobs
-from facesieve.photos.decode import read_image, to_grey
+from facesieve.photos.decode import read_image
 from facesieve.photos.photo import Photo
 from facesieve.photos.sources import labelled
 
@@ -51,20 +53,18 @@ class FaceSet:
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """A face set as one model sees it. A photo with no face has a blank crop."""
+    """A face set as one model sees it. A photo with no face has a featureless one."""
 
-    crops: np.ndarray
+    faces: np.ndarray
     vectors: np.ndarray
     usable: np.ndarray
 
 
 @cache
 def encoded(faces, model):
-    crops = _crops(faces, model.framing)
-    blank = np.zeros(model.framing.shape, np.uint8)
-    pixels = np.array([crop.pixels if crop else blank for crop in crops])
-    usable = [bool(crop) and not model.framing.flaw(crop.pixels, crop.is_small) for crop in crops]
-    return Encoded(pixels, model.embed(pixels), np.array(usable))
+    embedded = pipeline.embed(cropped(faces, model.framing), model)
+    usable = [not face.flaw for face in embedded]
+    return Encoded(np.array(embedded), embeddings_of(embedded), np.array(usable))
 
 
 @cache
@@ -99,12 +99,14 @@ def _photos(data, name):
 
 
 @cache
-def _crops(faces, framing):
-    cropper = Cropper(framing)
-    if framing.align == "none":
-        return [each.crops[0] if each.crops else None for each in cropper.read_all(faces.photos)]
-    found = zip(faces.photos, detections(faces), strict=True)
-    return [face and cropper.cut(to_grey(read_image(photo.source)), face) for photo, face in found]
+def cropped(faces, framing):
+    found = {}
+    if framing.align == "detect":
+        pairs = zip(faces.photos, detections(faces), strict=True)
+        found = {photo: [face] if face else [] for photo, face in pairs}
+    blank = Face(flaw=Flaw.FEATURELESS, crop=Crop(np.zeros(framing.shape, np.uint8), None))
+    readings = pipeline.crop_all(faces.photos, framing, found)
+    return [reading.face if reading.faces else blank for reading in readings]
 
 
 @cache

@@ -57,19 +57,15 @@ def rates(faces, drawn, name_them):
 
 
 def with_model(model, faces, probed=None):
-    """Names by the model's scorer, from vectors that are worked out only once."""
+    """Names by the model's matcher, from vectors that are worked out only once."""
     read, other = encoded(faces, model), encoded(probed or faces, model)
 
     def name_them(enrolled, tested):
         rows = enrolled[read.usable[enrolled]]
         if not len(rows):
             return np.full(len(tested), "")
-        templates, ranking = model.codec.pack(read.vectors[rows]), np.zeros((len(rows), 0))
-        gallery = model.gallery.adding(faces.names[rows], templates, [""] * len(rows), ranking)
-        scorer = replace(model, gallery=gallery).scorer
-        closest = scorer.closest(other.vectors[tested])
-        passes = scorer.scores(other.vectors[tested], closest) > scorer.threshold
-        return np.where(passes & other.usable[tested], np.array(gallery.people)[closest], "")
+        matcher = model.enrolling(faces.names[rows], read.faces[rows]).matcher
+        return np.array([match.person or "" for match in matcher.match(other.faces[tested])])
 
     return name_them
 

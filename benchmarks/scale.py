@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from common import arguments, duration, measured, report_child, seconds, show
 
-from facesieve import Recognizer
+from facesieve import Face, Recognizer
 from facesieve.features.augment import Augmentation
 
 
@@ -42,12 +42,10 @@ def matching(probe, path):
 
 def crowded(model, count):
     """The model with random templates, one a person, until it has `count` in all."""
-    shape = (count - len(model.gallery), model.codec.n_bytes)
-    templates = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
-    names = [f"person {number}" for number in range(len(templates))]
-    files = [f"{number}.jpg" for number in range(len(templates))]
-    gallery = model.gallery.adding(names, templates, files, np.zeros((len(templates), 0)))
-    return replace(model, gallery=gallery)
+    shape = (count - len(model.gallery), model.codec.length)
+    vectors = np.random.default_rng(0).standard_normal(shape, np.float32)
+    faces = [Face(embedding=vector, path=f"{row}.jpg") for row, vector in enumerate(vectors)]
+    return model.enrolling([f"person {row}" for row in range(len(faces))], faces)
 
 
 def main(data):

@@ -14,7 +14,8 @@ from common import arguments, duration, peer, seconds, show
 from threadpoolctl import threadpool_limits
 
 import facesieve
-from facesieve import Fisherface, Recognizer, datasets
+from facesieve import Face, Fisherface, Recognizer, datasets, pipeline
+from facesieve.faces.face import Crop
 from facesieve.training.sieve import FRAME
 
 
@@ -27,7 +28,8 @@ def in_process(gallery, labels, probes, models):
     unaligned, posed = models["none"], models["detect"].model
     table = gallery.reshape(len(gallery), -1).astype(np.float64)
     whole = fastest(lambda: [unaligned.identify(crop) for crop in probes]) / len(probes)
-    judged = fastest(lambda: [posed.judge(crop[None]) for crop in probes]) / len(probes)
+    cropped = [Face(crop=Crop(crop, None)) for crop in probes]
+    judged = fastest(lambda: [posed.matcher.match(pipeline.embed([face], posed)) for face in cropped]) / len(probes)
     fitted = fastest(lambda: Fisherface().fit(table, labels))
     rows = [
         ("`identify` a crop, `--align none`", "LBPH predict", theirs["LBPH"]["predict"], whole),

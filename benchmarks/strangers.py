@@ -13,7 +13,7 @@ from face_sets import ALIGNMENTS, development, encoded, held_out
 from spoil import KINDS, spoilt
 
 from facesieve import Recognizer
-from facesieve.matching.matcher import Signs
+from facesieve.matching.normaliser import Signs
 from facesieve.training.train import untrained
 
 GALLERIES = (1, 3, 10, "all")
@@ -26,7 +26,6 @@ LOOK_ALIKES = {("088", "429")}  # MUCT's, and among its development people
 def comparisons(faces, model, count):
     """For several draws of everyone's photos: what the rule needs, for each probe and person."""
     read, rng = encoded(faces, model), np.random.default_rng(0)
-    templates = model.codec.pack(read.vectors)
     probes = read.vectors[faces.can_probe]
     draws = []
     for _ in range(DRAWS):
@@ -34,13 +33,10 @@ def comparisons(faces, model, count):
         if len(albums) < 2:
             return []
         rows = np.concatenate(list(albums.values()))
-        ranking = np.zeros((len(rows), model.gallery.ranking.shape[1]))
-        files = [""] * len(rows)
-        gallery = model.gallery.adding(faces.names[rows], templates[rows], files, ranking)
-        scorer = replace(model, gallery=gallery).scorer
-        centres, likeness, _ = scorer.profiles(np.arange(len(albums)))
-        signs = model.calibration.signs(probes, centres, np.inner)
-        draws.append((np.array(gallery.people), signs, likeness))
+        enrolled = model.enrolling(faces.names[rows], read.faces[rows])
+        centres, likeness, _ = enrolled.matcher.profiles.of(np.arange(len(albums)))
+        signs = model.calibration.normaliser.signs(probes, centres, np.inner)
+        draws.append((np.array(enrolled.gallery.people), signs, likeness))
     return draws
 
 
@@ -64,7 +60,7 @@ def named(faces, model, size, count, rate=0.01, rule=None, excused=()):
         met = Signs(*(sign[:, galleries] for sign in signs))
         is_another = ~is_own[:, galleries]
         to_others = np.sum(met.cosine * is_another, axis=2, keepdims=True) - met.cosine
-        scores = calibration.score(met, likeness[galleries], to_others=to_others, n_people=n_people)
+        scores = calibration.normaliser.score(met, likeness[galleries], to_others=to_others, n_people=n_people)
         passes = (scores > calibration.threshold(n_people, rate)) & is_another
         is_stranger = is_another.all(axis=2) | (size == "all")
         hits += np.sum(passes.any(axis=2) & is_stranger & usable[:, None])
@@ -81,7 +77,7 @@ def named_in_mixed_gallery(faces, everyday, model, size):
     for people, signs, likeness in comparisons(faces, model, 1):
         rest = others[rng.integers(len(others), size=(len(people), size - 1))]
         to_others = np.inner(probes, rest.sum(axis=1))
-        scores = calibration.score(signs, likeness, to_others=to_others, n_people=size)
+        scores = calibration.normaliser.score(signs, likeness, to_others=to_others, n_people=size)
         is_stranger = names[:, None] != people
         hits += np.sum((scores > calibration.threshold(size)) & is_stranger & usable[:, None])
         total += is_stranger.sum()
@@ -147,7 +143,8 @@ def without_the_set(data, models):
 
     def scaled(align, factor):
         calibration = models["jets", align].calibration
-        return replace(calibration, spread=factor * calibration.spread)
+        rule = calibration.normaliser
+        return replace(calibration, normaliser=replace(rule, spread=factor * rule.spread))
 
     rows = []
     for name, align in ALIGNMENTS.items():

@@ -87,9 +87,7 @@ def main(data):
         path, before, grown_before = old_model(orl, recipe, align, n_people)
         recognizer = Recognizer.load(path)
         now = [faces[0].person for faces in recognizer.identify_each(probes)]
-        old = recognizer.model
-        empty = Gallery.empty(old.codec.n_bytes, old.gallery.ranking.shape[1])
-        model = replace(old, gallery=empty)
+        model = recognizer.model.emptied
         others = [name for name, how in ALIGNMENTS.items() if how == align and name != "ORL"]
         elsewhere = max(percent(worst(held_out(data, name), model)) for name in others)
         poor = max(percent(named(spoilt(data, kind), model, 3, 1)) for kind in KINDS)

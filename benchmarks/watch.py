@@ -19,10 +19,10 @@ import cv2
 import door
 import numpy as np
 from common import show
+from facesieve.observations import Observer
 
-from facesieve import Recognizer
+from facesieve import Face, Recognizer
 from facesieve.features.gabor import unit
-from facesieve.tasks.tracking.looks import Lookout
 from facesieve.tasks.tracking.watcher import Watcher
 from facesieve.training.train import untrained
 
@@ -47,7 +47,7 @@ class Muct:
 
     def household(self, members):
         """A recogniser that knows each member from one photo, and has learned nothing from it."""
-        recognizer = Recognizer(untrained())
+        recognizer = Recognizer()
         recognizer.enroll([self.photos(person, 0)[0] for person in members], members, force=True)
         return recognizer
 
@@ -126,16 +126,15 @@ def strangers(muct, folder):
     households = [muct.household(members) for members in muct.groups(HOUSEHOLD)]
     named, n_visits = Counter(), 0
     for person in muct.people:
-        lookout, frames = Lookout(), standing(muct, person, 30, light=0)
+        observer, frames = Observer(), standing(muct, person, 30, light=0)
         moments = [
-            (time, lookout.looks(households[0].model, time, frame)) for time, frame in frames
+            (time, observer.observe(households[0].model, time, frame)) for time, frame in frames
         ]
-        vectors = np.array([each.vector for _, seen in moments for each in seen if not each.flaw])
+        vectors = np.array([each.face.embedding for _, seen in moments for each in seen if not each.flaw])
         for model in [each.model for each in households if person not in each.people]:
 
             def is_named(vectors, model=model):
-                scores = model.scorer.scores(vectors, model.scorer.closest(vectors))
-                return scores > model.threshold
+                return model.matcher.margins([Face(embedding=each) for each in vectors]) > 0
 
             watcher = Watcher(model)
             events = [event for moment in moments for event in watcher.weigh(*moment)]
@@ -159,8 +158,7 @@ def enrolment(muct, folder):
             recognizer = muct.household(group) if source == "One photo" else filmed(muct, group)
             n_templates += len(recognizer.model.gallery)
             for person in muct.people:
-                judgements = recognizer.model.judge(probes(muct, person))
-                names = [each.closest if each.is_match else None for each in judgements]
+                names = [each.person for each in recognizer.identify(probes(muct, person))]
                 if person in group:
                     members += [name == person for name in names]
                 else:
@@ -172,7 +170,7 @@ def enrolment(muct, folder):
 
 
 def filmed(muct, members):
-    recognizer = Recognizer(untrained())
+    recognizer = Recognizer()
     for person in members:
         recognizer.enroll_frames(standing(muct, person, 4, light=0), person, force=True)
     return recognizer
@@ -180,7 +178,7 @@ def filmed(muct, members):
 
 @cache
 def probes(muct, person):
-    return Recognizer(untrained()).crops(muct.photos(person, -1))
+    return Recognizer().faces(muct.photos(person, -1))
 
 
 def cpu(muct, folder, released=None):

@@ -6,17 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from prior_covers import learned_covers
+from facesieve import pipeline
+from facesieve.faces.quality import LIMITS
+from facesieve.features.gabor import unit
+from prior_occlusion import learned_occlusion
 
 import facesieve
-from facesieve.crops import Cropper
 from facesieve.embedders.conditions import MAX_DIRECTIONS, condition_shifts
 from facesieve.faces.align import resize
 from facesieve.faces.framing import Framing
 from facesieve.features.augment import Augmentation, reframe
 from facesieve.features.scatter import principal_axes
-from facesieve.matching.matcher import Doubts
-from facesieve.model import Experience, Settings
+from facesieve.model import Provenance, Settings
 from facesieve.photos.sources import labelled
 from facesieve.store.format import to_bytes
 from facesieve.tasks.screening import usable
@@ -29,11 +30,11 @@ FOLDER = Path(facesieve.__file__).parent / "priors"
 HELD_OUT = 600  # people with one photo, who teach nothing and on whom the spread is measured
 CONDITIONS = (800, 12)  # how many are drawn, and on how many faces each
 N_EIGENFACES = 32
-DOUBTS = {  # set on the development photos of docs/results.md
-    ("jets", "detect"): Doubts(least=0, studio=0.1),
-    ("jets", "none"): Doubts(least=0.088, studio=0.08),
-    ("spots", "detect"): Doubts(least=0, studio=0.28),
-    ("spots", "none"): Doubts(least=0.157, studio=0.3),
+OFFSETS = {  # the least and the studio one, set on the development photos of docs/results.md
+    ("jets", "detect"): (0, 0.1),
+    ("jets", "none"): (0.088, 0.08),
+    ("spots", "detect"): (0, 0.28),
+    ("spots", "none"): (0.157, 0.3),
 }
 # In people: few, since those priors cannot know how a user's crops are framed.
 UNALIGNED_WEIGHTS = {"jets": 30, "spots": 2}
@@ -42,7 +43,7 @@ WIDE = Framing(replace(FRAME, shape=(120, 110), eye_row=0.4, eye_gap=0.48 * 70 /
 
 
 def cropped(photos, framing):
-    return LabelledCrops.of(usable(Cropper(framing).read_all(photos)))
+    return LabelledCrops.of(usable(pipeline.crop_all(photos, framing)))
 
 
 def framed_by_others(wide):
@@ -63,29 +64,26 @@ def prior(name, faces, framing):
     settings = Settings(name, len(CANDIDATES))
     model = recipe_for(settings, framing.align, None).fit(faces[~is_held_out], framing)
     weight = int((counts > 1).sum()) if framing.align == "detect" else UNALIGNED_WEIGHTS[name]
-    model = replace(model, experience=Experience(weight=weight))
+    model = replace(model, provenance=Provenance(prior_weight=weight))
     if framing.align == "detect":  # otherwise the eyes and the mouth may lie anywhere
-        covers = learned_covers(model.encoder.sampler, faces.crops[~is_held_out])
-        model = replace(model, encoder=replace(model.encoder, covers=covers))
+        occlusion = learned_occlusion(model.embedder.sampler, faces.crops[~is_held_out])
+        model = replace(model, embedder=replace(model.embedder, occlusion=occlusion))
 
     # The calibration is that of the default budget.
     strangers = faces[is_held_out]
     default = recipe_for(Settings(name), framing.align, model).fit(strangers[:1], framing)
-    spread = measured_spread(default.embed(strangers.crops), strangers.labels)
-    calibration = replace(
-        model.calibration,
-        spread=spread,
-        conditions=model.calibration.conditions[:0],
-        doubts=DOUBTS[name, framing.align],
-        people=HELD_OUT,
-    )
-    shifts = strongest_shifts(model, default.encoder, faces)
-    return replace(model, calibration=calibration, experience=Experience(0, weight, shifts))
+    spread = measured_spread(unit(default.embedder(strangers.crops)), strangers.labels)
+    rule, (least, studio) = model.calibration.normaliser, OFFSETS[name, framing.align]
+    rule = replace(rule, spread=spread, conditions=rule.conditions[:0])
+    rule = replace(rule, least_offset=least, studio_offset=studio)
+    calibration = replace(model.calibration, normaliser=rule, people=HELD_OUT)
+    shifts = strongest_shifts(model, default.embedder, faces)
+    return replace(model, calibration=calibration, provenance=Provenance(0, weight, shifts))
 
 
 def strongest_shifts(model, default, faces):
     """The mixtures of conditions that move the default budget's vector most, at all locations."""
-    undamped = replace(model.encoder, nuisance=None, covers=None)  # a cover may go unnoticed
+    undamped = replace(model.embedder, nuisance=None, occlusion=None)  # a cover may go unnoticed
     align = model.framing.align
     shifts = condition_shifts(undamped, undamped.width, faces.crops, align, CONDITIONS)
     at_default = default.join(shifts[:, : default.length])
@@ -104,7 +102,7 @@ def eigenfaces(crops):
 
 def build(framing, posed, unaligned):
     for name in ("jets", "spots"):
-        for faces, each in ((posed, framing), (unaligned, Framing(FRAME, "none"))):
+        for faces, each in ((posed, framing), (unaligned, Framing(FRAME, "none", limits=LIMITS["none"]))):
             path = FOLDER / f"{name}-{each.align}.prior"
             path.write_bytes(to_bytes(prior(name, faces, each)))
             print(f"{path.name}: {path.stat().st_size:,} bytes", flush=True)
@@ -116,7 +114,7 @@ def main():
     parser.add_argument("photos", type=Path, help="the lfw-prior folder")
     photos = labelled(parser.parse_args().photos)
     logging.getLogger("facesieve").setLevel(logging.ERROR)
-    framing = recipe_for(Settings(), "detect", None).framing(photos)
+    framing, _ = recipe_for(Settings(), "detect", None).framing(photos)
     build(framing, cropped(photos, framing), framed_by_others(cropped(photos, WIDE)))
 
 

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from facesieve import Face, pipeline
+from facesieve.faces.face import Crop
 from facesieve.features.graph import FIDUCIALS
 from facesieve.photos.photo import Photo
 
@@ -42,6 +44,12 @@ def listed(images):
     """The images with all 30 landmarks listed, so that aligning them needs no detector."""
     points = dict(zip(FIDUCIALS, zip(LANDMARKS_X, LANDMARKS_Y, strict=True), strict=True))
     return [Photo(image, points=points) for image in images]
+
+
+def embedded(model, crops):
+    """Faces of crops that are already in the model's framing."""
+    cropped = [Face(flaw=model.framing.flaw(crop), crop=Crop(crop, None)) for crop in crops]
+    return pipeline.embed(cropped, model)
 
 
 def save(image, path, **options):

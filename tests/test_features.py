@@ -11,7 +11,7 @@ from facesieve import FacesieveError, GaborBank, dense_jets, jets_at, metrics
 from facesieve.faces.align import Frame, align
 from facesieve.features import spots
 from facesieve.features.graph import FIDUCIALS, lattice, uniform_subset
-from facesieve.features.lighting import local_contrast
+from facesieve.features.lighting import LocalContrast
 
 
 def test_kernels_follow_the_formula_and_have_no_dc():
@@ -53,7 +53,7 @@ def test_a_location_outside_the_image_is_refused(place):
 
 def test_local_contrast_is_the_same_in_shadow():
     image = face(0, 0)
-    bright, dark = local_contrast(
+    bright, dark = LocalContrast()(
         np.array([image, np.where(np.arange(70) < 35, image // 4, image)])
     )
     assert np.corrcoef(bright[:, :24].ravel(), dark[:, :24].ravel())[0, 1] > 0.97
@@ -63,7 +63,7 @@ def test_local_contrast_is_the_same_in_shadow():
 def test_spots_depend_on_exactly_their_footprint():
     image, place = face(0, 0)[None, :13, :13], np.array([[6, 5]])
     poked = image ^ (np.eye(169, dtype=np.uint8).reshape(-1, 13, 13) * 64)
-    changed = (spots.edge_moments(poked, place) != spots.edge_moments(image, place)).any(
+    changed = (spots.edge_moments(poked, place, 0.08) != spots.edge_moments(image, place, 0.08)).any(
         axis=(1, 2)
     )
     np.testing.assert_array_equal(changed.reshape(13, 13), spots.footprint((13, 13), place))

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from facesieve import pipeline
 from synthetic import face, listed
 
-from facesieve.crops import Cropper
 from facesieve.faces.align import align
 from facesieve.faces.pose import MeanFace, in_photo, read_through
 from facesieve.features.graph import FIDUCIALS, FIDUCIALS_FROM_MESH
@@ -65,11 +65,11 @@ def test_the_mean_of_turned_copies_is_the_face_itself():
 
 def test_listed_landmarks_give_one_crop_whichever_side_is_called_left():
     def crop(points):
-        return Cropper(FRAMING).read(replace(photo, points=points))
+        return pipeline.crop(replace(photo, points=points), FRAMING)
 
     (photo,) = listed([face(0, 0)])
     five = {name: photo.points[name] for name in FIVE}
     swapped = dict(zip([FIVE[i] for i in (1, 0, 2, 4, 3)], five.values(), strict=True))
     for points in (swapped, five | {"chin": (0, 0)}):
-        np.testing.assert_array_equal(crop(points).crops[0].pixels, crop(five).crops[0].pixels)
+        np.testing.assert_array_equal(crop(points).face.crop.pixels, crop(five).face.crop.pixels)
     assert "far from its listed eyes" in str(crop(five | {"nose_tip": (400, 40)}).problem)

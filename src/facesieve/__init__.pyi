@@ -1,4 +1,5 @@
 from .errors import FacesieveError
+from .faces.face import Face
 from .features.dense import dense_jets
 from .features.gabor import GaborBank, jets_at
 from .recognizer import Recognizer
@@ -38,6 +39,7 @@ __all__ = [
     "Event",
     "Evolution",
     "FSDDSelector",
+    "Face",
     "FacesieveError",
     "FisherScoreSelector",
     "FisherSubspaceSelector",

@@ -15,10 +15,10 @@ from typing import Protocol
 import numpy as np
 from sklearn.utils import Bunch
 
-from facesieve import assets
-from facesieve.crops import Cropper
+from facesieve import assets, pipeline
 from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame
+from facesieve.faces.face import crop_of
 from facesieve.faces.framing import Framing
 from facesieve.photos import sources
 from facesieve.photos.decode import read_image
@@ -59,10 +59,10 @@ def load_faces(
     >>> load_faces(photos, shape=(40, 35), align="none").data.shape
     (1, 1400)
     """
-    cropped = usable(Cropper(Framing(Frame(shape), align)).read_all(sources.labelled(source)))
+    cropped = usable(pipeline.crop_all(sources.labelled(source), Framing(Frame(shape), align)))
     common_proportion(cropped)
     photos = [each.photo for each in cropped]
-    images = np.array([each.crops[0].pixels for each in cropped])
+    images = np.array([crop_of(each.face).pixels for each in cropped])
     names, target = np.unique([photo.person for photo in photos], return_inverse=True)
     conditions = {
         key: np.array([photo.conditions.get(key) for photo in photos])

@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Iterable
 
+STRANGER = "unknown"  # what output calls a face with no name, so nobody may have it
+
 _JOINERS = "\u200c\u200d"
 _VIRAMA = 9  # the combining class of the sign that joins Indic consonants
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"  # which draw nothing

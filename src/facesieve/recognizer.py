@@ -1,60 +1,81 @@
 """The facade: photos in, names out."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
-import numpy as np
-
+from facesieve import pipeline
 from facesieve.arrays import Bytes, Floats
-from facesieve.crops import Box, Crop, CroppedPhoto, Cropper, pixels_of
-from facesieve.errors import FacesieveError, NoFaceError, PhotoError
+from facesieve.errors import FacesieveError
+from facesieve.faces.face import Box, Face, embeddings_of, pixels_of
 from facesieve.files import real_path
+from facesieve.matching.calibration import check_rate
 from facesieve.matching.gallery import UNDATED, check_room
-from facesieve.matching.matcher import check_rate
 from facesieve.model import Model, Settings
-from facesieve.parallel import run_jobs
 from facesieve.photos import sources
 from facesieve.photos.footage import Footage, Frames
 from facesieve.photos.photo import person_name
 from facesieve.photos.sources import Image, Names, PathLike, Photos
+from facesieve.pipeline import PhotosOrFaces, Reading
 from facesieve.results import EnrolledPhoto, Event, Result, Verdict
 from facesieve.store import storage
 from facesieve.store.format import VERSION
 from facesieve.store.live import LiveModel
-from facesieve.tasks import enrolment
-from facesieve.tasks.screening import common_proportion, judged, under_one_name, usable
+from facesieve.tasks import enrolment, identification, repair
+from facesieve.tasks.screening import common_proportion
 from facesieve.tasks.tracking import portraits
 from facesieve.tasks.tracking.events import events_in
 from facesieve.tasks.tracking.watcher import ABSENCE, Watcher
 
 
 class Recognizer:
-    """A trained model and the people enrolled in it. Make one with `train` or `load`.
+    """A model, and the people enrolled in it. A new one has nobody: `enroll`, `train` or `load`.
 
     A photo is a path, a file's bytes, a Pillow image, or an array of uint8, uint16 or float that
     is grey (h, w) or colour (h, w, 3) in RGB order. Photos that cannot be used are named on the
-    "facesieve" logger, and the rest go on. Threads may share one to recognise, but must take turns
-    to change it.
+    "facesieve" logger, and the rest go on. Threads may share one recogniser.
 
     Parameters
     ----------
-    model : Model
-        What `train` learned, or `load` read.
+    model : Model, optional
+        What `train` learned, or `load` read. By default it is the package's own.
+    recipe, budget, align
+        Which of the package's models to take, as for `train`.
 
     Examples
     --------
-    >>> recognizer = Recognizer.train(orl.images[[0, 10]], ["s1", "s2"])
+    >>> recognizer = Recognizer()
+    >>> recognizer.enroll(orl.images[[0, 10]], ["s1", "s2"])
+    2
     >>> recognizer.identify(orl.images[12])[0].person
     's2'
     """
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(
+        self,
+        model: Model | None = None,
+        *,
+        recipe: str = "jets",
+        budget: int | None = None,
+        align: str = "detect",
+    ) -> None:
+        if model is None:
+            from facesieve.training.train import untrained
+
+            model = untrained(recipe, align, budget)
+        elif not isinstance(model, Model):
+            raise FacesieveError(
+                f"{model!r:.80} is no model: pass recipe=..., or open a file with Recognizer.load."
+            )
+        self.model = model  # never changed, only replaced, so that readers need no lock
+        self._lock = threading.RLock()
         self._checksums: dict[Path, bytes] = {}  # of each file as this object last read or wrote it
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Model], dict[str, object]]:
+        return type(self), (self.model,), {"_checksums": dict(self._checksums)}
 
     @classmethod
     def train(
@@ -108,30 +129,15 @@ class Recognizer:
         >>> Recognizer.train(orl.images[[0, 10]], ["s1", "s2"], recipe="spots").people
         ['s1', 's2']
         """
-        from facesieve.training import train
-        from facesieve.training.recipe import LabelledCrops
+        from facesieve.tasks.learning import trained
+        from facesieve.training.train import recipe_for
 
         check_rate(false_match_rate)
         settings = Settings.of(recipe, budget, seed, sampling=sampling, search=search)
-        start = prior.model if isinstance(prior, Recognizer) else prior
-        chosen = train.recipe_for(settings, align, start)
-        everyone = sources.labelled(photos, names)
-        teaching = set(sources.to_learn_from(everyone))
-        enrolling = set(sources.to_enrol(everyone) if enroll else ())
-        wanted = [photo for photo in everyone if photo in teaching or photo in enrolling]
-        check_room(len(wanted))
-        chosen.check_people(len({photo.person for photo in teaching}))
-
-        framing = chosen.framing(wanted)
-        cropped = usable([judged(each, framing) for each in Cropper(framing).read_all(wanted)])
-        framing = replace(framing, proportion=common_proportion(cropped))
-        lessons = under_one_name([each for each in cropped if each.photo in teaching])
-        if not lessons:
-            raise FacesieveError("None of the 'train' photos can be used: see the reasons above.")
-        model = train.train(chosen, LabelledCrops.of(lessons), framing).at_rate(false_match_rate)
-        if gallery := [each for each in cropped if each.photo in enrolling]:
-            model = enrolment.with_photos(model, gallery)
-        return cls(model)
+        chosen = recipe_for(
+            settings, align, prior.model if isinstance(prior, Recognizer) else prior
+        )
+        return cls(trained(chosen, sources.labelled(photos, names), false_match_rate, enroll))
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -171,7 +177,7 @@ class Recognizer:
         --------
         >>> recognizer.save(model_path.with_name("copy.sieve"))
         """
-        with storage.locked(Path(path)):
+        with storage.locked(Path(path)), self._lock:
             real = real_path(Path(path))
             storage.check_writable(Path(path), overwrite, self._checksums.get(real))
             self._checksums[real] = storage.save(self.model, Path(path))
@@ -208,12 +214,13 @@ class Recognizer:
 
     @property
     def photos(self) -> dict[str, list[EnrolledPhoto]]:
-        """Each enrolled person's photos, by file name and date."""
+        """Each enrolled person's photos, by file name, date and id."""
         gallery = self.model.gallery
         photos: dict[str, list[EnrolledPhoto]] = {person: [] for person in gallery.people}
-        for owner, file, day in zip(gallery.owners, gallery.files, gallery.days, strict=True):
+        columns = gallery.owners, gallery.files, gallery.days, gallery.ids.tolist()
+        for owner, file, day, number in zip(*columns, strict=True):
             enrolled = None if day == UNDATED else date.fromordinal(day)
-            photos[gallery.people[owner]].append(EnrolledPhoto(file or None, enrolled))
+            photos[gallery.people[owner]].append(EnrolledPhoto(file or None, enrolled, number))
         return photos
 
     @property
@@ -223,11 +230,32 @@ class Recognizer:
 
     @false_match_rate.setter
     def false_match_rate(self, rate: float) -> None:
-        self.model = self.model.at_rate(rate)
+        self._change(lambda model: model.at_rate(rate))
+
+    def faces(self, photos: Photos) -> list[Face]:
+        """Find and embed every face, for `identify`, `enroll` and `verify` to take.
+
+        Parameters
+        ----------
+        photos : path, photo or sequence of photos
+            Photos, folders or list files. One with no face gives none.
+
+        Returns
+        -------
+        list of Face
+            Photo by photo, the most prominent first.
+
+        Examples
+        --------
+        >>> first, second = recognizer.faces(orl.images[[30, 32]])
+        >>> bool(recognizer.verify(first, second))
+        True
+        """
+        return identification.faces_in(self._read(photos, self.model, "Reading"))
 
     def enroll(
         self,
-        photos: Photos,
+        photos: PhotosOrFaces,
         names: Names | None = None,
         *,
         face: int | None = None,
@@ -237,7 +265,7 @@ class Recognizer:
 
         Parameters
         ----------
-        photos : path, photo or sequence of photos
+        photos : path, photo, Face, or a sequence of these
             A folder with a subfolder a person, a list file, or photos that go with `names`.
             A video file gives a few good and varied frames of its one person.
         names : str or sequence, optional
@@ -257,15 +285,13 @@ class Recognizer:
         >>> recognizer.enroll(orl.images[20:23], "s3")
         3
         """
-        wanted = sources.labelled(photos, names)
+        wanted = sources.labelled(pipeline.as_photos(photos), names)
         if names is None:
             wanted = sources.to_enrol(wanted)
-        before = len(self.model.gallery)
-        check_room(before + len(wanted))
-        cropped = portraits.of_photos(self.model, wanted, face)
-        common_proportion(cropped, self.model.framing.proportion)
-        self.model = enrolment.with_photos(self.model, cropped, force)
-        return len(self.model.gallery) - before
+        check_room(len(self.model.gallery) + len(wanted))
+        readings = portraits.of_photos(self.model, wanted, face)
+        common_proportion(readings, self.model.framing.proportion)
+        return self._change(lambda model: enrolment.enrol(model, readings, force))
 
     def enroll_frames(
         self, frames: Frames, name: str, *, seconds: float | None = None, force: bool = False
@@ -293,13 +319,11 @@ class Recognizer:
         >>> recognizer.enroll_frames([orl.images[20]] * 25, "s3")
         1
         """
-        before = len(self.model.gallery)
-        cropped = portraits.of_footage(self.model, Footage(frames), person_name(name), seconds)
-        self.model = enrolment.with_photos(self.model, cropped, force)
-        return len(self.model.gallery) - before
+        readings = portraits.of_footage(self.model, Footage(frames), person_name(name), seconds)
+        return self._change(lambda model: enrolment.enrol(model, readings, force))
 
-    def forget(self, name: str, *, photo: PathLike | None = None) -> None:
-        """Remove a person, or one of their photos.
+    def forget(self, name: str, *, photo: PathLike | None = None, id: int | None = None) -> None:
+        """Remove a person, or one of their photos. It is logged if training saw them too.
 
         Parameters
         ----------
@@ -307,6 +331,8 @@ class Recognizer:
             The person, in any case and spacing.
         photo : path, optional
             The photo's file, or its name as `photos` lists it. A person goes with their last one.
+        id : int, optional
+            The id that `photos` lists, which is another way to say which photo.
 
         Examples
         --------
@@ -314,10 +340,17 @@ class Recognizer:
         >>> recognizer.people
         ['s1']
         """
-        rows = self.model.gallery.rows_named(person_name(name))
-        if photo is not None:
-            rows = enrolment.row_of(self.model, Path(photo), rows)
-        self.model = replace(self.model, gallery=self.model.gallery.without(rows))
+        file = None if photo is None else Path(photo)
+        readings = self._read(file, self.model, "Reading") if file and file.is_file() else ()
+        faces = [face for reading in readings for face in reading.faces]
+
+        def without(model: Model) -> Model:
+            rows = model.gallery.rows_named(person_name(name))
+            rows = rows if id is None else repair.row_with_id(model.gallery, rows, id)
+            rows = rows if file is None else repair.rows_of_photo(model, rows, file, faces)
+            return repair.forgetting(model, rows)
+
+        self._change(without)
 
     def rename(self, old: str, new: str) -> None:
         """Give a person another name. If someone already has it, the two become one person.
@@ -333,18 +366,15 @@ class Recognizer:
         >>> recognizer.people
         ['s1']
         """
-        if not person_name(new):
-            raise FacesieveError("The new name is empty: give each person a name.")
-        gallery = self.model.gallery.renamed(person_name(old), person_name(new))
-        self.model = replace(self.model, gallery=gallery)
+        self._change(lambda model: repair.renaming(model, person_name(old), person_name(new)))
 
-    def identify(self, photos: Photos) -> list[Result]:
+    def identify(self, photos: PhotosOrFaces) -> list[Result]:
         """Name every face in some photos.
 
         Parameters
         ----------
-        photos : path, photo or sequence of photos
-            Photos, folders or list files.
+        photos : path, photo, Face, or a sequence of these
+            Photos, folders, list files or faces.
 
         Returns
         -------
@@ -358,13 +388,13 @@ class Recognizer:
         """
         return [result for results in self.identify_each(photos) for result in results]
 
-    def identify_each(self, photos: Photos) -> Iterator[list[Result]]:
+    def identify_each(self, photos: PhotosOrFaces) -> Iterator[list[Result]]:
         """Name the faces in one photo after another, without waiting for the rest.
 
         Parameters
         ----------
-        photos : path, photo or sequence of photos
-            Photos, folders or list files.
+        photos : path, photo, Face, or a sequence of these
+            Photos, folders, list files or faces.
 
         Returns
         -------
@@ -376,7 +406,9 @@ class Recognizer:
         >>> [faces[0].person for faces in recognizer.identify_each(orl.images[[5, 15]])]
         ['s1', 's2']
         """
-        return map(self._results, self._cropped(photos, "Identifying"))
+        model = self.model
+        readings = self._read(photos, model, "Identifying")
+        return (identification.results_of(reading, model) for reading in readings)
 
     def watch(
         self,
@@ -422,12 +454,12 @@ class Recognizer:
         watcher = Watcher(current(), region, min_face, absence)
         return events_in(Footage(frames, frame_rate), watcher, current)
 
-    def verify(self, a: Image, b: Image) -> Verdict:
+    def verify(self, a: Image | Face, b: Image | Face) -> Verdict:
         """Say whether two photos show the same person, who need not be enrolled.
 
         Parameters
         ----------
-        a, b : path or photo
+        a, b : path, photo or Face
             Each must show one clear face that can be judged, or `FacesieveError` is raised.
 
         Returns
@@ -439,11 +471,10 @@ class Recognizer:
         >>> bool(recognizer.verify(orl.images[30], orl.images[32]))
         True
         """
-        first = self._only_crop(a, "the first image")
-        second = self._only_crop(b, "the second image")
-        score = self.model.compare(pixels_of([first, second]), [first.cut, second.cut])
-        threshold = self.model.verify_threshold
-        return Verdict(score > threshold, score, threshold)
+        model = self.model
+        photos = (sources.one_photo(cast(Image, pipeline.as_photos(each))) for each in (a, b))
+        first, second = (pipeline.read(photo, model) for photo in photos)
+        return identification.verify(first, second, model)
 
     def embed(self, photos: Photos) -> Floats:
         """Describe every face by a vector, for your own search, clustering or classifier.
@@ -465,7 +496,7 @@ class Recognizer:
         >>> bool(vectors[0] @ vectors[1] > vectors[0] @ vectors[2])
         True
         """
-        return self.model.embed(self.crops(photos))
+        return embeddings_of(self.faces(photos)).reshape(-1, self.model.embedder.length)
 
     def crops(self, photos: Photos) -> Bytes:
         """Cut out every face as the model reads it, which is what its exports take.
@@ -485,8 +516,9 @@ class Recognizer:
         >>> recognizer.crops(orl.images[:2]).shape
         (2, 80, 70)
         """
-        found = [crop.pixels for each in self._cropped(photos, "Reading") for crop in each.crops]
-        return np.array(found, dtype=np.uint8).reshape(-1, *self.model.framing.shape)
+        framing = self.model.framing
+        readings = pipeline.crop_all(sources.gather(photos), framing)
+        return pixels_of(identification.faces_in(readings)).reshape(-1, *framing.shape)
 
     def info(self) -> dict[str, Any]:
         """Describe the model.
@@ -510,48 +542,25 @@ class Recognizer:
             "seed": model.settings.seed,
             **model.settings.options,
             "false_match_rate": self.false_match_rate,
-            "locations": len(model.selection.sampler.locations),
+            "locations": len(model.selection.locations),
             "crop": list(model.framing.frame.shape),
             "pixels_read": int(model.footprint.sum()),
             "template_bytes": model.codec.n_bytes + ranking.shape[1] * ranking.itemsize,
-            "threshold": model.threshold,
-            "verify_threshold": model.verify_threshold,
+            "threshold": model.matcher.threshold,
+            "verify_threshold": model.calibration.threshold(),
             "calibrated_on": model.calibration.people,
-            "learned_from": model.experience.own_people,
+            "learned_from": model.provenance.own_people,
             "templates": len(model.gallery),
             "people": self.people,
             "format": VERSION,
         }
 
-    @property
-    def _cropper(self) -> Cropper:
-        return Cropper(self.model.framing)
+    def _change(self, change: Callable[[Model], Model]) -> int:
+        """Replace the model, one thread at a time, and give the number of templates gained."""
+        with self._lock:
+            before, self.model = self.model, change(self.model)
+            return len(self.model.gallery) - len(before.gallery)
 
-    def _cropped(self, photos: Photos, description: str) -> Iterator[CroppedPhoto]:
-        return run_jobs(self._cropper.read, sources.gather(photos), description, "threads")
-
-    def _results(self, cropped: CroppedPhoto) -> list[Result]:
-        path, crops = cropped.photo.path, cropped.crops
-        if not crops:
-            is_faceless = isinstance(cropped.problem, NoFaceError)
-            reason = str(cropped.problem)
-            return [Result(path, "no_face" if is_faceless else "unreadable", reason=reason)]
-        judgements = self.model.judge(pixels_of(crops), [crop.cut for crop in crops])
-        results = []
-        for crop, (closest, score, is_match, flaw) in zip(crops, judgements, strict=True):
-            unknown = Result(path, "unknown", None, closest, score, crop.box, flaw and flaw.value)
-            results.append(
-                replace(unknown, status="match", person=closest) if is_match else unknown
-            )
-        return results
-
-    def _only_crop(self, image: Image, label: str) -> Crop:
-        """The crop of the one clear face in a photo."""
-        cropped = self._cropper.read(sources.one_photo(image))
-        label = cropped.photo.path or label
-        if cropped.problem:
-            raise type(cropped.problem)(f"Cannot compare {label}: {cropped.problem}.")
-        crop = cropped.crops[0]
-        if flaw := self.model.framing.flaw(crop.pixels, crop.is_small):
-            raise PhotoError(f"Cannot compare {label}: {flaw.value}.")
-        return crop
+    @staticmethod
+    def _read(photos: PhotosOrFaces, model: Model, task: str) -> Iterator[Reading]:
+        return pipeline.read_each(sources.gather(pipeline.as_photos(photos)), model, task)

@@ -1,6 +1,6 @@
 """What a `Recognizer` answers with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal
 
@@ -75,7 +75,9 @@ class EnrolledPhoto:
     file : str or None
         The file's name without its folder, or None if the photo came from memory.
     enrolled : datetime.date or None
-        The day of enrolment. Models of format 1 kept neither.
+        The day of enrolment, if the model knows it.
+    id : int or None
+        The template's number, which stays the same for as long as it is enrolled.
 
     Examples
     --------
@@ -85,6 +87,7 @@ class EnrolledPhoto:
 
     file: str | None
     enrolled: date | None
+    id: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,7 @@ class Event:
     time : float or datetime.datetime
         When the face was first or last seen: in seconds, or by the clock for a live source.
     score : float or None
-        The mean score of the visit's best looks, or None if nobody is enrolled.
+        The mean score of the visit's best observations, or None if nobody is enrolled.
 
     Examples
     --------

@@ -11,23 +11,22 @@ import onnxruntime
 import pytest
 from device import CROP, EYES, LANDMARKS, SCENE, Device, request
 from harness import CHECKED, FPU, CortexM4
-from synthetic import faces
+from synthetic import embedded, faces
 
-from facesieve import Recognizer, datasets
-from facesieve.crops import Cropper, pixels_of
+from facesieve import Recognizer, datasets, pipeline
 from facesieve.export import export_onnx
-from facesieve.export.pose_tables import FIVE_INDICES, FIVE_LANDMARKS
+from facesieve.faces.cropping import LANDMARK_ROWS
+from facesieve.faces.face import LANDMARKS as FIVE_LANDMARKS
 from facesieve.export.tables import FLAWS
 from facesieve.faces.align import resize
 from facesieve.faces.detect import find_faces
 from facesieve.faces.quality import Flaw, is_blank
-from facesieve.model import Judgement
+from facesieve.features.gabor import unit
 from facesieve.photos.photo import Photo
 
 RECIPES = ["jets", "spots", "choi2012", "gokberk2003"]
 FORMAT_1 = Path(__file__).parents[1] / "model/format-1"
 OLD_FILES = sorted(set(FORMAT_1.glob("*.model")) - {FORMAT_1 / "graph.model"})  # which is refused
-FEATURELESS = Judgement(None, -1, False, Flaw.FEATURELESS)
 
 # How far a score may stray. Resampling rounds some pixels the other way, and the mesh is rounded.
 FROM_CROP, RESAMPLED, FROM_FINDER = 0.002, 0.02, 0.08
@@ -45,31 +44,32 @@ def spoilt(crop):
     return [np.full_like(crop, 90), noise, wall, blurred, covered]
 
 
-def judged(model, crops, cuts=()):
-    """Python's judgements. It turns a blank crop away before the model sees it."""
-    pairs = zip(crops, model.judge(crops, cuts), strict=True)
-    return [FEATURELESS if is_blank(crop) else judgement for crop, judgement in pairs]
+def judged(model, crops):
+    """Python's results. It turns a blank crop away before the model sees it."""
+    pairs = zip(crops, embedded(model, crops), strict=True)
+    found = [replace(face, flaw=Flaw.FEATURELESS) if is_blank(crop) else face for crop, face in pairs]
+    return Recognizer(model).identify(found)
 
 
 def assert_same_decisions(model, replies, expected, tolerance):
     people = [*model.gallery.people, None]
-    assert [FLAWS[flaw] for flaw in replies.flaw] == [each.flaw for each in expected]
-    np.testing.assert_allclose(replies.threshold, model.threshold, atol=1e-5)
+    assert [FLAWS[flaw] for flaw in replies.flaw] == [each.reason for each in expected]
+    np.testing.assert_allclose(replies.threshold, model.matcher.threshold, atol=1e-5)
     for reply, judgement in zip(replies, expected, strict=True):
-        if judgement.flaw:  # its flat parts have no direction but that of rounding
+        if judgement.reason:  # its flat parts have no direction but that of rounding
             assert not reply.known
             assert (reply.closest == -1) == (judgement.closest is None)
             continue
-        is_borderline = abs(judgement.score - model.threshold) < tolerance
-        assert reply.known == judgement.is_match or is_borderline
-        if judgement.is_match or tolerance == FROM_CROP:
+        is_borderline = abs(judgement.score - model.matcher.threshold) < tolerance
+        assert reply.known == bool(judgement.person) or is_borderline
+        if judgement.person or tolerance == FROM_CROP:
             assert people[reply.closest] == judgement.closest
         if people[reply.closest] == judgement.closest:
             assert reply.score == pytest.approx(judgement.score, abs=tolerance)
 
 
 def assert_same_vectors(model, crops, vectors, templates, tolerance):
-    expected = model.embed(crops)
+    expected = unit(model.embedder(crops))
     assert np.linalg.norm(vectors - expected, axis=1).max() < tolerance
     # A value on the border of two levels may fall either way.
     assert np.mean(templates != model.codec.pack(np.array(vectors))) < 0.002
@@ -79,8 +79,8 @@ def assert_conforms_on_crops(recognizer, device, probes, folder):
     model = recognizer.model
     crops = np.array([*probes, *spoilt(probes[0])])
     replies, expected = device.ask(request(CROP, crop) for crop in crops), judged(model, crops)
-    assert {each.flaw for each in expected} == {None, *Flaw} - {Flaw.SMALL}
-    is_resampled = model.encoder.view is not None
+    assert {each.reason for each in expected} == {None, *Flaw} - {Flaw.SMALL}
+    is_resampled = model.embedder.view is not None
     assert_same_decisions(model, replies, expected, RESAMPLED if is_resampled else FROM_CROP)
     sound = replies[: len(probes)]
     assert_same_vectors(model, probes, sound.vector, sound.template, 0.08 if is_resampled else 0.03)
@@ -126,25 +126,25 @@ def on_orl(orl):
 def frames(orl):
     """Members and strangers, and then a member who is far away, with each one's five landmarks."""
     near = [resize(photo, (224, 184)) for photo in (*orl[:3, 4], *orl[:3, 0])] + list(orl[3:6, 4])
-    pairs = [(frame, find_faces(frame)[0].points[FIVE_INDICES]) for frame in near]
+    pairs = [(frame, find_faces(frame)[0].points[LANDMARK_ROWS]) for frame in near]
     return [*pairs, (resize(near[0], (17, 14)), (pairs[0][1] + 0.5) / 13 - 0.5)]
 
 
 def cut_by_python(model, frames, n_points):
-    crops = []
+    photos = []
     for frame, points in frames:
         listed = dict(zip(FIVE_LANDMARKS[:n_points], map(tuple, points), strict=False))
-        crops += Cropper(model.framing).read(Photo(frame, points=listed)).crops
-    return judged(model, pixels_of(crops), [crop.cut for crop in crops])
+        photos.append(Photo(frame, points=listed))
+    return Recognizer(model).identify(photos)
 
 
 def assert_conforms_on_frames(model, device, frames):
     for action, n_points in ((EYES, 2), (LANDMARKS, 5)):
         replies = device.ask(request(action, frame, points[:n_points]) for frame, points in frames)
         expected = cut_by_python(model, frames, n_points)
-        assert any(each.is_match for each in expected)
-        assert not expected[-2].is_match
-        assert expected[-1].flaw is Flaw.SMALL
+        assert any(each.person for each in expected)
+        assert not expected[-2].person
+        assert expected[-1].reason == Flaw.SMALL
         assert_same_decisions(model, replies, expected, RESAMPLED)
 
 
@@ -181,9 +181,9 @@ def test_whole_frames(on_orl, orl, program, follows_pose, tmp_path):
     replies = device.ask([request(SCENE, frame), request(SCENE, np.zeros_like(frame))])
 
     crops = Recognizer(model).crops(frame)
-    cosines = replies.vector @ model.embed(crops).T
+    cosines = replies.vector @ unit(model.embedder(crops)).T
     assert len(replies) == 3
     assert cosines.max(axis=0).min() > 0.9
-    expected = model.judge(crops)
-    assert sorted(each.closest for each in expected if each.is_match) == ["a", "c"]
+    expected = judged(model, crops)
+    assert sorted(each.closest for each in expected if each.person) == ["a", "c"]
     assert_same_decisions(model, replies[cosines.argmax(axis=0)], expected, FROM_FINDER)

@@ -24,11 +24,11 @@ from device import (
     request,
 )
 from harness import CHECKED, FPU, SMALLEST, STRICT, CortexM4
-from synthetic import face, faces, save
+from synthetic import embedded, face, faces, save
 
 from facesieve import FacesieveError, Recognizer
 from facesieve.export import export_c, export_onnx
-from facesieve.export.pose_tables import FIVE_INDICES
+from facesieve.faces.cropping import LANDMARK_ROWS
 from facesieve.faces.align import resize
 from facesieve.training.train import untrained
 
@@ -74,13 +74,14 @@ def test_people_enrolled_on_the_device_are_scored_as_python_scores(
 
     assert replies.is_enrolled[:6].all()
     assert (replies.closest[0] == -1) == (not built_in)
-    grown = model.enrolling([f"new{person}" for person in order], photos)
-    closest, scores, is_match, _ = zip(*grown.judge(probes), strict=True)
+    grown = model.enrolling([f"new{person}" for person in order], embedded(model, photos))
+    names, closest, scores, _ = zip(*grown.matcher.match(embedded(model, probes)), strict=True)
+    is_match = tuple(name is not None for name in names)
     assert is_match[:4] == (True, True, True, False)
     assert tuple(grown.gallery.people[person] for person in replies.closest[6:]) == closest
     assert tuple(replies.known[6:]) == is_match
     np.testing.assert_allclose(replies.score[6:], scores, atol=0.01)
-    np.testing.assert_allclose(replies.threshold[6:], grown.threshold, atol=1e-5)
+    np.testing.assert_allclose(replies.threshold[6:], grown.matcher.threshold, atol=1e-5)
 
 
 def test_what_enrolling_refuses(device):
@@ -132,7 +133,7 @@ def test_a_saved_gallery_is_restored_whole_or_not_at_all(device, build, trained)
     assert device.ask([restoring(too_many)]).status[0] == NO_ROOM
 
     model = trained().model
-    retrained = replace(model, encoder=replace(model.encoder, offset=model.encoder.offset + 0.01))
+    retrained = replace(model, encoder=replace(model.embedder, offset=model.embedder.offset + 0.01))
     others = (retrained, without_people(model), model.at_rate(0.001))
     statuses = [build(other).ask([restoring(saved)]).status[0] for other in others]
     assert statuses == [OTHER_MODEL, OTHER_MODEL, RESTORED]
@@ -223,7 +224,7 @@ def test_40_people_at_32_locations_fit_a_small_chip(program, recipe, flash, ram,
     _, source, *_ = export_c(Recognizer(model), tmp_path)
     board = CortexM4([source, HERE / "firmware.c"], tmp_path, (*SMALLEST, *FPU))
     frame = np.pad(photos[7], [(0, 240), (0, 170)])
-    five = model.framing.mean_face.fiducials[FIVE_INDICES, :2]
+    five = model.framing.mean_face.fiducials[LANDMARK_ROWS, :2]
     run = board.run(five.astype("<f4").tobytes() + frame.tobytes())
     assert run.output == b"p7"
     assert board.flash <= flash * 1024

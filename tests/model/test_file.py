@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from synthetic import face, faces, listed
+from synthetic import embedded, face, faces, listed
 
 from facesieve import Recognizer
 from facesieve.errors import ModelFileError
@@ -51,20 +51,57 @@ def test_a_saved_model_gives_the_same_answers(trained, recipe, tmp_path):
 
 def test_arrays_of_wider_types_save_and_load(trained):
     model = trained().model
-    wide = replace(model.encoder, offset=model.encoder.offset.astype(np.float64))
+    wide = replace(model.embedder, offset=model.embedder.offset.astype(np.float64))
     assert to_bytes(from_bytes(to_bytes(replace(model, encoder=wide)), "m")) == to_bytes(model)
 
 
 @EVERY_FIXTURE
-def test_files_of_every_format_keep_their_people_scores_and_threshold(path):
+def test_files_of_every_format_keep_their_people_and_know_other_photos_of_them(path):
     recognizer, expected = Recognizer.load(path), json.loads(path.with_suffix(".json").read_text())
-    results = recognizer.identify(listed(faces(6, [7])[0]))
     assert recognizer.people == expected["people"]
     assert recognizer.info()["templates"] == expected["templates"]
+    images, names = faces(4, [7])
+    assert [result.closest for result in recognizer.identify(listed(images))] == names
+    assert not any(result.person for result in recognizer.identify(listed(faces([40, 50], 1)[0])))
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("format-2/*.model")), ids=lambda path: path.stem)
+def test_files_of_format_2_give_the_scores_that_their_release_recorded(path):
+    recognizer, expected = Recognizer.load(path), json.loads(path.with_suffix(".json").read_text())
+    results = recognizer.identify(listed(faces(6, [7])[0]))
     assert [result.closest for result in results] == expected["closest"]
     assert recognizer.info()["threshold"] == pytest.approx(expected["threshold"], abs=1e-4)
     scores = [result.score for result in results]
     assert scores == pytest.approx(expected["scores"], abs=0.02)  # OpenCV 4 warps coarsely
+
+
+@EVERY_FIXTURE
+def test_each_template_keeps_its_own_id_through_changes_and_saving(path):
+    def ids(recognizer):
+        return {name: [photo.id for photo in album] for name, album in recognizer.photos.items()}
+
+    recognizer = Recognizer.load(path)
+    before = ids(recognizer)
+    recognizer.forget("p0")
+    recognizer.rename("p1", "p2")
+    after = ids(Recognizer(from_bytes(to_bytes(recognizer.model), "m")))
+    assert after["p2"] == before["p1"] + before["p2"]
+    assert len(set(after["p2"])) == len(after["p2"])
+
+
+def test_a_number_that_changes_a_decision_comes_from_the_file(trained):
+    version, header, payload = parts(to_bytes(trained("jets").model))
+    probes = faces(3, [5])[0]
+    usual = trained("jets").identify(probes)
+    for name, value in {
+        "normaliser.studio_widening": 1,
+        "calibration.tail_slope": 9,
+        "quality.min_sharpness": 9,
+        "embedder.contrast.knee": 1,
+    }.items():
+        changed = header | {"values": header["values"] | {name: value}}
+        model = from_bytes(sealed(version, changed, payload), "m")
+        assert Recognizer(model).identify(probes) != usual, name
 
 
 @EVERY_FIXTURE
@@ -81,21 +118,21 @@ def test_files_of_every_format_name_their_people_and_take_new_ones(path, tmp_pat
 @EVERY_FIXTURE
 def test_files_of_every_format_score_alike_once_saved_again(path):
     model = Recognizer.load(path).model
-    crops = Recognizer(model).crops(listed(faces(6, [7])[0]))
+    probes = Recognizer(model).faces(listed(faces(6, [7])[0]))
     again = from_bytes(to_bytes(model), "m")
-    scores = [[judgement.score for judgement in each.judge(crops)] for each in (model, again)]
+    scores = [[result.score for result in Recognizer(each).identify(probes)] for each in (model, again)]
     assert scores[0] == pytest.approx(scores[1], abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["jets", "spots", "choi2012", "gokberk2003"])
-def test_only_the_people_that_a_format_1_file_was_trained_on_are_spared_doubt(name, tmp_path):
+def test_only_the_people_that_a_format_1_file_was_trained_on_give_offset_back(name, tmp_path):
     recognizer = Recognizer.load(Path(__file__).parent / f"format-1/{name}.model")
     recognizer.enroll(listed([face(60, 0)]), "new", force=True)
     recognizer.rename("p0", "first")
     recognizer.save(tmp_path / "m")
     gallery = Recognizer.load(tmp_path / "m").model.gallery
-    assert (gallery.credits[gallery.rows_named("first")] > 0).all()
-    assert (gallery.credits[gallery.rows_named("new")] == 0).all()
+    assert (gallery.offsets[gallery.rows_named("first")] < 0).all()
+    assert (gallery.offsets[gallery.rows_named("new")] == 0).all()
 
 
 @given(place=st.floats(0, 1, exclude_max=True), bit=st.integers(0, 7))
@@ -112,7 +149,7 @@ def test_any_flipped_bit_or_cut_is_refused(trained, place, bit):
 @pytest.mark.parametrize(
     ("version", "header", "message"),
     [
-        (3, b"{}", "newer format 3"),
+        (4, b"{}", "newer format 4"),
         (0, b"{}", "no format 0"),
         (2, b"[" * 200_000, "nested too deeply"),
         (1, b'{"a":' * 200_000, "nested too deeply"),
@@ -131,15 +168,15 @@ def test_absurd_headers_are_refused_with_their_cause(version, header, message):
     ("kind", "name", "change", "message"),
     [
         ("values", "framing.height", 10**6, "framing.height is outside"),
-        ("values", "calibration.spread", float("nan"), "calibration.spread is outside"),
-        ("values", "encoder.sampler", "Popen", "encoder.sampler is none of"),
+        ("values", "normaliser.spread", float("nan"), "normaliser.spread is outside"),
+        ("values", "embedder.sampler", "Popen", "embedder.sampler is none of"),
         ("values", "codec.bits", 8, "templates do not fit"),
         ("values", "framing.width", 40, "locations lie outside"),
         ("values", "surprise", 1, "unknown field"),
-        ("arrays", "encoder.offset", {"shape": [10**9, 10**9]}, "larger than the file"),
-        ("arrays", "encoder.offset", {"shape": [-1, 8]}, "no valid shape"),
-        ("arrays", "encoder.offset", {"shape": [8, 32]}, "fits no other"),
-        ("arrays", "encoder.offset", {"dtype": "|O8"}, "no known type"),
+        ("arrays", "embedder.offset", {"shape": [10**9, 10**9]}, "larger than the file"),
+        ("arrays", "embedder.offset", {"shape": [-1, 8]}, "no valid shape"),
+        ("arrays", "embedder.offset", {"shape": [8, 32]}, "fits no other"),
+        ("arrays", "embedder.offset", {"dtype": "|O8"}, "no known type"),
     ],
 )
 def test_absurd_fields_are_refused_with_their_cause(trained, kind, name, change, message):
@@ -154,7 +191,7 @@ def test_a_zone_that_no_face_has_is_refused(zone):
     version, header, payload = parts((Path(__file__).parent / "format-2/jets.model").read_bytes())
     start = header["arrays"]["encoder.covers.zones"]["start"]
     spoilt = payload[:start] + np.array(zone, "<i4").tobytes() + payload[start + 4 :]
-    with pytest.raises(ModelFileError, match="covers"):
+    with pytest.raises(ModelFileError, match="occlusion"):
         from_bytes(sealed(version, header, spoilt), "m")
 
 
@@ -168,7 +205,9 @@ def test_nan_is_refused_in_every_array_of_floats(path):
                 yield from float_arrays(child if key != "drift" else None)  # which is not read
 
     version, header, payload = parts(path.read_bytes())
-    for entry in float_arrays(header):
+    entries = list(float_arrays(header))
+    assert entries or path.stem in ("gokberk2003", "graph")  # format 1 kept those as bytes
+    for entry in entries:
         nan = np.array(np.nan, entry["dtype"]).tobytes()
         spoilt = payload[: entry["start"]] + nan + payload[entry["start"] + len(nan) :]
         with pytest.raises(ModelFileError, match="NaN"):
@@ -187,7 +226,8 @@ def test_any_one_absurd_value_is_refused_or_harmless(path, data):
         model = from_bytes(sealed(version, header, payload), "m")
     except ModelFileError:
         return
-    assert -1 <= model.judge(np.resize(face(0, 0), (1, *model.framing.shape)))[0].score <= 1
+    crops = np.resize(face(0, 0), (1, *model.framing.shape))
+    assert -1 <= model.matcher.match(embedded(model, crops))[0].score <= 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
@@ -210,7 +250,7 @@ def test_the_manual_names_every_field():
     ("bits", "length", "least"), [(2, 2000, 0.93), (4, 101, 0.98), (8, 64, 0.999)]
 )
 def test_templates_keep_the_direction_and_the_signs(bits, length, least):
-    codec = Codec(length, bits)
+    codec = Codec.of(length, bits)
     vectors = np.random.default_rng(0).normal(0, 7, (5, length)).astype(np.float32)
     templates = codec.pack(vectors)
     assert templates.shape == (5, -(-length * bits // 8))

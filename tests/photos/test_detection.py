@@ -3,11 +3,11 @@ import math
 import cv2
 import numpy as np
 import pytest
+from facesieve import pipeline
 from sklearn.datasets import load_sample_images
 from synthetic import save
 
 from facesieve import FacesieveError, Recognizer, datasets
-from facesieve.crops import Cropper
 from facesieve.faces import detect, networks
 from facesieve.faces.align import Frame, transform
 from facesieve.faces.detect import find_faces
@@ -93,14 +93,14 @@ def test_a_bystander_is_never_enrolled(orl, household, caplog):
 
 
 def test_supplied_points_are_used_and_the_mesh_fills_in_the_rest(orl):
-    cropper, detected = Cropper(Framing(Frame((150, 130)), graph=True)), find_faces(orl[0, 0])[0]
+    framing, detected = Framing(Frame((150, 130)), graph=True), find_faces(orl[0, 0])[0]
     given = {
         "left_eye": tuple(detected.eyes[1]),
         "right_eye": tuple(detected.eyes[0]),
         "chin": tuple(detected.eyes[0]),
     }
     ours, theirs = (
-        cropper.read(Photo(orl[0, 0], points=points)).crops[0] for points in ({}, given)
+        pipeline.crop(Photo(orl[0, 0], points=points), framing).face.crop for points in ({}, given)
     )
     np.testing.assert_array_equal(ours.pixels[:150], theirs.pixels[:150])
     assert np.abs(ours.graph - theirs.graph)[:-1].max() <= 5

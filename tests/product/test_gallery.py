@@ -1,6 +1,9 @@
 """Enrolling with care, and repairing a gallery."""
 
+import os
 import pickle
+import subprocess
+import sys
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -67,7 +70,8 @@ def test_a_photo_unlike_the_rest_of_its_persons_is_pointed_out(trained, caplog):
 def test_renaming_and_merging(model_file, run):
     assert "Renamed" in run("rename", model_file, "P1", "Ann").stdout
     run("rename", model_file, "ann", "ANN")
-    assert "Merged" in run("rename", model_file, "p2", "ann").stdout
+    assert "Merged p2 (3 photos) into ANN (3 photos)" in run("rename", model_file, "p2", "ann").stdout
+    assert "strangers are called" in run("rename", model_file, "p3", "Unknown ", status=2).stderr
     assert "not enrolled" in run("rename", model_file, "p2", "x", status=2).stderr
     assert "empty" in run("rename", model_file, "p3", " ", status=2).stderr
     recognizer = Recognizer.load(model_file)
@@ -139,17 +143,66 @@ def test_a_photo_in_a_file_of_format_1_is_forgotten_alone(recipe, tmp_path):
     assert recognizer.info()["templates"] == before
 
 
-def test_a_near_twin_forgets_a_converted_photo_only_in_a_household(tmp_path):
-    model = Recognizer.train([face(1, 0), face(1, 1)], "p1", align="none").model
-    undated = replace(model, gallery=replace(model.gallery, days=np.zeros(2, np.int32)))
-    household = replace(undated, calibration=replace(model.calibration, people=0))
-    grain = np.random.default_rng(0).normal(0, 3, face(1, 0).shape)
-    twin = save(np.clip(face(1, 0) + grain, 0, 255).astype(np.uint8), tmp_path / "twin.png")
+def test_a_near_twin_of_a_photo_does_not_forget_it_but_the_file_saved_again_does(tmp_path):
+    paths = [save(face(1, shot), tmp_path / f"{shot}.png") for shot in range(2)]
+    recognizer = Recognizer.train(paths, "p1", align="none")
+    twin = face(1, 0).copy()
+    twin[40, 40] += 1
     with pytest.raises(FacesieveError, match="has no photo"):
-        Recognizer(undated).forget("p1", photo=twin)
-    recognizer = Recognizer(household)
-    recognizer.forget("p1", photo=twin)
-    assert recognizer.info()["templates"] == 1
+        recognizer.forget("p1", photo=save(twin, tmp_path / "twin.png"))
+    recognizer.forget("p1", photo=save(face(1, 0), paths[0], compress_level=1))
+    assert [photo.file for photo in recognizer.photos["p1"]] == ["1.png"]
+
+
+@pytest.mark.parametrize("shot", [1, 9], ids=["another enrolled photo", "a photo never enrolled"])
+def test_a_name_and_a_file_that_disagree_forget_nothing(
+    shot, model_file, run, tmp_path, monkeypatch
+):
+    paths = [tmp_path / "album" / name for name in ("a.png", "b.png")]
+    run("enroll", model_file, "--name", "x", *map(save, faces([50], 2)[0], paths))
+    save(face(50, shot), tmp_path / "a.png")
+    monkeypatch.chdir(tmp_path)
+    before = model_file.read_bytes()
+    assert "is not the photo" in run("forget", model_file, "x", "--photo", "a.png", status=2).stderr
+    assert model_file.read_bytes() == before
+
+    first, second = Recognizer.load(model_file).photos["x"]
+    assert f"a.png  (id {first.id})" in run("info", model_file).stdout
+    assert "no photo with the id" in run("forget", model_file, "p1", "--id", first.id, status=2).stderr
+    run("forget", model_file, "x", "--id", first.id)
+    assert [photo.id for photo in Recognizer.load(model_file).photos["x"]] == [second.id]
+
+
+def test_forgetting_says_when_the_model_was_trained_on_the_person(trained, caplog):
+    recognizer, household = trained(), Recognizer.train(*faces(2, 1), align="none")
+    recognizer.enroll(face(50, 0), "later")
+    caplog.clear()
+    recognizer.forget("later")
+    household.forget("p1")
+    assert not caplog.text
+    recognizer.rename("p1", "Ann")
+    recognizer.forget("Ann")
+    assert "was also trained on Ann" in caplog.text
+    Recognizer.load(Path(__file__).parents[1] / "model/format-2/choi2012.model").forget("p1")
+    assert "may also have been trained on p1" in caplog.text
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize(("answer", "status", "n_people"), [(b"\n", 2, 12), (b"y\n", 0, 11)])
+def test_a_merge_is_asked_for_on_a_terminal(model_file, answer, status, n_people):
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, answer)
+    command = [sys.executable, "-m", "facesieve", "rename", model_file, "p1", "p2"]
+    done = subprocess.run(command, stdin=terminal, capture_output=True, text=True, check=False)
+    os.close(keyboard)
+    os.close(terminal)
+    assert "Merge p1 (3 photos) into p2 (3 photos) for good?" in done.stderr
+    assert (done.returncode, len(Recognizer.load(model_file).people)) == (status, n_people)
+
+
+def test_nobody_is_enrolled_as_unknown(caplog):
+    assert Recognizer.train(faces(2, 1)[0], ["Ann", "Unknown"], align="none").people == ["Ann"]
+    assert "what strangers are called" in caplog.text
 
 
 def test_a_face_that_cannot_be_judged_teaches_nothing():

@@ -12,11 +12,12 @@ from facesieve.datasets import fetch_orl
 from facesieve.features.gabor import unit
 from facesieve.matching import clusters
 from facesieve.matching.clusters import cluster_faces
-from facesieve.matching.matcher import Calibration, Doubts
+from facesieve.matching.calibration import Calibration
+from facesieve.matching.normaliser import Normaliser
 
 LENGTH = 800
 CONDITIONS = np.eye(1, LENGTH, dtype=np.float32)
-CALIBRATION = Calibration(LENGTH**-0.5, CONDITIONS, np.zeros(1), Doubts(0, 0.1), 100)
+CALIBRATION = Calibration(Normaliser(LENGTH**-0.5, CONDITIONS, np.zeros(1), 0, 0.1), 100)
 
 
 def vectors_of(people, likeness, studio=0.0, condition=0.0):
@@ -24,7 +25,7 @@ def vectors_of(people, likeness, studio=0.0, condition=0.0):
     rng = np.random.default_rng(0)
     own = unit(rng.normal(size=(people.max() + 2, LENGTH)))
     chance = unit(rng.normal(size=(len(people), LENGTH)))
-    parts = [own[people], own[-1], CALIBRATION.conditions[0], chance]
+    parts = [own[people], own[-1], CONDITIONS[0], chance]
     shares = [likeness, studio, condition, 1 - likeness - studio - condition]
     total = sum(share**0.5 * part for share, part in zip(shares, parts, strict=True))
     return unit(total).astype(np.float32)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from synthetic import face, faces, listed, write_folder
+from synthetic import embedded, face, faces, listed, write_folder
 
 from facesieve import FacesieveError, Recognizer
 from facesieve.datasets import fetch_orl
@@ -51,7 +51,7 @@ def test_enrolling_says_when_a_model_could_never_name_the_person(recipe, caplog)
 
 @BOTH
 def test_more_locations_than_the_default_do_not_lower_the_threshold(recipe):
-    few, usual, many = (untrained(recipe, budget=n).threshold for n in (8, None, 200))
+    few, usual, many = (untrained(recipe, budget=n).matcher.threshold for n in (8, None, 200))
     assert few > usual == many
 
 
@@ -64,25 +64,25 @@ def test_a_covered_zone_is_muted_and_the_face_is_still_named(recipe, zone, rows,
     bare = Recognizer(model).crops(orl[::20])
     covered = bare.copy()
     covered[:, rows] = 20 if zone == 1 else 190
-    encoder = model.encoder
-    is_in_zone = (encoder.covers.zones == zone).all(axis=1)
-    whole, part = (encoder.covers.bareness(encoder.sampler(each)) for each in (bare, covered))
+    embedder = model.embedder
+    is_in_zone = (embedder.occlusion.zones == zone).all(axis=1)
+    whole, part = (embedder.occlusion.visibility(embedder.sampler(each)) for each in (bare, covered))
     assert whole.mean() > 0.9
     assert part[:, is_in_zone].mean() < 0.1
-    scores = model.calibration.pair_scores(model.embed(covered), model.embed(bare))
-    assert np.mean(np.diag(scores) > model.verify_threshold) >= 0.9
+    verdicts = map(model.matcher.verify, embedded(model, covered), embedded(model, bare))
+    assert np.mean([verdict.same for verdict in verdicts]) >= 0.9
 
 
 def test_a_prior_of_ones_own_passes_its_covers_on_to_locations_that_it_lacks():
     images, names = faces(12, 2)
     own = untrained("spots")
-    own = replace(own, experience=own.experience._replace(weight=0))
+    own = replace(own, provenance=replace(own.provenance, prior_weight=0))
     recipe = recipe_for(Settings("spots"), "detect", own)
-    encoder = recipe.fit(LabelledCrops(images, np.array(names)), own.framing).encoder
-    is_known = (encoder.sampler.locations[:, None] == own.encoder.sampler.locations).all(2).any(1)
+    embedder = recipe.fit(LabelledCrops(images, np.array(names)), own.framing).embedder
+    is_known = (embedder.sampler.locations[:, None] == own.embedder.sampler.locations).all(2).any(1)
     assert not is_known.all()
-    assert (encoder.covers.zones == zones_of(encoder.sampler.locations, 80)).all()
-    assert (encoder.covers.weights.any(axis=1) == is_known).all()
+    assert (embedder.occlusion.zones == zones_of(embedder.sampler.locations, 80)).all()
+    assert (embedder.occlusion.weights.any(axis=1) == is_known).all()
 
 
 @BOTH
@@ -114,10 +114,10 @@ def test_the_learned_locations_beat_a_grid_where_identity_lies_in_one_place(reci
     study = recipe_for(settings, "none", None).study(taught, Framing(FRAME, "none"))
 
     def rank1(choice):
-        model = study.draft(choice).enrolling(names[36::3], accidents[36::3])
-        closest = model.likeness(np.concatenate([accidents[37::3], accidents[38::3]])).argmax(
-            axis=1
-        )
+        model = study.draft(choice)
+        model = model.enrolling(names[36::3], embedded(model, accidents[36::3]))
+        probes = embedded(model, [*accidents[37::3], *accidents[38::3]])
+        closest = model.matcher.similarities(probes).argmax(axis=1)
         return np.mean(closest == np.tile(range(12), 2))
 
     assert (np.abs(study.candidates[study.choose(3)] - (40, 35)) <= 12).all()
@@ -130,14 +130,14 @@ def test_photos_with_only_their_eyes_listed_give_a_model_without_a_pose():
     by_landmarks = Recognizer.train(listed([face(0, 0)]), "one").model
     assert by_eyes.framing.mean_face is None
     assert by_landmarks.framing.mean_face
-    assert by_eyes.threshold > by_landmarks.threshold
+    assert by_eyes.matcher.threshold > by_landmarks.matcher.threshold
 
 
-def test_two_eyes_are_doubted_where_the_model_follows_the_pose():
+def test_two_eyes_are_marked_down_where_the_model_follows_the_pose():
     recognizer = Recognizer.train(listed([face(0, 0)]), "one")
     eyes = {"left_eye": (18, 28), "right_eye": (51, 28)}
     probe = Photo(face(0, 0), points=eyes)
-    (as_if_posed,) = recognizer.model.judge(recognizer.crops([probe]))
+    (as_if_posed,) = recognizer.identify(embedded(recognizer.model, recognizer.crops([probe])))
     score = recognizer.identify([probe])[0].score
     assert score == pytest.approx(as_if_posed.score / 1.25, abs=1e-4)
 

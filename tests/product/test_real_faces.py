@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import combinations
 from pathlib import Path
 
 import cv2
@@ -11,6 +12,7 @@ import spoil
 
 from facesieve import Recognizer
 from facesieve.faces.detect import find_faces
+from facesieve.faces.quality import Flaw
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.sources import labelled
 from facesieve.store.format import to_bytes
@@ -82,9 +84,9 @@ def test_a_small_household_of_format_1_loses_the_mean_face_and_keeps_strangers_o
     recognizer = Recognizer.load(Path(__file__).parents[1] / "model/format-1/household.model")
     vectors = recognizer.embed(with_role(data / "protocols/orl.csv", "train")[::5])
     pairs = np.triu_indices(len(vectors), 1)
-    scores = recognizer.model.calibration.pair_scores(vectors, vectors)[pairs]
+    scores = recognizer.model.calibration.normaliser.pair_scores(vectors, vectors)[pairs]
     assert np.mean((vectors @ vectors.T)[pairs]) < 0.2
-    assert np.mean(scores > recognizer.model.verify_threshold) <= 0.01
+    assert np.mean(scores > recognizer.info()["verify_threshold"]) <= 0.01
 
 
 def test_everyday_photos_of_three_people_name_them_and_no_stranger(data, downloads):
@@ -124,13 +126,14 @@ def poor_photos(data, kind):
 @pytest.mark.parametrize("kind", spoil.KINDS)
 @pytest.mark.parametrize("recipe", ["jets", "spots"])
 def test_poor_photos_on_both_sides_let_no_strangers_in(data, downloads, kind, recipe):
-    model = untrained(recipe)
-    crops = Recognizer(model).crops(poor_photos(data, kind))
-    crops = [crop for crop in crops if not model.framing.flaw(crop)]
-    vectors = model.embed(np.array(crops))
-    scores = model.calibration.pair_scores(vectors, vectors)[np.triu_indices(len(crops), 1)]
-    assert np.sum(scores > model.verify_threshold) <= 53  # 3% of all pairs
-    assert len(crops) >= (0 if "lurred" in kind else 50)
+    recognizer = Recognizer(recipe=recipe)
+    found = recognizer.faces(poor_photos(data, kind))
+    judged = [face for face in found if not face.reason]
+    assert sum(bool(recognizer.verify(*pair)) for pair in combinations(judged, 2)) <= 53  # 3% of 60
+    if kind == "Blurred":
+        assert {face.flaw for face in found} - {None} == {Flaw.BLURRED}
+    else:
+        assert len(judged) >= 50
 
 
 @pytest.mark.parametrize("recipe", ["jets", "spots"])

@@ -41,7 +41,7 @@ def test_blanks_and_noise_are_never_named_even_if_enrolled(trained, recipe):
         for top in (256, 9)
         for shape in ((80, 70), (112, 92), (640, 560))
     ]
-    recognizer.model = recognizer.model.enrolling(["noise"], recognizer.crops(noise[2]))
+    recognizer.model = recognizer.model.enrolling(["noise"], recognizer.faces(noise[2]))
     blanks = [np.full((80, 70), level, np.uint8) for level in (0, 128, 255)]
     assert {result.status for result in recognizer.identify(noise)} <= {"unknown", "no_face"}
     wall, grains = 100 + np.indices((80, 70))[1] + rng.normal(size=(80, 70)), noise[0][:32, :28]

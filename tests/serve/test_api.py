@@ -70,11 +70,11 @@ def test_the_answers_are_the_librarys(client):
 @given(st.floats(-1, 1), st.floats(-1, 1), st.floats(0, 1))
 def test_every_default_limit_gives_the_models_decision(score, other, threshold):
     for each in (score, threshold, np.nextafter(threshold, 2)):
-        scaled = confidence(each, threshold)
+        scaled = confidence(each, threshold, each > threshold)
         assert 0 <= scaled <= 1
         assert {scaled >= limit for limit in DEFAULT_LIMITS} == {each > threshold}
     low, high = sorted([score, other])
-    assert confidence(low, threshold) <= confidence(high, threshold)
+    assert confidence(low, threshold, low > threshold) <= confidence(high, threshold, high > threshold)
 
 
 def test_min_confidence_takes_names_away_and_gives_none(client):

@@ -48,14 +48,14 @@ def test_a_failed_write_is_not_acknowledged(client, monkeypatch):
 
 def test_a_replaced_model_is_freed_at_once(synthetic_model):
     service = Service(synthetic_model)
-    service.model.judge(face(3, 7)[None])
-    scorer = weakref.ref(service.model.scorer)
+    Recognizer(service.model).identify(face(3, 7))
+    matcher = weakref.ref(service.model.matcher)
     gc.disable()
     try:
         with service.editing() as recognizer:
             recognizer.forget("p3")
         assert "p3" not in service.model.gallery.people
-        assert scorer() is None
+        assert matcher() is None
     finally:
         gc.enable()
 

@@ -5,13 +5,13 @@ import time
 
 import numpy as np
 import pytest
+from facesieve import pipeline
 from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 from synthetic import face, faces, write_folder
 
 from facesieve import FacesieveError, Recognizer
-from facesieve.crops import Cropper
 from facesieve.evaluation import evaluate
 from facesieve.faces.align import Frame
 from facesieve.faces.framing import Framing
@@ -100,7 +100,7 @@ def test_probes_steer_nothing():
 def test_random_splits_keep_the_sides_apart(hold_out_people):
     photos = labelled(*faces(20, [0, 1, 2, 2, 0])) + labelled(face(30, 0), "alone")
     splits = random_splits(
-        Cropper(Framing(Frame((80, 70)), "none")).read_all(photos), 4, hold_out_people, 4, seed=0
+        pipeline.crop_all(photos, Framing(Frame((80, 70)), "none")), 4, hold_out_people, 4, seed=0
     )
     assert len({tuple(split.probes) for split in splits}) == 4
     for split in splits:
@@ -109,8 +109,8 @@ def test_random_splits_keep_the_sides_apart(hold_out_people):
         assert strangers
         assert not strangers & (train | gallery)
         assert train.isdisjoint(gallery) == hold_out_people
-        seen = {r.crops[0].pixels.tobytes() for r in split.train + split.gallery}
-        assert not any(r.crops[0].pixels.tobytes() in seen for r in split.probes + split.strangers)
+        seen = {r.face.crop.pixels.tobytes() for r in split.train + split.gallery}
+        assert not any(r.face.crop.pixels.tobytes() in seen for r in split.probes + split.strangers)
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,12 @@ import cv2
 import door
 import numpy as np
 import pytest
+from facesieve.observations import Observer
 
 from facesieve import FacesieveError, Recognizer
-from facesieve.crops import pixels_of
 from facesieve.faces import follower
 from facesieve.features.gabor import unit
 from facesieve.tasks.tracking import watcher
-from facesieve.tasks.tracking.looks import Lookout
 from facesieve.tasks.tracking.visits import N_BEST, Visit
 
 SHAPE = (240, 400)
@@ -90,10 +89,10 @@ def test_a_half_hidden_member_is_no_stranger(household, visitor):
     assert story(household.watch(frames())) == one_visit("s5")
 
 
-@pytest.mark.parametrize(("logit", "names"), [(8, ["s2"]), (25, [None, "s2"])])
-def test_a_clear_face_replaces_only_an_unclear_one(household, orl, logit, names):
-    first, then = (Lookout().looks(household.model, 0, orl[one][2])[0] for one in ("s9", "s2"))
-    looks = [replace(first, logit=logit)] * 6 + [replace(then, logit=25)] * 6
+@pytest.mark.parametrize(("is_clear", "names"), [(False, ["s2"]), (True, [None, "s2"])])
+def test_a_clear_face_replaces_only_an_unclear_one(household, orl, is_clear, names):
+    first, then = (Observer().observe(household.model, 0, orl[one][2])[0] for one in ("s9", "s2"))
+    looks = [replace(first, is_clear=is_clear)] * 6 + [replace(then, is_clear=True)] * 6
     watching = watcher.Watcher(household.model)
     events = []
     for number, look in enumerate(looks):
@@ -103,11 +102,11 @@ def test_a_clear_face_replaces_only_an_unclear_one(household, orl, logit, names)
 
 
 def test_one_spoilt_look_does_not_start_a_second_visit(household, orl):
-    own, odd = (Lookout().looks(household.model, 0, orl[one][2])[0] for one in ("s9", "s12"))
+    own, odd = (Observer().observe(household.model, 0, orl[one][2])[0] for one in ("s9", "s12"))
     watching, events = watcher.Watcher(household.model), []
     for number, share in enumerate([0] * 6 + [1] + [0.6] * 6):
-        look = replace(own, time=number / 10)
-        vars(look)["vector"] = unit(share * odd.vector + (1 - share) * own.vector)
+        mixed = unit(share * odd.face.embedding + (1 - share) * own.face.embedding)
+        look = replace(own, time=number / 10, face=replace(own.face, embedding=mixed))
         events += watching.weigh(look.time, [look])
     assert story(events + watching.finish()) == one_visit(None)
 
@@ -161,16 +160,16 @@ def test_a_visit_has_few_tries_whose_rates_sum_to_the_models(household, visitor,
 
 
 def test_a_visit_keeps_few_looks_and_scores_their_mean(household, visitor):
-    model, lookout = household.model, Lookout()
+    model, observer = household.model, Observer()
     frames = list(film([visitor("s9", *stands(0, 2))], 2))
-    looks = [lookout.looks(model, *timed)[0] for timed in frames]
+    looks = [observer.observe(model, *timed)[0] for timed in frames]
     visit = Visit(looks[0])
     for look in looks:
         visit.add(look)
     assert len(visit.best) == N_BEST
     assert min(look.quality for look in visit.best) > np.median([look.quality for look in looks])
     household.forget("s5")
-    singly = household.model.judge(pixels_of([look.crop for look in visit.best]))
+    singly = household.identify([look.face for look in visit.best])
     arrival, _ = household.watch(frames)
     assert arrival.score == pytest.approx(np.mean([each.score for each in singly]), abs=1e-5)
 

@@ -1,12 +1,18 @@
-"""Commands that make, change, describe and export a model."""
+"""Commands that make, change and describe a model."""
 
+import sys
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from facesieve.cli import options
-from facesieve.cli.output import check_output, count, say, say_json
+from facesieve.cli.output import count, printable, say, say_json
+from facesieve.errors import FacesieveError
+
+if TYPE_CHECKING:
+    from facesieve.recognizer import Recognizer
 
 
 @click.command()
@@ -47,7 +53,8 @@ def train(photos: Path, output: Path, no_enroll: bool, force: bool, **settings: 
 @options.model
 @click.argument("name")
 @click.option("--photo", type=options.PATH, metavar="PATH", help="Remove only this photo.")
-def forget(model: Path, name: str, photo: Path | None) -> None:
+@click.option("--id", "number", type=int, metavar="N", help="Remove only the photo with this id.")
+def forget(model: Path, name: str, photo: Path | None, number: int | None) -> None:
     """Remove a person's name and templates from MODEL, or one of their photos.
 
     \b
@@ -58,8 +65,10 @@ def forget(model: Path, name: str, photo: Path | None) -> None:
     from facesieve.recognizer import Recognizer
 
     with Recognizer.edit(model) as recognizer:
-        recognizer.forget(name, photo=photo)
-    forgotten = f"{photo.name} of {name}" if photo else name
+        recognizer.forget(name, photo=photo, id=number)
+    forgotten = name
+    if photo or number is not None:
+        forgotten = f"{photo.name if photo else f'photo {number}'} of {name}"
     say(f"Forgot {forgotten}. {model} now has {describe_gallery(recognizer.info())}.")
 
 
@@ -67,8 +76,11 @@ def forget(model: Path, name: str, photo: Path | None) -> None:
 @options.model
 @click.argument("old")
 @click.argument("new")
-def rename(model: Path, old: str, new: str) -> None:
+@click.option("--force", is_flag=True, help="Merge two people without asking.")
+def rename(model: Path, old: str, new: str, force: bool) -> None:
     """Give a person in MODEL a new name. If someone already has it, the two are merged.
+
+    A merge cannot be undone, so on a terminal it is asked for first.
 
     \b
     Example:
@@ -76,11 +88,28 @@ def rename(model: Path, old: str, new: str) -> None:
     """
     from facesieve.recognizer import Recognizer
 
+    if sys.stdin and sys.stdin.isatty() and not force:  # before the lock, which others wait for
+        merge = _merge_of(Recognizer.load(model), old, new)
+        if merge and not click.confirm(printable(f"Merge {merge} for good?"), err=True):
+            raise FacesieveError(f"Nothing was merged, and {model} is unchanged.")
     with Recognizer.edit(model) as recognizer:
-        before = len(recognizer.people)
+        merge = _merge_of(recognizer, old, new)
         recognizer.rename(old, new)
-    done = f"Merged {old} into" if len(recognizer.people) < before else f"Renamed {old} to"
-    say(f"{done} {new}. {model} now has {describe_gallery(recognizer.info())}.")
+    done = f"Merged {merge}" if merge else f"Renamed {old} to {new}"
+    say(f"{done}. {model} now has {describe_gallery(recognizer.info())}.")
+
+
+def _merge_of(recognizer: "Recognizer", old: str, new: str) -> str | None:
+    """Who would be merged into whom, if anyone."""
+    from facesieve.tasks.repair import would_merge
+
+    gallery = recognizer.model.gallery
+    if not would_merge(gallery, old, new):
+        return None
+    return " into ".join(
+        f"{gallery.spelling(name)} ({count(int(gallery.rows_named(name).sum()), 'photo')})"
+        for name in (old, new)
+    )
 
 
 @click.command("set")
@@ -123,7 +152,7 @@ def info(model: Path, as_json: bool) -> None:
     facts = recognizer.info()
     albums = {
         person: [
-            {"file": photo.file, "enrolled": photo.enrolled and photo.enrolled.isoformat()}
+            asdict(photo) | {"enrolled": photo.enrolled and photo.enrolled.isoformat()}
             for photo in photos
         ]
         for person, photos in recognizer.photos.items()
@@ -135,7 +164,8 @@ def info(model: Path, as_json: bool) -> None:
     for person, album in albums.items():
         say(f"  {person}")
         for photo in album:
-            say(f"    {photo['enrolled'] or 'undated':10}  {photo['file'] or '(no file name)'}")
+            day, file = photo["enrolled"] or "undated", photo["file"] or "(no file name)"
+            say(f"    {day:10}  {file}  (id {photo['id']})")
 
 
 def _say_facts(facts: dict[str, Any]) -> None:
@@ -154,37 +184,6 @@ def _say_facts(facts: dict[str, Any]) -> None:
     say(f"Template    {facts['template_bytes']:,} bytes")
     say(f"Threshold   {thresholds}, for {100 * facts['false_match_rate']:g}% false matches")
     say(f"Gallery     {describe_gallery(facts)}")
-
-
-@click.command()
-@options.model
-@click.option(
-    "--to",
-    "target",
-    type=click.Choice(["c", "onnx"]),
-    required=True,
-    help="C99 sources, or an ONNX graph.",
-)
-@click.option(
-    "-o", "--output", type=options.PATH, required=True, help="A folder for C, a file for ONNX."
-)
-def export(model: Path, target: str, output: Path) -> None:
-    """Write MODEL for a device.
-
-    \b
-    Examples:
-      facesieve export tiny.sieve --to c -o firmware/faces
-      facesieve export people.sieve --to onnx -o faces.onnx
-    """
-    from facesieve.export import export_c, export_onnx
-    from facesieve.recognizer import Recognizer
-
-    recognizer = Recognizer.load(model)
-    if target == "c":
-        say(f"Wrote {', '.join(map(str, export_c(recognizer, output)))}.")
-    else:
-        check_output(output, [".onnx"])
-        say(f"Wrote {export_onnx(recognizer, output)}.")
 
 
 def describe_gallery(facts: dict[str, Any]) -> str:

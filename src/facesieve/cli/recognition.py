@@ -130,8 +130,7 @@ def _in_batches(
 def _in_photos(recognizer: "Recognizer", photos: "list[Photo]", copies: "Copies | None") -> "Found":
     from facesieve.photos.decode import read_image
 
-    anywhere = [photo.with_absolute_path() for photo in photos]
-    for photo, results in zip(photos, recognizer.identify_each(anywhere), strict=True):
+    for photo, results in zip(photos, recognizer.identify_each(photos), strict=True):
         if copies and results[0].status != "unreadable":
             copies.write_photo(photo.path or "stdin", read_image(photo.source), results)
         place = {} if photo.page is None else {"page": photo.page}

@@ -16,7 +16,7 @@ from facesieve.cli.output import say, say_json, warn
 from facesieve.errors import FacesieveError, PhotoError
 
 if TYPE_CHECKING:
-    from facesieve.crops import Box
+    from facesieve.faces.face import Box
     from facesieve.photos.sources import Image
     from facesieve.results import Event
 

@@ -41,8 +41,8 @@ def condition_shifts(
     clean = encode(crops[used]).reshape(len(used), -1, width)
     shifts = []
     for chosen, where in zip(rows, places.reshape(counts), strict=True):
-        spoilt = encode(_BY_ALIGNMENT[align].alike(crops[chosen], rng))
-        added = across(spoilt.reshape(len(chosen), -1, width), clean[where])
+        augmented = encode(_BY_ALIGNMENT[align].alike(crops[chosen], rng))
+        added = across(augmented.reshape(len(chosen), -1, width), clean[where])
         shifts.append(added.mean(axis=0).ravel())
     lengths = np.linalg.norm(shifts, axis=1, keepdims=True)
     return np.asarray(shifts / np.maximum(lengths, _MILD * np.median(lengths) + 1e-12))

@@ -1,12 +1,11 @@
-"""From crops to vectors: sample the chosen locations, then apply what training learned."""
+"""The embedder of jets, spots and pixels: sample some locations, and apply what was learned."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from facesieve.arrays import Bytes, Floats
-from facesieve.embedders.occlusion import Covers
+from facesieve.arrays import Bools, Bytes, Floats, Ints
+from facesieve.embedders.occlusion import Occlusion
 from facesieve.embedders.samplers import Sampler
 from facesieve.faces.align import warp
 from facesieve.features.gabor import unit
@@ -27,7 +26,7 @@ class View:
 
 
 @dataclass(frozen=True, eq=False)
-class Encoder:
+class LocalEmbedder:
     """A sampler, and the steps that follow it, in their order. Any step may be absent.
 
     Attributes
@@ -49,7 +48,7 @@ class Encoder:
         A last linear map.
     view : View
         What the sampler reads in place of the crop.
-    covers : Covers
+    occlusion : Occlusion
         Mutes a zone of the face that lies behind a hat, sunglasses or a mask.
     """
 
@@ -61,7 +60,14 @@ class Encoder:
     nuisance: Floats | None = None
     projection: Floats | None = None
     view: View | None = None
-    covers: Covers | None = None
+    occlusion: Occlusion | None = None
+
+    @property
+    def locations(self) -> Ints:
+        return self.sampler.locations
+
+    def footprint(self, shape: tuple[int, int]) -> Bools:
+        return self.sampler.footprint(shape)
 
     @property
     def width(self) -> int:
@@ -91,13 +97,12 @@ class Encoder:
 
     def __call__(self, crops: Bytes) -> Floats:
         """Vectors (n, length) for crops (n, h, w)."""
-        return np.concatenate([np.zeros((0, self.length), np.float32), *self.batches(crops)])
-
-    def batches(self, crops: Bytes) -> Iterator[Floats]:
-        """The vectors a few at a time, so that memory does not follow the number of crops."""
+        vectors = np.empty((len(crops), self.length), np.float32)
         for start in range(0, len(crops), _BATCH):
             batch = crops[start : start + _BATCH]
-            yield self.join(self.describe(self.sampler(self.view(batch) if self.view else batch)))
+            features = self.sampler(self.view(batch) if self.view else batch)
+            vectors[start : start + _BATCH] = self.join(self.describe(features))
+        return vectors
 
     def describe(self, features: Floats) -> Floats:
         """The steps that each location takes alone: (n, k, d) to (n, k, m)."""
@@ -108,8 +113,8 @@ class Encoder:
             values = values - self.offset
         if self.gains is not None:
             values = unit(values) * self.gains[:, None] * self._fading(values)
-        if self.covers is not None:
-            values = values * self.covers.bareness(features)[..., None]
+        if self.occlusion is not None:
+            values = values * self.occlusion.visibility(features)[..., None]
         return values
 
     def join(self, values: Floats) -> Floats:

@@ -1,16 +1,15 @@
 """Reading a crop at the chosen locations: crops (n, h, w) to features (n, locations, depth)."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from facesieve.arrays import Bools, Bytes, Floats, Ints
 from facesieve.features import spots
 from facesieve.features.gabor import GaborBank, jets_at, moduli, responses, unit
-from facesieve.features.lighting import equalize, local_contrast
+from facesieve.features.lighting import LocalContrast, equalize
 
-PHASE_WEIGHT = 0.25  # of a signed response beside a magnitude; set on lfw-dev
 SILENCE = 1e-9  # added to each magnitude, so that a flat window has a direction too
 
 
@@ -76,16 +75,18 @@ class Jets(Sampler):
 
     bank: GaborBank
     n_signed: int = 0
+    phase_weight: float = 0.25  # of a signed response beside a magnitude; set on lfw-dev
+    contrast: LocalContrast = field(default_factory=LocalContrast)
 
     def __call__(self, crops: Bytes) -> Floats:
         jets = np.empty((len(crops), len(self.locations), self.depth), dtype=np.float32)
         n_kernels = len(self.bank)
         coarsest = slice(n_kernels - self.n_signed, n_kernels)
-        for image, out in zip(local_contrast(crops), jets, strict=True):
+        for image, out in zip(self.contrast(crops), jets, strict=True):
             parts = responses(image, self.locations, self.bank)
             sizes = moduli(parts) + SILENCE
             roots = np.sqrt(sizes)
-            weights = PHASE_WEIGHT / roots[:, coarsest]
+            weights = self.phase_weight / roots[:, coarsest]
             real = parts[:, :n_kernels][:, coarsest] * weights
             imaginary = parts[:, n_kernels:][:, coarsest] * weights
             np.concatenate([roots, real, imaginary], axis=1, out=out)
@@ -101,8 +102,10 @@ class Jets(Sampler):
 class Spots(Sampler):
     """The edge moments of small patches. Nothing outside the patches counts."""
 
+    softness: float = 0.08
+
     def __call__(self, crops: Bytes) -> Floats:
-        return spots.edge_moments(crops, self.locations)
+        return spots.edge_moments(crops, self.locations, self.softness)
 
     @property
     def depth(self) -> int:

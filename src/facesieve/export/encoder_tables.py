@@ -6,8 +6,8 @@ import numpy as np
 
 from facesieve.arrays import Array, Floats
 from facesieve.embedders import samplers
-from facesieve.embedders.local import Encoder
-from facesieve.embedders.occlusion import CLEAR_EVIDENCE, LEAST_BARE, Covers
+from facesieve.embedders.local import LocalEmbedder
+from facesieve.embedders.occlusion import Occlusion
 from facesieve.embedders.samplers import Jets, Pixels, PlainJets, Sampler, Spots
 from facesieve.errors import FacesieveError
 from facesieve.export.literals import NULL, Definitions, literal, struct, whole_numbers
@@ -18,7 +18,6 @@ from facesieve.features.weights import quantised
 
 _UNREACHED = 1e30
 BLOCK = 16  # FS_BLOCK
-BLURS = (lighting.FINE, lighting.COARSE, lighting.NEIGHBOURHOOD)
 
 
 class SamplerCode(NamedTuple):
@@ -44,7 +43,7 @@ _TAPS_SUM = 2**15
 _LARGEST_KERNEL_SUM = 65000  # so that a part's product with 16-bit pixels fits 32 bits
 
 
-def define_encoder(out: Definitions, name: str, encoder: Encoder, quadrant: int) -> str:
+def define_encoder(out: Definitions, name: str, encoder: LocalEmbedder, quadrant: int) -> str:
     """Define an encoder's tables, and give its initialiser. `quadrant` is FS_QUADRANT_ROOM."""
     if encoder.nuisance is not None and encoder.projection is not None:
         raise FacesieveError(
@@ -66,19 +65,21 @@ def define_encoder(out: Definitions, name: str, encoder: Encoder, quadrant: int)
         nuisance=define_weights(out, f"{name}_NUISANCE", encoder.nuisance),
         projection=out.array("float", f"{name}_PROJECTION", projection),
         view=define_view(out, f"{name}_VIEW", encoder.view) if encoder.view else NULL,
-        covers=_define_covers(out, f"{name}_COVERS", encoder.covers) if encoder.covers else NULL,
+        covers=_define_covers(out, f"{name}_COVERS", encoder.occlusion)
+        if encoder.occlusion
+        else NULL,
     )
 
 
-def _define_covers(out: Definitions, name: str, covers: Covers) -> str:
+def _define_covers(out: Definitions, name: str, covers: Occlusion) -> str:
     return out.struct(
         "fs_covers",
         name,
         zones=out.array("uint8_t", f"{name}_ZONES", covers.zones),
         weights=define_weights(out, f"{name}_WEIGHTS", covers.weights),
         biases=out.array("float", f"{name}_BIASES", covers.biases),
-        clear_evidence=CLEAR_EVIDENCE,
-        least_bare=LEAST_BARE,
+        clear_evidence=covers.clear_evidence,
+        least_bare=covers.least_visible,
     )
 
 
@@ -97,14 +98,14 @@ def define_weights(out: Definitions, name: str, weights: Floats | None) -> str:
 def _sampler(out: Definitions, name: str, sampler: Sampler, quadrant: int) -> str:
     jets = spot_tables = NULL
     if isinstance(sampler, Spots):
-        spot_tables = _define_spots(out, f"{name}_SPOTS")
+        spot_tables = _define_spots(out, f"{name}_SPOTS", sampler)
     if isinstance(sampler, Jets | PlainJets):
         jets = _define_jets(out, f"{name}_JETS", sampler, quadrant)
     _, prepare, sample = SAMPLERS[type(sampler)]
     return struct(prepare=prepare, sample=sample, depth=sampler.depth, jets=jets, spots=spot_tables)
 
 
-def _define_spots(out: Definitions, name: str) -> str:
+def _define_spots(out: Definitions, name: str, sampler: Spots) -> str:
     log, log_step = whole_numbers(spots.LOG)
     # A pattern has unit length and 49 cells, so at this scale its products fit 32 bits.
     patterns, pattern_step = whole_numbers(np.pad(spots.PATTERNS, [(0, 0), (0, 0), (0, 1)]), 4000)
@@ -112,14 +113,14 @@ def _define_spots(out: Definitions, name: str) -> str:
         "fs_spots",
         name,
         log=out.array("int16_t", f"{name}_LOG", log),
-        softness=spots.SOFTNESS / log_step,
+        softness=sampler.softness / log_step,
         patterns=out.array("int16_t", f"{name}_PATTERNS", patterns),
         pattern_step=pattern_step,
     )
 
 
 def _define_jets(out: Definitions, name: str, sampler: Jets | PlainJets, quadrant: int) -> str:
-    is_plain = isinstance(sampler, PlainJets)
+    jets = sampler if isinstance(sampler, Jets) else None
     waves, gain = _waves(sampler.bank, quadrant)
     return out.struct(
         "fs_jets",
@@ -128,9 +129,9 @@ def _define_jets(out: Definitions, name: str, sampler: Jets | PlainJets, quadran
         n_orientations=sampler.bank.n_orientations,
         waves=out.array("fs_wave", f"{name}_WAVES", waves),
         step=1 / (gain * _FULL_CONTRAST),
-        lighting=NULL if is_plain else _define_lighting(out, f"{name}_LIGHTING"),
-        n_signed=sampler.n_signed if isinstance(sampler, Jets) else 0,
-        phase_weight=samplers.PHASE_WEIGHT,
+        lighting=_define_lighting(out, f"{name}_LIGHTING", jets.contrast) if jets else NULL,
+        n_signed=jets.n_signed if jets else 0,
+        phase_weight=jets.phase_weight if jets else 0.0,
         silence=samplers.SILENCE,
     )
 
@@ -157,11 +158,12 @@ def _outwards(factors: Array, quadrant: int) -> Array:
     return outwards
 
 
-def _define_lighting(out: Definitions, name: str) -> str:
-    centred = lighting.GAMMA - lighting.GAMMA.max() / 2
+def _define_lighting(out: Definitions, name: str, contrast: lighting.LocalContrast) -> str:
+    centred = contrast.tones - contrast.tones.max() / 2
     gamma, tone_step = whole_numbers(centred, _LARGEST_TONE)
     fine, coarse, neighbourhood = (
-        _define_blur(out, f"{name}_TAPS_{number}", sigma) for number, sigma in enumerate(BLURS)
+        _define_blur(out, f"{name}_TAPS_{number}", sigma)
+        for number, sigma in enumerate(contrast.sigmas)
     )
     return out.struct(
         "fs_lighting",
@@ -170,9 +172,9 @@ def _define_lighting(out: Definitions, name: str) -> str:
         fine=fine,
         coarse=coarse,
         neighbourhood=neighbourhood,
-        floor_share=lighting.FLOOR_SHARE,
-        floor=lighting.FLOOR / tone_step,
-        knee=float(lighting.KNEE),
+        floor_share=contrast.floor_share,
+        floor=contrast.floor / tone_step,
+        knee=float(contrast.knee),
     )
 
 

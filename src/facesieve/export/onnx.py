@@ -1,20 +1,20 @@
-"""A model's encoder as an ONNX graph: `crop` (n, h, w) in, `vector` and `template` out."""
+"""A model's embedder as an ONNX graph: `crop` (n, h, w) in, `vector` and `template` out."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from facesieve.arrays import Array, Floats, Ints
 from facesieve.embedders import samplers
-from facesieve.embedders.local import Encoder
-from facesieve.embedders.occlusion import CLEAR_EVIDENCE, LEAST_BARE, N_ZONES, Covers
+from facesieve.embedders.local import LocalEmbedder
+from facesieve.embedders.occlusion import N_ZONES, Occlusion
 from facesieve.embedders.samplers import Jets, Spots
 from facesieve.errors import FacesieveError
 from facesieve.features import lighting, spots
 from facesieve.files import write_file
-from facesieve.matching.codec import LEVEL_WIDTHS, Codec
+from facesieve.matching.codec import Codec
 from facesieve.model import Model
 from facesieve.photos.sources import PathLike
 from facesieve.recognizer import Recognizer
@@ -66,7 +66,8 @@ def export_onnx(recognizer: Recognizer, path: PathLike) -> Path:
     'people.onnx'
     """
     model, g = recognizer.model, _Graph()
-    sampler, shape = model.encoder.sampler, model.framing.shape
+    embedder = cast(LocalEmbedder, model.embedder)
+    sampler, shape = embedder.sampler, model.framing.shape
     if model.ranker or not isinstance(sampler, Jets | Spots):
         raise FacesieveError(
             f"ONNX export covers jets and spots, not {model.settings.recipe}: export it --to c."
@@ -75,8 +76,8 @@ def export_onnx(recognizer: Recognizer, path: PathLike) -> Path:
     if isinstance(sampler, Spots):
         features = _spots(g, levels, sampler, shape)
     else:
-        features = _jets(g, _local_contrast(g, levels, shape), sampler, shape)
-    vector = g.Identity(_unit(g, _encoded(g, features, model.encoder)), output="vector")
+        features = _jets(g, _local_contrast(g, levels, sampler.contrast, shape), sampler, shape)
+    vector = g.Identity(_unit(g, _encoded(g, features, embedder)), output="vector")
     g.Cast(_packed(g, vector, model.codec), to=_UINT8, output="template")
     write_file(_serialised(g, model), Path(path), private=True)
     return Path(path)
@@ -105,24 +106,26 @@ def _serialised(g: _Graph, model: Model) -> bytes:
     facts = {
         "bits": model.codec.bits,
         "eyes": model.framing.frame.eyes.tolist(),
-        "verify_threshold": model.verify_threshold,
+        "verify_threshold": model.calibration.threshold(),
     }
     helper.set_model_props(proto, {key: str(value) for key, value in facts.items()})
     return bytes(proto.SerializeToString())
 
 
-def _local_contrast(g: _Graph, levels: str, shape: tuple[int, int]) -> str:
+def _local_contrast(
+    g: _Graph, levels: str, contrast: lighting.LocalContrast, shape: tuple[int, int]
+) -> str:
     def blur(image: str, sigma: float) -> str:
         blurred_down = g.MatMul(_blur_matrix(shape[0], sigma), image)
         return g.MatMul(blurred_down, _blur_matrix(shape[1], sigma).T)
 
-    tone = g.Gather(lighting.GAMMA, levels)
-    detail = g.Sub(blur(tone, lighting.FINE), blur(tone, lighting.COARSE))
+    tone = g.Gather(contrast.tones, levels)
+    detail = g.Sub(blur(tone, contrast.fine), blur(tone, contrast.coarse))
     strength = g.Abs(detail)
     mean_strength = g.ReduceMean(strength, axes=[1, 2])
-    floor = g.Add(g.Mul(mean_strength, lighting.FLOOR_SHARE), lighting.FLOOR)
-    scale = g.Add(blur(strength, lighting.NEIGHBOURHOOD), floor)
-    knee = g.Mul(g.Mul(scale, scale), float(lighting.KNEE))
+    floor = g.Add(g.Mul(mean_strength, contrast.floor_share), contrast.floor)
+    scale = g.Add(blur(strength, contrast.neighbourhood), floor)
+    knee = g.Mul(g.Mul(scale, scale), float(contrast.knee))
     return g.Div(detail, g.Sqrt(g.Add(g.Mul(detail, detail), knee)))
 
 
@@ -136,7 +139,7 @@ def _jets(g: _Graph, contrast: str, sampler: Jets, shape: tuple[int, int]) -> st
     jets = roots = g.Sqrt(sizes)
     if sampler.n_signed:
         coarsest = np.arange(len(sampler.bank))[-sampler.n_signed :]
-        weights = g.Div(samplers.PHASE_WEIGHT, roots)
+        weights = g.Div(sampler.phase_weight, roots)
         signed = (g.Gather(g.Mul(part, weights), coarsest, axis=2) for part in (real, imaginary))
         jets = g.Concat(roots, *signed, axis=2)
     return g.Div(jets, g.Sqrt(g.ReduceSum(sizes, [2])))
@@ -150,7 +153,7 @@ def _spots(g: _Graph, levels: str, sampler: Spots, shape: tuple[int, int]) -> st
         return g.Sub(g.Gather(tone, windows + step, axis=1), g.Gather(tone, windows - step, axis=1))
 
     x, y = gradient(1), gradient(shape[1])
-    size = g.Add(g.Add(g.Abs(x), g.Abs(y)), spots.SOFTNESS)
+    size = g.Add(g.Add(g.Abs(x), g.Abs(y)), sampler.softness)
     x, y = g.Div(x, size), g.Div(y, size)
     xx, yy, xy = g.Mul(x, x), g.Mul(y, y), g.Mul(x, y)
     channels = (x, y, g.Sub(xx, yy), g.Add(xy, xy), g.Add(xx, yy))
@@ -158,38 +161,40 @@ def _spots(g: _Graph, levels: str, sampler: Spots, shape: tuple[int, int]) -> st
     return g.Concat(*(g.MatMul(channel, patterns) for channel in channels), axis=2)
 
 
-def _encoded(g: _Graph, features: str, encoder: Encoder) -> str:
+def _encoded(g: _Graph, features: str, embedder: LocalEmbedder) -> str:
     values = features
-    if encoder.mixing is not None:
+    if embedder.mixing is not None:
         by_location = g.Transpose(values, perm=[1, 0, 2])
-        values = g.Transpose(g.MatMul(by_location, encoder.mixing), perm=[1, 0, 2])
-    if encoder.offset is not None:
-        values = g.Sub(values, encoder.offset)
-    if encoder.gains is not None:
+        values = g.Transpose(g.MatMul(by_location, embedder.mixing), perm=[1, 0, 2])
+    if embedder.offset is not None:
+        values = g.Sub(values, embedder.offset)
+    if embedder.gains is not None:
         lengths = g.ReduceL2(values, axes=[-1])
-        values = g.Mul(_unit(g, values), encoder.gains[:, None])
-        if encoder.reach is not None:
-            ratios = g.Div(encoder.reach, g.Max(lengths, encoder.reach))
+        values = g.Mul(_unit(g, values), embedder.gains[:, None])
+        if embedder.reach is not None:
+            ratios = g.Div(embedder.reach, g.Max(lengths, embedder.reach))
             values = g.Mul(values, g.Mul(ratios, ratios))
-    if encoder.covers:
-        values = g.Mul(values, _bareness(g, features, encoder.covers))
+    if embedder.occlusion:
+        values = g.Mul(values, _visibility(g, features, embedder.occlusion))
     vectors = g.Flatten(values)
-    if encoder.nuisance is not None:
-        axes = g.Identity(encoder.nuisance)
+    if embedder.nuisance is not None:
+        axes = g.Identity(embedder.nuisance)
         vectors = g.Sub(vectors, g.MatMul(g.Gemm(vectors, axes, transB=1), axes))
-    return vectors if encoder.projection is None else g.MatMul(vectors, encoder.projection.T)
+    return vectors if embedder.projection is None else g.MatMul(vectors, embedder.projection.T)
 
 
-def _bareness(g: _Graph, features: str, covers: Covers) -> str:
-    products = g.ReduceSum(g.Mul(features, covers.weights), [2], keepdims=0)
-    by_zone = g.MatMul(g.Sub(products, covers.biases), np.eye(N_ZONES)[covers.zones[:, 0]])
-    bare = g.Clip(g.Sub(1.0, g.Div(by_zone, CLEAR_EVIDENCE)), LEAST_BARE, 1.0)
-    return g.ReduceMin(g.Gather(bare, covers.zones, axis=1), axes=[2])
+def _visibility(g: _Graph, features: str, occlusion: Occlusion) -> str:
+    products = g.ReduceSum(g.Mul(features, occlusion.weights), [2], keepdims=0)
+    by_zone = g.MatMul(g.Sub(products, occlusion.biases), np.eye(N_ZONES)[occlusion.zones[:, 0]])
+    bare = g.Clip(
+        g.Sub(1.0, g.Div(by_zone, occlusion.clear_evidence)), occlusion.least_visible, 1.0
+    )
+    return g.ReduceMin(g.Gather(bare, occlusion.zones, axis=1), axes=[2])
 
 
 def _packed(g: _Graph, vector: str, codec: Codec) -> str:
     per_byte = 8 // codec.bits
-    in_levels = g.Mul(vector, codec.length**0.5 / LEVEL_WIDTHS[codec.bits])
+    in_levels = g.Mul(vector, codec.length**0.5 / codec.level_width)
     levels = g.Add(g.Floor(in_levels), 2.0 ** (codec.bits - 1))
     codes = g.Clip(levels, 0.0, 2.0**codec.bits - 1)
     padded = g.Pad(codes, [0, 0, 0, per_byte * codec.n_bytes - codec.length])

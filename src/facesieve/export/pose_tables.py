@@ -4,17 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from facesieve import crops
 from facesieve.arrays import Floats
 from facesieve.embedders.local import View
 from facesieve.export.literals import NULL, Definitions, literal, struct, whole_numbers
-from facesieve.faces import pose
+from facesieve.faces import listed, pose
+from facesieve.faces.cropping import LANDMARK_ROWS
 from facesieve.faces.framing import Framing
 from facesieve.features.graph import FIDUCIALS
 
 EYES = ("left_eye", "right_eye")
-FIVE_LANDMARKS = (*EYES, "nose_tip", "left_mouth_corner", "right_mouth_corner")
-FIVE_INDICES = [list(FIDUCIALS).index(name) for name in FIVE_LANDMARKS]
 
 
 def define_framing(out: Definitions, framing: Framing, holds_crop: bool, has_finder: bool) -> str:
@@ -30,8 +28,8 @@ def define_framing(out: Definitions, framing: Framing, holds_crop: bool, has_fin
         mesh=out.array("float", "MEAN_MESH", mesh),
         eye_points=out.array("uint16_t", "EYE_POINTS_OF_MESH", eye_points),
         n_eye_points=len(eye_points),
-        bend_reach=pose.BEND_REACH,
-        min_eye_distance=float(crops.MIN_EYE_DISTANCE),
+        bend_reach=framing.mean_face.bend_reach if framing.mean_face else 0.0,
+        min_eye_distance=float(listed.MIN_EYE_DISTANCE),
         holds_crop=holds_crop,
     )
 
@@ -62,7 +60,7 @@ def _by_points(framing: Framing, count: int) -> list[Floats]:
     if framing.mean_face is None:
         points = np.column_stack([framing.frame.eyes, np.zeros(2)])
     else:
-        points = framing.mean_face.fiducials[FIVE_INDICES[:count]]
+        points = framing.mean_face.fiducials[LANDMARK_ROWS[:count]]
     return _by_coordinate(lambda found: pose.fit_camera(points, found[: len(points)]), count)
 
 

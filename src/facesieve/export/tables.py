@@ -2,30 +2,37 @@
 
 import math
 import zlib
+from typing import cast
 
 import numpy as np
 
-from facesieve.embedders.local import Encoder
+from facesieve.embedders.local import LocalEmbedder
 from facesieve.embedders.samplers import Jets, Pixels, PlainJets, Spots
-from facesieve.export.encoder_tables import BLOCK, BLURS, define_encoder, define_weights
+from facesieve.export.encoder_tables import BLOCK, define_encoder, define_weights
 from facesieve.export.literals import NULL, Definitions, literal, string, struct
 from facesieve.export.pose_tables import define_framing
 from facesieve.faces import quality
 from facesieve.faces.framing import Framing
 from facesieve.faces.quality import Flaw
 from facesieve.features import lighting
-from facesieve.matching import matcher as scorer
-from facesieve.matching.codec import LEVEL_WIDTHS
 from facesieve.model import Model
-from facesieve.tasks import enrolment
 
 FLAWS = (None, Flaw.FEATURELESS, Flaw.SMALL, Flaw.BLURRED, Flaw.COVERED)  # as in `fs_flaw`
 _LANES = 8
-_REACH = max(len(lighting.gaussian_taps(sigma)) // 2 for sigma in BLURS)
 
 
-def encoders_of(model: Model) -> list[Encoder]:
-    return [model.encoder, model.ranker] if model.ranker else [model.encoder]
+def encoders_of(model: Model) -> list[LocalEmbedder]:
+    embedders = [model.embedder, model.ranker] if model.ranker else [model.embedder]
+    return cast(list[LocalEmbedder], embedders)
+
+
+def _reach(model: Model) -> int:
+    """How many pixels to each side the widest blur reads."""
+    samplers = [each.sampler for each in encoders_of(model)]
+    sigmas = [
+        sigma for each in samplers if isinstance(each, Jets) for sigma in each.contrast.sigmas
+    ]
+    return max((len(lighting.gaussian_taps(sigma)) // 2 for sigma in sigmas), default=0)
 
 
 def sizes_of(model: Model, has_finder: bool) -> dict[str, int]:
@@ -45,10 +52,10 @@ def sizes_of(model: Model, has_finder: bool) -> dict[str, int]:
         "FS_ROW_ROOM": _rounded_up(widest, _LANES),
         "FS_FEATURE_ROOM": _rounded_up(deepest, BLOCK),
         "FS_RANK_ROOM": _rounded_up(max([1, *ranks]), BLOCK),
-        "FS_CONDITION_ROOM": len(model.calibration.conditions),
+        "FS_CONDITION_ROOM": len(model.calibration.normaliser.conditions),
         "FS_KERNEL_ROOM": max(map(len, banks), default=0),
         "FS_QUADRANT_ROOM": quadrant,
-        "FS_REACH_ROOM": _REACH,
+        "FS_REACH_ROOM": _reach(model),
     }
     return {
         "FS_HEIGHT": framing.shape[0],
@@ -69,14 +76,14 @@ def model_tables(model: Model, has_finder: bool) -> str:
     reasons = [string(flaw.value) if flaw else NULL for flaw in FLAWS]
     ranker = NULL
     if model.ranker:
-        initialiser = define_encoder(out, "RANKER", model.ranker, quadrant)
+        initialiser = define_encoder(out, "RANKER", encoders_of(model)[1], quadrant)
         ranker = out.constant("fs_encoder", "RANKER", initialiser)
     fields = struct(
         framing=define_framing(out, model.framing, _holds_crop(model), has_finder),
         quality=_define_quality(out, model.framing),
-        encoder=define_encoder(out, "ENCODER", model.encoder, quadrant),
+        encoder=define_encoder(out, "ENCODER", encoders_of(model)[0], quadrant),
         ranker=ranker,
-        codec=(codec.length, codec.bits, codec.n_bytes, LEVEL_WIDTHS[codec.bits]),
+        codec=(codec.length, codec.bits, codec.n_bytes, codec.level_width),
         calibration=_define_calibration(out, model),
         gallery=(out.array("fs_entry", "ENTRIES", _entries(model)), len(model.gallery)),
         n_people=len(model.gallery.people),
@@ -88,7 +95,7 @@ def model_tables(model: Model, has_finder: bool) -> str:
     return f"{heading}{out.text}\nconst fs_model fs_builtin_model = {fields};\n"
 
 
-def _work_room(model: Model, encoder: Encoder, quadrant: int) -> int:
+def _work_room(model: Model, encoder: LocalEmbedder, quadrant: int) -> int:
     """The 16-bit values that an encoder prepares, and those that the crop takes meanwhile."""
     sampler = encoder.sampler
     crop = -(-math.prod(model.framing.shape) // 2) if _holds_crop(model) else 0
@@ -99,8 +106,8 @@ def _work_room(model: Model, encoder: Encoder, quadrant: int) -> int:
         return kernels + crop
     height, width = encoder.view.shape if encoder.view else model.framing.shape
     stride = _rounded_up(width, _LANES)
-    plane, ring = height * stride, (2 * _REACH + 1) * stride
-    if encoder is model.encoder:  # the last to read the crop, so its kernels may replace it
+    plane, ring = height * stride, (2 * _reach(model) + 1) * stride
+    if encoder is model.embedder:  # the last to read the crop, so its kernels may replace it
         return plane + max(ring + crop, kernels)
     return plane + max(ring, kernels) + crop
 
@@ -116,7 +123,7 @@ def _rounded_up(count: int, multiple: int) -> int:
 
 def _define_quality(out: Definitions, framing: Framing) -> str:
     height, width = framing.frame.shape
-    lines = quality.scan_rows(height)
+    lines, limits = quality.scan_rows(height), framing.limits
     return struct(
         n_lines=quality.N_LINES,
         first_line=lines.start,
@@ -124,44 +131,44 @@ def _define_quality(out: Definitions, framing: Framing) -> str:
         roughness_lag=quality.roughness_lag(width),
         sharpness_lag=quality.sharpness_lag(width),
         min_variance=float(quality.MIN_VARIANCE),
-        max_roughness=float(quality.MAX_ROUGHNESS),
-        min_sharpness=float(quality.MIN_SHARPNESS[framing.align]),
-        min_height=float(quality.MIN_FACE_HEIGHT),
+        max_roughness=float(limits.max_roughness),
+        min_sharpness=float(limits.min_sharpness),
+        min_height=float(limits.min_height),
         min_curvature=quality.MIN_CURVATURE,
         n_cells=quality.N_CELLS,
-        plain_levels=quality.PLAIN_LEVELS + 1e-3,  # so that a tie survives single precision
-        plain_share=quality.PLAIN_SHARE,
+        plain_levels=limits.plain_levels + 1e-3,  # so that a tie survives single precision
+        plain_share=float(limits.plain_share),
         eye_line=quality.EYE_LINE,
         first_mouth_line=quality.MOUTH_LINES.start,
         last_mouth_line=quality.MOUTH_LINES.stop - 1,
-        hidden_eye_cells=quality.HIDDEN_EYE_CELLS,
-        hidden_mouth_cells=quality.HIDDEN_MOUTH_CELLS,
-        shadow=quality.SHADOW,
+        hidden_eye_cells=limits.hidden_eye_cells,
+        hidden_mouth_cells=limits.hidden_mouth_cells,
+        shadow=limits.shadow,
     )
 
 
 def _define_calibration(out: Definitions, model: Model) -> str:
-    calibration = model.calibration
+    calibration, rule = model.calibration, model.calibration.normaliser
     return struct(
-        spread=calibration.spread,
-        conditions=define_weights(out, "CONDITIONS", calibration.conditions),
-        balance=out.array("float", "BALANCE", calibration.balance),
-        balance_run=model.codec.length // len(calibration.balance),
-        tail_factor=math.exp(scorer.TAIL_START / scorer.TAIL_SLOPE),
-        tail_slope=scorer.TAIL_SLOPE,
-        least_doubt=calibration.doubts.least,
-        studio_doubt=calibration.doubts.studio,
-        landmark_widening=scorer.LANDMARK_WIDENING if model.framing.mean_face else 0.0,
-        condition_doubt=scorer.CONDITION_DOUBT,
-        condition_slack=scorer.CONDITION_SLACK,
-        imbalance_slack=scorer.IMBALANCE_SLACK,
-        studio_widening=scorer.STUDIO_WIDENING,
-        everyday_likeness=scorer.EVERYDAY_LIKENESS,
-        studio_likeness=scorer.STUDIO_LIKENESS,
-        assumed_likeness=scorer.ASSUMED_LIKENESS,
-        assumed_pairs=scorer.ASSUMED_PAIRS,
+        spread=rule.spread,
+        conditions=define_weights(out, "CONDITIONS", rule.conditions),
+        balance=out.array("float", "BALANCE", rule.balance),
+        balance_run=model.codec.length // len(rule.balance),
+        tail_factor=math.exp(calibration.tail_start / calibration.tail_slope),
+        tail_slope=calibration.tail_slope,
+        least_offset=rule.least_offset,
+        studio_offset=rule.studio_offset,
+        landmark_widening=rule.landmark_widening if model.framing.mean_face else 0.0,
+        condition_gain=rule.condition_gain,
+        condition_slack=rule.condition_slack,
+        imbalance_slack=rule.imbalance_slack,
+        studio_widening=rule.studio_widening,
+        everyday_likeness=rule.everyday_likeness,
+        studio_likeness=rule.studio_likeness,
+        assumed_likeness=rule.assumed_likeness,
+        assumed_pairs=rule.assumed_pairs,
         false_match_rate=calibration.false_match_rate,
-        clear_rate=enrolment.CLEARLY,
+        clear_rate=calibration.clear_rate,
     )
 
 
@@ -172,10 +179,10 @@ def _entries(model: Model) -> list[str]:
         templates = gallery.templates[rows]
         lengths = np.linalg.norm(model.codec.levels(templates), axis=1)
         sum_length = np.linalg.norm(model.codec.unpack(templates).sum(axis=0))
-        credit, rankings = float(gallery.credits[rows].mean()), gallery.ranking[rows]
+        offset, rankings = float(gallery.offsets[rows].mean()), gallery.ranking[rows]
         for template, length, ranking in zip(templates, lengths, rankings, strict=True):
             packed = "{" + ",".join(map(str, template.tolist())) + "}"
-            fields = (person, credit, length, sum_length, ranking if ranking.size else [0], packed)
+            fields = (person, offset, length, sum_length, ranking if ranking.size else [0], packed)
             entries.append(literal(fields))
     return entries
 

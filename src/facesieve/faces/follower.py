@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 
 from facesieve.arrays import Bytes, Floats
-from facesieve.crops import Box
 from facesieve.faces.detect import Detection, find_faces, measure
+from facesieve.faces.face import Box
 from facesieve.faces.motion import Thumbnail
 
 _SEARCH_EVERY = 0.35  # seconds, while the picture changes

@@ -1,7 +1,7 @@
 """How a model cuts its crop from a photo."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+import math
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,18 +10,11 @@ from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame, align, similarity, transform
 from facesieve.faces.detect import Detection
 from facesieve.faces.pose import MeanFace, read_through
-from facesieve.faces.quality import Flaw, flaw_of
+from facesieve.faces.quality import Flaw, QualityLimits
 from facesieve.features.graph import FIDUCIALS
 
 ALIGNMENTS = ("detect", "none")
 WINDOW = 15  # the side of the window around each point of the face graph, as in Gökberk 2003
-
-
-class Cut(NamedTuple):
-    """What a crop's pixels do not tell of how it was cut."""
-
-    is_small: bool = False  # the photo gave too few pixels to judge by
-    n_landmarks: int = 0  # of listed points, where those alone gave the pose that it follows
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +34,8 @@ class Framing:
         place below its picture. A model can then read the face graph as it reads any crop.
     proportion : float
         The usual width over height of the photos, if they are resized whole.
+    limits : QualityLimits
+        What a face must meet to be judged.
     """
 
     frame: Frame
@@ -48,6 +43,7 @@ class Framing:
     mean_face: MeanFace | None = None
     graph: bool = False
     proportion: float = 1.0
+    limits: QualityLimits = field(default_factory=QualityLimits)
 
     def __post_init__(self) -> None:
         check_alignment(self.align)
@@ -88,10 +84,10 @@ class Framing:
             return align(grey, face.eyes, self.frame)
         return read_through(grey, self.nodes(face), self.frame.shape)
 
-    def flaw(self, crop: Bytes, is_small: bool = False) -> Flaw | None:
+    def flaw(self, crop: Bytes, height_in_photo: float = math.inf) -> Flaw | None:
         """Why a crop cannot be judged, or None if it can."""
         picture = crop[: self.frame.shape[0]]
-        return flaw_of(picture, self.align, is_small)
+        return self.limits.flaw(picture, height_in_photo)
 
     def graph_of(self, points: Floats) -> Ints:
         """The nearest (row, col) inside the picture to each of its points, given as (x, y)."""

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from facesieve.arrays import Bools, Bytes
-from facesieve.crops import Box
+from facesieve.faces.face import Box
 
 _CELLS_ACROSS = 80  # about; a cell is 16 pixels wide at 720p, which averages sensor noise away
 _CHANGE = 6  # grey levels in a cell's mean; noise and compression in the door clips give up to 2

@@ -14,9 +14,6 @@ from facesieve.features.graph import FIDUCIALS_FROM_MESH
 
 NODE_SPACING = 5  # crop pixels between the nodes at which the pose is worked out
 
-# How far, in crop pixels, the mesh pulls the face around each of its points. Set on lfw-dev.
-BEND_REACH = 5.6
-
 # The ridge that draws a camera's x, y, depth and shift rows towards a plain rotation and scaling,
 # where few landmarks leave it in doubt. Set on five landmarks with 3% noise.
 _STIFFNESS = np.diag([144.0, 144.0, 36.0, 0.0])
@@ -32,10 +29,13 @@ class MeanFace:
         Face Mesh's points as (x, y, depth).
     depth : (rows, columns) array
         The depth at each node. Nodes lie `NODE_SPACING` apart, from the crop's outer corner.
+    bend_reach : float
+        How far a photo's mesh pulls the face around each of its points. Set on lfw-dev.
     """
 
     mesh: Floats
     depth: Floats
+    bend_reach: float = 5.6
 
     @classmethod
     def of(cls, meshes: Sequence[Floats], frame: Frame) -> "MeanFace":
@@ -86,7 +86,7 @@ class MeanFace:
         down = self._nodes[:, 1:2] - self.mesh[:, 1]
         squared = across**2 + down**2
         beyond_nearest = squared - squared.min(axis=1, keepdims=True)
-        weights = np.exp(-beyond_nearest / (2 * BEND_REACH**2))
+        weights = np.exp(-beyond_nearest / (2 * self.bend_reach**2))
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 

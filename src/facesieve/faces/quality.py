@@ -1,9 +1,7 @@
-"""Telling whether a crop can be judged at all, from ten of its rows.
-
-The limits were set on the development photos, on spoilt copies of them, and on random noise.
-"""
+"""Telling whether a crop can be judged at all, from ten of its rows."""
 
 import math
+from dataclasses import dataclass
 from enum import StrEnum
 
 import cv2
@@ -12,18 +10,10 @@ import numpy as np
 from facesieve.arrays import Bytes
 
 N_LINES = 10
-MIN_FACE_HEIGHT = 24  # photo pixels from the top of a crop to its bottom; the eyes are 10 apart
-MIN_VARIANCE = 0.25
-MAX_ROUGHNESS = 0.45
-MIN_SHARPNESS = {"detect": 0.22, "none": 0.185}  # ready-made crops are often enlarged from tiny
-
-# A line has ten cells. A plain one spans few grey levels, beside a share of its brightest.
-N_CELLS = 10
-PLAIN_LEVELS, PLAIN_SHARE = 1, 0.06
+N_CELLS = 10  # of a line
 EYE_LINE, MOUTH_LINES = 3, slice(6, 9)
-HIDDEN_EYE_CELLS, HIDDEN_MOUTH_CELLS = 5, 20
-SHADOW = 40  # a plain cell over the mouth that is no brighter may be only unlit
 
+MIN_VARIANCE = 0.25  # below which pixels differ only by rounding
 MIN_CURVATURE = 0.35  # of the contrast; faces have 0.6 and more
 
 
@@ -36,16 +26,47 @@ class Flaw(StrEnum):
     COVERED = "too much of the face is covered to judge; uncover the eyes or the mouth"
 
 
-def flaw_of(picture: Bytes, align: str, is_small: bool = False) -> Flaw | None:
-    """Why a face's picture (h, w) cannot be judged. `is_small` says that it was much enlarged."""
-    lines = picture[scan_rows(picture.shape[0])]
-    if roughness(lines, roughness_lag(picture.shape[1])) > MAX_ROUGHNESS:
-        return Flaw.FEATURELESS
-    if is_small:
-        return Flaw.SMALL
-    if sharpness(lines) < MIN_SHARPNESS[align]:
-        return Flaw.BLURRED
-    return Flaw.COVERED if is_covered(lines) else None
+@dataclass(frozen=True)
+class QualityLimits:
+    """What a model asks of a face before it judges it.
+
+    The defaults were set on the development photos, on augmented copies, and on random noise.
+    """
+
+    max_roughness: float = 0.45
+    min_height: float = 24  # photo pixels from a crop's top to its bottom; the eyes are 10 apart
+    min_sharpness: float = 0.22
+    plain_levels: float = 1  # that a plain cell may span, beside this share of its brightest:
+    plain_share: float = 0.06
+    shadow: int = 40  # a plain cell over the mouth that is no brighter may be only unlit
+    hidden_eye_cells: int = 5
+    hidden_mouth_cells: int = 20
+
+    def flaw(self, picture: Bytes, height_in_photo: float = math.inf) -> Flaw | None:
+        """Why a face's grey picture (h, w) cannot be judged, or None if it can."""
+        lines = picture[scan_rows(picture.shape[0])]
+        if roughness(lines, roughness_lag(picture.shape[1])) > self.max_roughness:
+            return Flaw.FEATURELESS
+        if height_in_photo < self.min_height:
+            return Flaw.SMALL
+        if sharpness(lines) < self.min_sharpness:
+            return Flaw.BLURRED
+        return Flaw.COVERED if self._is_covered(lines) else None
+
+    def _is_covered(self, lines: Bytes) -> bool:
+        """Whether both the eyes and the mouth lie behind something plain."""
+        cell = lines.shape[1] // N_CELLS
+        cells = lines[:, : cell * N_CELLS].reshape(N_LINES, N_CELLS, cell)
+        brightest = cells.max(axis=2)
+        is_plain = brightest - cells.min(axis=2) <= self.plain_levels + self.plain_share * brightest
+        if is_plain[EYE_LINE].sum() < self.hidden_eye_cells:
+            return False
+        is_plain_and_lit = is_plain & (brightest > self.shadow)
+        return bool(is_plain_and_lit[MOUTH_LINES].sum() >= self.hidden_mouth_cells)
+
+
+# By alignment. Ready-made crops are often enlarged from tiny ones.
+LIMITS = {"detect": QualityLimits(), "none": QualityLimits(min_sharpness=0.185)}
 
 
 def scan_rows(height: int) -> slice:
@@ -78,17 +99,6 @@ def sharpness(lines: Bytes) -> float:
     """
     lag = sharpness_lag(lines.shape[1])
     return _curvature(lines, lag) / max(_curvature(lines, 3 * lag), 1e-6)
-
-
-def is_covered(lines: Bytes) -> bool:
-    """Whether both the eyes and the mouth lie behind something plain."""
-    cell = lines.shape[1] // N_CELLS
-    cells = lines[:, : cell * N_CELLS].reshape(N_LINES, N_CELLS, cell)
-    brightest = cells.max(axis=2)
-    is_plain = brightest - cells.min(axis=2) <= PLAIN_LEVELS + PLAIN_SHARE * brightest
-    if is_plain[EYE_LINE].sum() < HIDDEN_EYE_CELLS:
-        return False
-    return bool((is_plain & (brightest > SHADOW))[MOUTH_LINES].sum() >= HIDDEN_MOUTH_CELLS)
 
 
 def is_blank(crop: Bytes) -> bool:

@@ -32,15 +32,15 @@ class Augmentation:
     overexpose: float = 0.0
 
     def each(self, crops: Bytes, rng: Generator) -> Bytes:
-        """A copy of the crops (n, h, w) in which each is spoilt in its own way."""
-        return np.array([self._spoilt(crop, rng, rng) for crop in crops])
+        """A copy of the crops (n, h, w) in which each is augmented in its own way."""
+        return np.array([self._augmented(crop, rng, rng) for crop in crops])
 
     def alike(self, crops: Bytes, rng: Generator) -> Bytes:
-        """A copy of the crops in which all are spoilt in one way, as by one camera."""
+        """A copy of the crops in which all are augmented in one way, as by one camera."""
         seed = rng.integers(2**32)
-        return np.array([self._spoilt(crop, np.random.default_rng(seed), rng) for crop in crops])
+        return np.array([self._augmented(crop, np.random.default_rng(seed), rng) for crop in crops])
 
-    def _spoilt(self, crop: Bytes, condition: Generator, accident: Generator) -> Bytes:
+    def _augmented(self, crop: Bytes, condition: Generator, accident: Generator) -> Bytes:
         chances = {
             _cover: self.cover,
             _mottle: self.mottle,

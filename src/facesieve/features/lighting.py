@@ -1,17 +1,13 @@
 """Lighting normalisations that read the whole crop."""
 
 import math
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
 
 from facesieve.arrays import Bytes, Floats
-
-GAMMA = (np.arange(256) ** 0.2).astype(np.float32)
-FINE, COARSE, NEIGHBOURHOOD = 0.7, 2.5, 3.0  # Gaussian σ, in pixels
-FLOOR_SHARE, FLOOR = 0.1, 1e-4  # keep the noise of a flat region from being raised to full strength
-KNEE = 3  # detail saturates at about √3 times its neighbourhood's
 
 
 def equalize(crops: Bytes) -> Bytes:
@@ -19,21 +15,42 @@ def equalize(crops: Bytes) -> Bytes:
     return np.array([cv2.equalizeHist(crop) for crop in crops], dtype=np.uint8).reshape(crops.shape)
 
 
-def local_contrast(crops: Bytes) -> Floats:
-    """Each crop's detail in (−1, 1), equally strong in light and in shadow.
+@dataclass(frozen=True)
+class LocalContrast:
+    """Gives each crop's detail in (−1, 1), equally strong in light and in shadow.
 
     The gamma curve and the difference of Gaussians are Tan and Triggs's. Their contrast step
     divides by one figure for the crop. This one divides by the neighbourhood's, so that a shadow's
     edge mutes nothing else.
     """
-    out = np.empty(crops.shape, dtype=np.float32)
-    for crop, result in zip(crops, out, strict=True):
-        tone = GAMMA.take(crop)
-        detail = _blur(tone, FINE) - _blur(tone, COARSE)
-        strength = np.abs(detail)
-        scale = _blur(strength, NEIGHBOURHOOD) + (FLOOR_SHARE * strength.mean() + FLOOR)
-        np.divide(detail, np.sqrt(detail * detail + KNEE * scale * scale), out=result)
-    return out
+
+    gamma: float = 0.2
+    fine: float = 0.7  # these three are a Gaussian's σ, in pixels
+    coarse: float = 2.5
+    neighbourhood: float = 3.0
+    floor_share: float = 0.1  # these two keep a flat region's noise from reaching full strength
+    floor: float = 1e-4
+    knee: float = 3.0  # detail saturates at about √knee times its neighbourhood's
+
+    @cached_property
+    def tones(self) -> Floats:
+        """The gamma curve at each grey level."""
+        return np.asarray(np.arange(256) ** self.gamma, np.float32)
+
+    @property
+    def sigmas(self) -> tuple[float, float, float]:
+        return self.fine, self.coarse, self.neighbourhood
+
+    def __call__(self, crops: Bytes) -> Floats:
+        out = np.empty(crops.shape, dtype=np.float32)
+        for crop, result in zip(crops, out, strict=True):
+            tone = self.tones.take(crop)
+            detail = _blur(tone, self.fine) - _blur(tone, self.coarse)
+            strength = np.abs(detail)
+            floor = self.floor_share * strength.mean() + self.floor
+            scale = _blur(strength, self.neighbourhood) + floor
+            np.divide(detail, np.sqrt(detail * detail + self.knee * scale * scale), out=result)
+        return out
 
 
 @cache

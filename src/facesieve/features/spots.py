@@ -7,7 +7,6 @@ from facesieve.arrays import Bools, Bytes, Floats, Ints
 RADIUS = 4  # a patch is 9 × 9 without its corners
 SIDE = 2 * RADIUS - 1  # of its gradients
 LOG = np.log1p(np.arange(256)).astype(np.float32)
-SOFTNESS = 0.08  # gradients of log brightness well below this are taken for noise
 
 WAVES = np.cos(np.pi * np.outer(range(3), np.arange(SIDE) + 0.5) / SIDE)
 WAVES /= np.linalg.norm(WAVES, axis=1, keepdims=True)
@@ -18,10 +17,11 @@ PATTERNS = np.array(
 N_MOMENTS = 5 * len(PATTERNS)
 
 
-def edge_moments(crops: Bytes, locations: Ints) -> Floats:
+def edge_moments(crops: Bytes, locations: Ints, softness: float) -> Floats:
     """(n, k, 30) for patches centred on locations (k, 2), each at least RADIUS from the edge.
 
     Gradients of log brightness are scaled to about unit size, which removes the light's strength.
+    Those well below `softness` are taken for noise.
     Five channels (x, y, x² − y², 2xy, x² + y²) are each weighed by the six patterns. The last
     three channels stay the same when the light moves to the other side of an edge.
     """
@@ -32,7 +32,7 @@ def edge_moments(crops: Bytes, locations: Ints) -> Floats:
     for crop, out in zip(crops, moments, strict=True):
         tone = LOG.take(crop)
         x, y = tone[1:-1, 2:] - tone[1:-1, :-2], tone[2:, 1:-1] - tone[:-2, 1:-1]
-        size = np.abs(x) + np.abs(y) + SOFTNESS
+        size = np.abs(x) + np.abs(y) + softness
         x, y = x / size, y / size
         channels = np.stack([x, y, x * x - y * y, 2 * x * y, x * x + y * y]).reshape(5, -1)
         out[:] = (channels.take(windows, axis=1) @ PATTERNS.reshape(len(PATTERNS), -1).T).transpose(

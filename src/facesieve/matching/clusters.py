@@ -1,7 +1,7 @@
 """From faces' vectors to clusters, each of one person.
 
 Average linkage arranges the faces in a tree. Two branches are one person if the mean cosine
-between them passes the scorer's rule, which doubts a shared condition and photos of one sitting.
+between them passes the normaliser, which discounts a shared condition and photos of one sitting.
 A first pass tells how many people the collection shows, and what its strangers share, as they do
 in a studio. The bar rises with both.
 """
@@ -14,12 +14,13 @@ from scipy import sparse
 from scipy.cluster import hierarchy
 
 from facesieve.arrays import Bools, Floats, Ints
-from facesieve.matching.matcher import Calibration, Signs, mean_cosine
+from facesieve.matching.calibration import Calibration
+from facesieve.matching.matcher import decide
+from facesieve.matching.normaliser import Normaliser, Signs
 
 MAX_LEAVES = 10_000  # of one tree, which takes 8 bytes times their number squared
 
 # Set on lfw-dev, and on the `train` rows of the LFW, ORL and MUCT protocols.
-_PAIR_RATE = 0.025  # the false-match rate, for one pair of faces, that sets the lowest bar
 _CHANCE_MATCHES = 2  # that the bar allows each person, with all the others
 
 _NEVER = 1e15  # the distance between two faces of one photo; no averaging brings it near
@@ -33,9 +34,9 @@ class Branch(NamedTuple):
     total: Floats  # of their vectors
     size: Ints
 
-    def likeness(self) -> float:
+    def likeness(self, normaliser: Normaliser) -> float:
         """The mean cosine between the faces, or the assumed one while they are few."""
-        return mean_cosine(int(self.size), float(self.total @ self.total))
+        return normaliser.mean_cosine(int(self.size), float(self.total @ self.total))
 
 
 class Merge(NamedTuple):
@@ -76,29 +77,30 @@ def cluster_faces(vectors: Floats, photos: Ints, calibration: Calibration) -> In
 
 def _join(leaves: Branch, shown_in: sparse.csr_array, calibration: Calibration) -> Ints:
     """For each leaf, the first leaf of its cluster."""
+    normaliser = calibration.normaliser
     means = np.divide(leaves.total, leaves.size[:, None], dtype=np.float32)
-    tree = hierarchy.linkage(_distances(means, shown_in, calibration), "average")
+    tree = hierarchy.linkage(_distances(means, shown_in, normaliser), "average")
     branches = tree[:, :2].astype(int)
-    each_signs, likeness, n_pairs = zip(*_measure(branches, leaves, calibration), strict=True)
+    each_signs, likeness, n_pairs = zip(*_measure(branches, leaves, normaliser), strict=True)
     signs = Signs(*np.transpose(each_signs))
-    scores = calibration.score(signs, np.array(likeness))
+    scores = normaliser.score(signs, np.array(likeness))
     scores[tree[:, 2] > _FAR] = -np.inf
 
-    are_strangers = scores <= calibration.threshold(rate=_PAIR_RATE)
+    are_strangers = ~decide(scores, calibration.threshold(rate=calibration.group_rate))
     n_people = int(are_strangers.sum()) + 1
-    bar = calibration.threshold(rate=min(_PAIR_RATE, _CHANCE_MATCHES / n_people))
+    bar = calibration.threshold(rate=min(calibration.group_rate, _CHANCE_MATCHES / n_people))
     bar += _shared_by_strangers(signs, are_strangers * n_pairs)
-    return _cut(branches, scores > bar)
+    return _cut(branches, decide(scores, bar))
 
 
-def _distances(means: Floats, shown_in: sparse.csr_array, calibration: Calibration) -> Floats:
+def _distances(means: Floats, shown_in: sparse.csr_array, normaliser: Normaliser) -> Floats:
     """One minus the score of each pair of leaves, as SciPy's condensed matrix."""
     n_leaves = len(means)
     distances = np.empty(n_leaves * (n_leaves - 1) // 2)
     filled = 0
     for start in range(0, n_leaves, _BLOCK):
         rows = slice(start, start + _BLOCK)
-        block = 1 - calibration.pair_scores(means[rows], means[start:])
+        block = 1 - normaliser.pair_scores(means[rows], means[start:])
         share_a_photo = shown_in[rows] @ shown_in[start:].T
         block[share_a_photo.nonzero()] = _NEVER
         above_diagonal = block[np.triu(np.ones_like(block, dtype=bool), 1)]
@@ -107,18 +109,19 @@ def _distances(means: Floats, shown_in: sparse.csr_array, calibration: Calibrati
     return distances
 
 
-def _measure(branches: Ints, leaves: Branch, calibration: Calibration) -> Iterator[Merge]:
+def _measure(branches: Ints, leaves: Branch, normaliser: Normaliser) -> Iterator[Merge]:
     """The merges, one at a time. All that is known of them follows from the branches' sums."""
     unmerged = dict(enumerate(map(Branch, *leaves)))
     for node, (left, right) in enumerate(branches.tolist(), start=len(unmerged)):
         one, other = unmerged.pop(left), unmerged.pop(right)
         unmerged[node] = Branch(*map(np.add, one, other))
-        signs = calibration.signs(one.total / one.size, other.total / other.size)
-        yield Merge(signs, min(one.likeness(), other.likeness()), int(one.size * other.size))
+        signs = normaliser.signs(one.total / one.size, other.total / other.size)
+        likeness = min(one.likeness(normaliser), other.likeness(normaliser))
+        yield Merge(signs, likeness, int(one.size * other.size))
 
 
 def _shared_by_strangers(signs: Signs, n_refused_pairs: Ints) -> float:
-    """The mean cosine across the merges that are refused, beyond what the rule already doubts."""
+    """The mean cosine across the merges that are refused, beyond what the rule already offsets."""
     if not n_refused_pairs.any():
         return 0.0
     unforeseen = (signs.cosine - signs.agreement) / signs.overlap

@@ -9,21 +9,29 @@ from facesieve.arrays import Bytes, Floats
 from facesieve.features.gabor import unit
 
 # The width of a level, in root mean squares, that loses least on normally distributed values.
-LEVEL_WIDTHS = {2: 0.996, 4: 0.335, 8: 0.031}
+_LEVEL_WIDTHS = {2: 0.996, 4: 0.335, 8: 0.031}
 
 
 @dataclass(frozen=True)
 class Codec:
-    """Templates of `length` values, each of 2, 4 or 8 bits. They keep only a direction."""
+    """Templates of `length` values, each of 2, 4 or 8 bits. They keep only a direction.
+
+    `level_width` is the step between two codes, in root mean squares of the vector.
+    """
 
     length: int
     bits: int
+    level_width: float
+
+    @classmethod
+    def of(cls, length: int, bits: int) -> "Codec":
+        return cls(length, bits, _LEVEL_WIDTHS[bits])
 
     @classmethod
     def within(cls, length: int, n_bytes: int) -> "Codec":
         """As many bits a value as fit in `n_bytes`, and never fewer than 2."""
-        fitting = [bits for bits in LEVEL_WIDTHS if length * bits <= 8 * n_bytes]
-        return cls(length, max(fitting, default=2))
+        fitting = [bits for bits in _LEVEL_WIDTHS if length * bits <= 8 * n_bytes]
+        return cls.of(length, max(fitting, default=2))
 
     @property
     def n_bytes(self) -> int:
@@ -31,7 +39,7 @@ class Codec:
 
     def pack(self, vectors: Floats) -> Bytes:
         """Templates (n, n_bytes). From its low bits up, byte j holds values j, j + n_bytes, ..."""
-        in_levels = unit(vectors) * (self.length**0.5 / LEVEL_WIDTHS[self.bits])
+        in_levels = unit(vectors) * (self.length**0.5 / self.level_width)
         levels = np.floor(in_levels) + 2 ** (self.bits - 1)
         codes = np.zeros((len(vectors), len(self._shifts) * self.n_bytes), dtype=np.uint8)
         codes[:, : self.length] = np.clip(levels, 0, 2**self.bits - 1)

@@ -1,18 +1,27 @@
 """The enrolled people, and a template for each of their photos."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from facesieve.arrays import Bools, Bytes, Floats, Ints
 from facesieve.errors import FacesieveError
+from facesieve.faces.face import Face
+from facesieve.matching.codec import Codec
 from facesieve.names import name_key
+from facesieve.photos.digest import DIGEST_SIZE, NO_DIGEST
 
 MAX_TEMPLATES = 200_000
 UNDATED = 0
+MAX_ID = 2**31 - 1
+
+_COLUMNS = ("templates", "days", "ranking", "offsets", "ids", "digests")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +42,12 @@ class Gallery:
         The day of each enrolment, as `date.toordinal` gives it, or `UNDATED`.
     ranking : (rows, length) array
         The vectors of the model's ranker. The length is 0 if it has none.
-    credits : (rows,) array
-        Doubt that a photo is spared, because the model's calibration was measured on its camera.
-        Only a file of format 1 says which those are.
+    offsets : (rows,) array
+        What each template takes off a face's cosine, before the score is made.
+    ids : (rows,) array
+        A number for each template, which it keeps for as long as it is enrolled.
+    digests : (rows, bytes) array
+        The digest of each photo, or zeros if it is not known.
     """
 
     people: tuple[str, ...]
@@ -44,14 +56,24 @@ class Gallery:
     files: tuple[str, ...]
     days: Ints
     ranking: Floats
-    credits: Floats
+    offsets: Floats
+    ids: Ints
+    digests: Bytes
 
     @classmethod
     def empty(cls, n_bytes: int, ranking_length: int = 0) -> "Gallery":
-        nothing = np.zeros(0, dtype=np.int32)
-        templates = np.zeros((0, n_bytes), dtype=np.uint8)
-        ranking = np.zeros((0, ranking_length), np.float32)
-        return cls((), nothing, templates, (), nothing, ranking, np.zeros(0, np.float32))
+        no_numbers = np.zeros(0, dtype=np.int32)
+        return cls(
+            people=(),
+            counts=no_numbers,
+            templates=np.zeros((0, n_bytes), np.uint8),
+            files=(),
+            days=no_numbers,
+            ranking=np.zeros((0, ranking_length), np.float32),
+            offsets=np.zeros(0, np.float32),
+            ids=no_numbers,
+            digests=np.zeros((0, DIGEST_SIZE), np.uint8),
+        )
 
     def __len__(self) -> int:
         return len(self.templates)
@@ -69,6 +91,9 @@ class Gallery:
     def rows(self, person: int) -> slice:
         return slice(self.starts[person], self.starts[person] + self.counts[person])
 
+    def __contains__(self, name: str) -> bool:
+        return name_key(name) in self._spellings
+
     def spelling(self, name: str) -> str:
         """The name as it is enrolled, if it is, whatever its case and spacing."""
         if name in self._spellings.get(name_key(name), ()):
@@ -84,33 +109,34 @@ class Gallery:
             )
         return np.isin(self.owners, [self.people.index(spelling) for spelling in spellings])
 
-    def adding(
-        self, names: Sequence[str], templates: Bytes, files: Sequence[str], ranking: Floats
-    ) -> "Gallery":
-        """The gallery with these photos too, enrolled today. One that it holds is left out."""
+    def adding(self, names: Sequence[str], faces: Sequence[Face], codec: Codec) -> "Gallery":
+        """The gallery with these faces too, enrolled today. One that a person has is left out."""
         check_room(len(self) + len(names))
-        first_spellings: dict[str, str] = {}
-        spelt = [first_spellings.setdefault(name_key(name), name) for name in names]
-        today = np.full(len(names), date.today().toordinal(), dtype=np.int32)
-        unsorted = replace(
-            self,
-            templates=np.concatenate([self.templates, templates]),
-            files=(*self.files, *files),
-            days=np.concatenate([self.days, today]),
-            ranking=np.concatenate([self.ranking, ranking]),
-            credits=np.pad(self.credits, (0, len(names))),
-        )
-        enrolled = {*self.people}
-        as_enrolled = [
-            name if name in enrolled else self.spelling(first)
-            for name, first in zip(names, spelt, strict=True)
-        ]
-        held = set(zip(self._row_names, map(bytes, self.templates), strict=True))
-        new_names: list[str | None] = []
-        for photo in zip(as_enrolled, map(bytes, templates), strict=True):
-            new_names.append(None if photo in held else photo[0])
-            held.add(photo)
-        return unsorted._regrouped([*self._row_names, *new_names])
+        templates = np.concatenate([codec.pack(face.embedding[None]) for face in faces])
+        wanted_ids = list(map(_id_of, faces, templates))
+        new = {
+            "templates": templates,
+            "days": np.full(len(faces), date.today().toordinal(), dtype=np.int32),
+            "ranking": np.array([face.ranking for face in faces], np.float32),
+            "offsets": np.zeros(len(faces), np.float32),
+            "ids": _unused(wanted_ids, self.ids),
+            "digests": np.array([list(face.digest) for face in faces], np.uint8),
+        }
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), new[name]]) for name in _COLUMNS
+        }
+        files = (Path(face.path or "").name for face in faces)
+        unsorted = replace(self, files=(*self.files, *files), **columns)
+
+        # A face that was stored as bytes may round to another template, but wants the same id.
+        row_names: list[str | None] = [*self._row_names]
+        held: set[tuple[str | None, object]] = {*zip(row_names, self.ids.tolist(), strict=True)}
+        held.update(zip(row_names, map(bytes, self.templates), strict=True))
+        for name, template, number in zip(self._spelt(names), templates, wanted_ids, strict=True):
+            marks = {(name, bytes(template)), (name, number)}
+            row_names.append(None if marks & held else name)
+            held |= marks
+        return unsorted._regrouped(row_names)
 
     def without(self, rows: Bools) -> "Gallery":
         """The gallery without these rows, and without anyone who then has none."""
@@ -134,12 +160,16 @@ class Gallery:
         return Gallery(
             people=tuple(albums),
             counts=np.array([len(album) for album in albums.values()], dtype=np.int32),
-            templates=self.templates[order],
             files=tuple(self.files[row] for row in order),
-            days=self.days[order],
-            ranking=self.ranking[order],
-            credits=self.credits[order],
+            **{name: getattr(self, name)[order] for name in _COLUMNS},
         )
+
+    def _spelt(self, names: Sequence[str]) -> list[str]:
+        """Each name as it is enrolled, or else as it is first spelt here."""
+        enrolled, firsts = set(self.people), dict[str, str]()
+        spelt = [firsts.setdefault(name_key(name), name) for name in names]
+        pairs = zip(names, spelt, strict=True)
+        return [name if name in enrolled else self.spelling(first) for name, first in pairs]
 
     @property
     def _row_names(self) -> list[str]:
@@ -159,3 +189,21 @@ def check_room(n_templates: int) -> None:
             f"{n_templates:,} photos are more than the {MAX_TEMPLATES:,} that a model can enrol: "
             "use fewer photos a person."
         )
+
+
+def _id_of(face: Face, template: Bytes) -> int:
+    """A number that follows from the photo and the place in it, so that training repeats."""
+    is_known = face.digest != NO_DIGEST
+    origin = face.digest + np.array(face.box, "<i4").tobytes() if is_known else bytes(template)
+    return zlib.crc32(origin) % MAX_ID
+
+
+def _unused(wanted: Sequence[int], taken: Ints) -> Ints:
+    """Each wanted id, or the next that is free."""
+    used, ids = set(taken.tolist()), []
+    for number in wanted:
+        while number in used:
+            number = (number + 1) % MAX_ID
+        used.add(number)
+        ids.append(number)
+    return np.array(ids, dtype=np.int32)

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from facesieve.arrays import Bytes
-from facesieve.crops import Box
+from facesieve.faces.face import Box
 from facesieve.files import write_file
 from facesieve.photos.video import VideoWriter
 from facesieve.report import fonts

@@ -14,11 +14,12 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from facesieve.arrays import Floats
-from facesieve.crops import CroppedPhoto
+from facesieve.faces.face import crop_of
 from facesieve.faces.pose import in_photo
 from facesieve.files import replacing, write_file
 from facesieve.photos.decode import read_image
 from facesieve.photos.sources import PathLike
+from facesieve.pipeline import Reading
 from facesieve.report import plots, tables
 from facesieve.report.tables import Picture, Study
 from facesieve.research.evaluation.results import Evaluation
@@ -100,14 +101,14 @@ def write_study(study: Study, path: PathLike) -> None:
     _write(path, "study.html", study=study)
 
 
-def write_selection(evaluation: Evaluation, poses: Sequence[CroppedPhoto], path: PathLike) -> None:
+def write_selection(evaluation: Evaluation, poses: Sequence[Reading], path: PathLike) -> None:
     """Draw the idea in one picture: where identity lies, and what reading only there gives.
 
     Parameters
     ----------
     evaluation : Evaluation
         What `evaluate` returned, with several budgets.
-    poses : sequence of CroppedPhoto
+    poses : sequence of Reading
         A few of `evaluation.photos`, on which a small choice of locations is shown.
     path : path
         The image file to write.
@@ -130,7 +131,9 @@ def write_selection(evaluation: Evaluation, poses: Sequence[CroppedPhoto], path:
     plots.plot_score_map(face, first_split.merit, first_split.candidates, map_panel.subplots())
     pose_panel.suptitle(f"The best {small_budget} locations follow the pose")
     for ax, cropped in zip(pose_panel.subplots(1, len(poses)), poses, strict=True):
-        places = in_photo(first_split.locations[small_budget], cropped.crops[0].nodes, face.shape)
+        places = in_photo(
+            first_split.locations[small_budget], crop_of(cropped.face).nodes, face.shape
+        )
         plots.plot_locations(read_image(cropped.photo.source), places[:, ::-1], ax)
     sweep_panel.suptitle("Accuracy at each budget")
     plots.plot_sweep(evaluation, sweep_panel.subplots())
@@ -155,9 +158,9 @@ def _portraits(evaluation: Evaluation) -> dict[str, str]:
     confused = {name for pair in evaluation.confusions() for name in pair[:2]}
     height = len(evaluation.comparisons[0].mean_face)
     crops = {
-        cropped.photo.person: cropped.crops[0].pixels[:height]
+        cropped.photo.person: crop_of(cropped.face).pixels[:height]
         for cropped in evaluation.photos
-        if cropped.photo.person in confused and cropped.crops
+        if cropped.photo.person in confused and cropped.faces
     }
     return {
         person: _data_url(partial(Image.fromarray(crop).save, format="png"))

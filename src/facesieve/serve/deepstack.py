@@ -4,20 +4,20 @@ import math
 
 import numpy as np
 
+from facesieve import pipeline
 from facesieve.arrays import Bytes
-from facesieve.crops import Crop, pixels_of
 from facesieve.errors import NoFaceError
-from facesieve.model import Judgement, Model
+from facesieve.faces.face import Face
+from facesieve.matching.matcher import Match
+from facesieve.model import Model
+from facesieve.names import STRANGER
 from facesieve.serve.forms import Form
 from facesieve.serve.replies import Reply, RequestError
 from facesieve.serve.service import (
-    STRANGER,
     Service,
     decoded,
     enrol,
     faces_in,
-    is_enrolled,
-    judged,
     portrait,
     why_skipped,
 )
@@ -27,15 +27,15 @@ from facesieve.serve.service import (
 MOST_IF_DIFFERENT, LEAST_IF_SAME = 0.39, 0.8
 
 
-def confidence(score: float, threshold: float) -> float:
+def confidence(score: float, threshold: float, is_same: bool) -> float:
     """A score from -1 to 1 on DeepStack's scale, which is from 0 to 1.
 
     Examples
     --------
-    >>> [confidence(score, threshold=0.2) for score in (-1, 0.2, 0.21, 0.6, 1)]
+    >>> [confidence(score, 0.2, score > 0.2) for score in (-1, 0.2, 0.21, 0.6, 1)]
     [0.0, 0.39, 0.8025, 0.9, 1.0]
     """
-    if score > threshold:
+    if is_same:
         scaled = np.interp(score, [threshold, 1], [LEAST_IF_SAME, 1])
     else:
         scaled = np.interp(score, [-1, threshold], [0, MOST_IF_DIFFERENT])
@@ -47,8 +47,8 @@ def detect(service: Service, form: Form) -> Reply:
     content = form.image()
     _min_confidence(form)  # checked, though every face passes it
     image = decoded(content)
-    crops = faces_in(image, service.model)
-    return {"predictions": [{"confidence": 1.0, **corners(crop, image)} for crop in crops]}
+    faces = faces_in(image, service.model)
+    return {"predictions": [{"confidence": 1.0, **corners(face, image)} for face in faces]}
 
 
 def recognize(service: Service, form: Form) -> Reply:
@@ -57,10 +57,10 @@ def recognize(service: Service, form: Form) -> Reply:
     least = _min_confidence(form)
     image = decoded(content)
     model = service.model
-    crops = faces_in(image, model)
+    faces = pipeline.embed(faces_in(image, model), model)
     predictions = [
-        _identity(judgement, model.threshold, least) | corners(crop, image)
-        for crop, judgement in zip(crops, judged(crops, model), strict=True)
+        _identity(face, match, least) | corners(face, image)
+        for face, match in zip(faces, model.matcher.match(faces), strict=True)
     ]
     return {"predictions": predictions}
 
@@ -74,7 +74,7 @@ def register(service: Service, form: Form) -> Reply:
         numbered = enumerate(uploads, start=1)
         photos = [portrait(upload.content, model, number) for number, upload in numbered]
         skipped = enrol(recognizer, name, photos, form.flag("force"))
-    reply: Reply = {"message": "face updated" if is_enrolled(name, model) else "face added"}
+    reply: Reply = {"message": "face updated" if name in model.gallery else "face added"}
     if skipped:
         reply["skipped"] = [{"image": each.number, "reason": why_skipped(each)} for each in skipped]
     return reply
@@ -88,10 +88,10 @@ def match(service: Service, form: Form) -> Reply:
     if len(uploads) > 2:
         raise RequestError("only two images allowed")
     model = service.model
-    first = _only_crop(uploads[0].content, model, 1)
-    second = _only_crop(uploads[1].content, model, 2)
-    score = model.compare(pixels_of([first, second]), [first.cut, second.cut])
-    return {"similarity": confidence(score, model.verify_threshold)}
+    first = _only_face(uploads[0].content, model, 1)
+    second = _only_face(uploads[1].content, model, 2)
+    verdict = model.matcher.verify(first, second)
+    return {"similarity": confidence(verdict.score, verdict.threshold, verdict.same)}
 
 
 def list_faces(service: Service, form: Form) -> Reply:
@@ -102,26 +102,27 @@ def delete(service: Service, form: Form) -> Reply:
     """Forget a person. As in DeepStack, it is no error if they are not enrolled."""
     name = form.name("userid")
     with service.editing() as recognizer:
-        if is_enrolled(name, recognizer.model):
+        if name in recognizer.model.gallery:
             recognizer.forget(name)
     return {}
 
 
-def corners(crop: Crop, image: Bytes) -> dict[str, int]:
+def corners(face: Face, image: Bytes) -> dict[str, int]:
     """The part of a face's box that lies inside the image, since clients cut it out."""
-    x, y, width, height = crop.box
+    x, y, width, height = face.box
     x_min, x_max = np.clip([x, x + width], 0, image.shape[1]).tolist()
     y_min, y_max = np.clip([y, y + height], 0, image.shape[0]).tolist()
     return {"x_min": x_min, "y_min": y_min, "x_max": x_max, "y_max": y_max}
 
 
-def _identity(judgement: Judgement, threshold: float, least: float) -> Reply:
+def _identity(face: Face, match: Match, least: float) -> Reply:
     """A client's limit can take a name away, but never gives one that the model withheld."""
-    closest, score, is_match, flaw = judgement
-    if flaw:
-        return {"userid": STRANGER, "confidence": 0, "reason": flaw.value}
-    if is_match and score is not None and confidence(score, threshold) >= least:
-        return {"userid": closest, "confidence": confidence(score, threshold)}
+    if face.reason:
+        return {"userid": STRANGER, "confidence": 0, "reason": face.reason}
+    if match.person is not None and match.score is not None:
+        sureness = confidence(match.score, match.threshold, is_same=True)
+        if sureness >= least:
+            return {"userid": match.person, "confidence": sureness}
     return {"userid": STRANGER, "confidence": 0}
 
 
@@ -137,12 +138,12 @@ def _min_confidence(form: Form) -> float:
     return least
 
 
-def _only_crop(content: bytes, model: Model, number: int) -> Crop:
-    """The crop of the one clear face in an upload."""
+def _only_face(content: bytes, model: Model, number: int) -> Face:
+    """The one clear face in an upload."""
     photo = portrait(content, model, number)
     if isinstance(photo.problem, NoFaceError):
         raise RequestError("no face found", reason=f"{photo.label} shows none")
-    problem = photo.problem or model.framing.flaw(photo.crops[0].pixels, photo.crops[0].is_small)
+    problem = photo.problem or photo.face.reason
     if problem:
         raise RequestError(f"Cannot compare {photo.label}: {problem}.")
-    return photo.crops[0]
+    return photo.face

@@ -5,12 +5,14 @@ import io
 
 import PIL.Image
 
+from facesieve import pipeline
 from facesieve.arrays import Bytes
-from facesieve.crops import Crop, CroppedPhoto
+from facesieve.faces.face import Crop, Face, crop_of
 from facesieve.faces.pose import in_photo
-from facesieve.model import Judgement, Model
-from facesieve.names import name_key
+from facesieve.matching.matcher import Match
+from facesieve.model import Model
 from facesieve.photos.photo import Photo
+from facesieve.pipeline import Reading
 from facesieve.serve.deepstack import corners
 from facesieve.serve.forms import Form
 from facesieve.serve.replies import Reply, RequestError
@@ -20,9 +22,8 @@ from facesieve.serve.service import (
     decoded,
     enrol,
     faces_in,
-    is_enrolled,
-    judged,
 )
+from facesieve.tasks.repair import would_merge
 
 _PREVIEW_SIDE = 1600  # pixels
 
@@ -31,10 +32,11 @@ def look(service: Service, form: Form) -> Reply:
     """A photo's size and faces. A `preview` shows it as the server read it, in any browser."""
     image = decoded(form.image())
     model = service.model
-    crops = faces_in(image, model)
+    found = faces_in(image, model)
+    matches = model.matcher.match(pipeline.embed(found, model))
     faces = [
-        _describe(crop, judgement, model) | corners(crop, image)
-        for crop, judgement in zip(crops, judged(crops, model), strict=True)
+        _describe(face, match, model) | corners(face, image)
+        for face, match in zip(found, matches, strict=True)
     ]
     height, width = image.shape[:2]
     preview = _preview(image) if form.flag("preview") else None
@@ -46,12 +48,12 @@ def name_face(service: Service, form: Form) -> Reply:
     image = decoded(form.image())
     name = form.name("userid")
     with service.editing() as recognizer:
-        crops = faces_in(image, recognizer.model)
-        by_place = {str(place): crop for place, crop in enumerate(crops)}
+        faces = faces_in(image, recognizer.model)
+        by_place = {str(place): face for place, face in enumerate(faces)}
         chosen = by_place.get(form.fields.get("face", ""))
         if chosen is None:
-            raise RequestError(f"The photo has {len(crops)} faces: give one's place, from 0.")
-        alone = CroppedPhoto(Photo(image), [chosen], number=1)
+            raise RequestError(f"The photo has {len(faces)} faces: give one's place, from 0.")
+        alone = Reading(Photo(image), pipeline.embed([chosen], recognizer.model), number=1)
         enrol(recognizer, name, [alone], form.flag("force"))
     return {"name": recognizer.model.gallery.spelling(name)}
 
@@ -68,28 +70,27 @@ def rename(service: Service, form: Form) -> Reply:
     old, new = form.name("userid"), form.name("name")
     check_new_name(new)
     with service.editing() as recognizer:
-        if not is_enrolled(old, recognizer.model):
+        if old not in recognizer.model.gallery:
             raise RequestError(f"{old} is not enrolled.")
-        is_merge = is_enrolled(new, recognizer.model) and name_key(new) != name_key(old)
-        if is_merge and not form.flag("force"):
+        if would_merge(recognizer.model.gallery, old, new) and not form.flag("force"):
             raise RequestError(f"{new} is already enrolled.", can_force=True)
         recognizer.rename(old, new)
     return {"name": recognizer.model.gallery.spelling(new)}
 
 
-def _describe(crop: Crop, judgement: Judgement, model: Model) -> Reply:
+def _describe(face: Face, match: Match, model: Model) -> Reply:
     return {
-        "person": judgement.closest if judgement.is_match else None,
-        "score": judgement.score,
-        "threshold": model.threshold,
-        "flaw": judgement.flaw,
-        "locations": _locations(crop, model),
+        "person": match.person,
+        "score": match.score,
+        "threshold": match.threshold,
+        "flaw": face.reason,
+        "locations": _locations(crop_of(face), model),
     }
 
 
 def _locations(crop: Crop, model: Model) -> list[list[float]]:
     """The (x, y) in the photo of each location that the model selected."""
-    locations = model.selection.sampler.locations
+    locations = model.selection.locations
     if crop.graph is not None:  # the model reads copies of the windows around the graph's points
         is_same_place = (locations[:, None] == model.framing.window_centres).all(axis=2)
         locations = crop.graph[is_same_place.argmax(axis=1)]

@@ -6,14 +6,17 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from facesieve import pipeline
 from facesieve.arrays import Bytes
-from facesieve.crops import Crop, CroppedPhoto, Cropper, pixels_of
 from facesieve.errors import FacesieveError, NoFaceError
-from facesieve.model import Judgement, Model
-from facesieve.names import name_key
+from facesieve.faces.face import Face
+from facesieve.model import Model
+from facesieve.names import STRANGER, name_key
 from facesieve.photos.decode import read_image
+from facesieve.photos.digest import digest_of
 from facesieve.photos.photo import Photo
 from facesieve.photos.sources import one_photo
+from facesieve.pipeline import Reading
 from facesieve.recognizer import Recognizer
 from facesieve.serve.replies import RequestError
 from facesieve.store import storage
@@ -22,7 +25,6 @@ from facesieve.tasks import enrolment
 from facesieve.tasks.screening import common_proportion
 from facesieve.training.train import untrained
 
-STRANGER = "unknown"  # the name by which DeepStack's clients know one
 MAX_NAME_LENGTH = 200  # characters
 
 log = logging.getLogger(__name__)
@@ -57,23 +59,16 @@ def decoded(content: bytes) -> Bytes:
         raise RequestError("invalid image", reason=str(error)) from None
 
 
-def faces_in(image: Bytes, model: Model) -> Sequence[Crop]:
-    """The image's faces, the most prominent first."""
-    return Cropper(model.framing).read(Photo(image)).crops
+def faces_in(image: Bytes, model: Model) -> Sequence[Face]:
+    """The image's faces with their crops, the most prominent first."""
+    return pipeline.crop(Photo(image), model.framing).faces
 
 
-def portrait(content: bytes, model: Model, number: int) -> CroppedPhoto:
+def portrait(content: bytes, model: Model, number: int) -> Reading:
     """An upload that should show one clear face, counted from 1. Its pixels are let go."""
-    cropped = Cropper(model.framing).read(Photo(decoded(content)))
-    return replace(cropped, photo=Photo(content), number=number)
-
-
-def judged(crops: Sequence[Crop], model: Model) -> list[Judgement]:
-    return model.judge(pixels_of(crops), [crop.cut for crop in crops])
-
-
-def is_enrolled(name: str, model: Model) -> bool:
-    return model.gallery.spelling(name) in model.gallery.people
+    reading = pipeline.read(Photo(decoded(content)), model)
+    faces = [replace(face, digest=digest_of(content)) for face in reading.faces]
+    return Reading(Photo(content), faces, reading.problem, number)
 
 
 def check_new_name(name: str) -> None:
@@ -84,8 +79,8 @@ def check_new_name(name: str) -> None:
 
 
 def enrol(
-    recognizer: Recognizer, name: str, photos: Sequence[CroppedPhoto], force: bool
-) -> list[CroppedPhoto]:
+    recognizer: Recognizer, name: str, photos: Sequence[Reading], force: bool
+) -> list[Reading]:
     """Enrol each photo's first face, and give the photos that were left out. One must be fit."""
     check_new_name(name)
     model = recognizer.model
@@ -101,17 +96,17 @@ def enrol(
         log.warning("Did not enrol a photo of %s: %s.", name, why_skipped(each))
     if not fit:
         raise _refusal(skipped)
-    recognizer.model = enrolment.with_photos(model, fit, force)
+    recognizer.model = enrolment.enrol(model, fit, force)
     return skipped
 
 
-def why_skipped(photo: CroppedPhoto) -> str:
+def why_skipped(photo: Reading) -> str:
     if isinstance(photo.problem, enrolment.ShowsAnotherError):
         return f"it shows {photo.problem.person}, who is already enrolled"
     return str(photo.problem)
 
 
-def _refusal(skipped: Sequence[CroppedPhoto]) -> RequestError:
+def _refusal(skipped: Sequence[Reading]) -> RequestError:
     """Why nothing was enrolled: the fault of the first photo that has a face, if any has."""
     for photo in skipped:
         if not isinstance(photo.problem, NoFaceError):

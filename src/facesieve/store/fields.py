@@ -1,110 +1,72 @@
-"""A `Model` as the flat fields of the schema, and back. Only this file ties the two together."""
+"""A `Model` as the flat fields of the schema, and back."""
 
+import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from facesieve.arrays import Bytes, Ints
-from facesieve.embedders.local import Encoder, View
-from facesieve.embedders.occlusion import Covers
-from facesieve.embedders.samplers import Jets, Pixels, PlainJets, Sampler, Spots
+from facesieve.embedders.base import Embedder
 from facesieve.faces.align import Frame
+from facesieve.faces.face import FINGERPRINT_SIZE
 from facesieve.faces.framing import Framing
 from facesieve.faces.pose import NODE_SPACING, MeanFace
-from facesieve.features.gabor import GaborBank
+from facesieve.faces.quality import QualityLimits
+from facesieve.matching.calibration import Calibration
 from facesieve.matching.codec import Codec
 from facesieve.matching.gallery import Gallery
-from facesieve.matching.matcher import Calibration, Doubts
-from facesieve.model import Experience, Model, Settings
+from facesieve.matching.normaliser import Normaliser
+from facesieve.model import MARK_SIZE, Model, Provenance, Settings
+from facesieve.store.embedder_fields import embedder_fields, embedder_of
+from facesieve.store.records import built, flattened
 from facesieve.store.schema import SCHEMA, Fields, Table, check, require
-
-_SAMPLER_NAMES = {Pixels: "pixels", PlainJets: "plain-jets", Jets: "jets", Spots: "spots"}
-_BANK_FIELDS = ("n_frequencies", "n_orientations", "size", "k_max", "step", "sigma")
-_STEPS = ("mixing", "offset", "gains", "reach", "nuisance", "projection")
-_MAX_FEATURES = 100_000  # of one crop
-_MAX_VIEW_SHRINKAGE = 8
 
 
 def fields_of(model: Model) -> dict[str, Any]:
     """The model's fields, in the schema's types."""
-    settings, framing = model.settings, model.framing
-    calibration, gallery = model.calibration, model.gallery
-    names, name_sizes = packed_texts(gallery.people)
-    files, file_sizes = packed_texts(gallery.files)
+    gallery = model.gallery
+    marks = np.frombuffer(b"".join(sorted(model.provenance.photos)), np.uint8)
     fields = {
-        "settings.recipe": settings.recipe,
-        "settings.budget": settings.budget,
-        "settings.seed": settings.seed,
-        "settings.options": dict(settings.options),
-        "framing.align": framing.align,
-        "framing.height": framing.frame.shape[0],
-        "framing.width": framing.frame.shape[1],
-        "framing.eye_row": framing.frame.eye_row,
-        "framing.eye_gap": framing.frame.eye_gap,
-        "framing.graph": framing.graph,
-        "framing.proportion": framing.proportion,
-        "framing.mesh": framing.mean_face and framing.mean_face.mesh,
-        "framing.depth": framing.mean_face and framing.mean_face.depth,
-        **_encoder_fields("encoder", model.encoder),
-        **(_encoder_fields("ranker", model.ranker) if model.ranker else {}),
-        "codec.bits": model.codec.bits,
-        "calibration.spread": calibration.spread,
-        "calibration.conditions": calibration.conditions,
-        "calibration.least_doubt": calibration.doubts.least,
-        "calibration.studio_doubt": calibration.doubts.studio,
-        "calibration.people": calibration.people,
-        "calibration.false_match_rate": calibration.false_match_rate,
-        "experience.own_people": model.experience.own_people,
-        "experience.weight": model.experience.weight,
-        "experience.shifts": model.experience.shifts,
-        "gallery.names": names,
-        "gallery.name_sizes": name_sizes,
-        "gallery.counts": gallery.counts,
-        "gallery.templates": gallery.templates,
-        "gallery.files": files,
-        "gallery.file_sizes": file_sizes,
-        "gallery.days": gallery.days,
-        "gallery.ranking": gallery.ranking,
-        "gallery.credits": gallery.credits if gallery.credits.any() else None,
+        **flattened("settings", model.settings),
+        **_embedding_fields(model.framing, model.embedder, model.ranker),
+        "framing.proportion": model.framing.proportion,
+        **flattened("codec", model.codec, "length"),
+        **flattened("normaliser", model.calibration.normaliser),
+        **flattened("calibration", model.calibration, "normaliser"),
+        **flattened("provenance", model.provenance, "photos"),
+        "provenance.photos": marks.reshape(-1, MARK_SIZE),
+        **flattened("gallery", gallery, "people", "files"),
     }
-    return {name: _typed(name, value) for name, value in fields.items() if value is not None}
+    fields["gallery.names"], fields["gallery.name_sizes"] = packed_texts(gallery.people)
+    fields["gallery.files"], fields["gallery.file_sizes"] = packed_texts(gallery.files)
+    return _typed(fields)
 
 
 def model_of(fields: Fields) -> Model:
     """The model that the fields describe. Raises `UnsoundError` if they do not fit together."""
     check(fields)
     framing = _framing(fields)
-    encoder = _encoder(fields, "encoder", framing.shape)
-    ranker = _encoder(fields, "ranker", framing.shape) if "ranker.sampler" in fields else None
-    codec = Codec(encoder.length, fields["codec.bits"])
-    calibration = Calibration(
-        fields["calibration.spread"],
-        fields["calibration.conditions"],
-        encoder.balance(framing.frame.shape[0]),
-        Doubts(fields["calibration.least_doubt"], fields["calibration.studio_doubt"]),
-        fields["calibration.people"],
-        fields["calibration.false_match_rate"],
-    )
+    embedder = embedder_of(fields, "embedder", framing.shape)
+    ranker = embedder_of(fields, "ranker", framing.shape) if "ranker.sampler" in fields else None
+    codec = built(Codec, fields, "codec", length=embedder.length)
+    normaliser = _normaliser(fields, codec.length)
+    calibration = built(Calibration, fields, "calibration", normaliser=normaliser)
     gallery = _gallery(fields)
-    require(calibration.conditions.shape[1] == codec.length, "the conditions do not fit a vector")
     require(gallery.templates.shape[1] == codec.n_bytes, "the templates do not fit a vector")
     ranking_length = ranker.length if ranker else 0
     require(gallery.ranking.shape[1] == ranking_length, "the ranking does not fit the ranker")
-    settings = Settings(
-        fields["settings.recipe"],
-        fields.get("settings.budget"),
-        fields["settings.seed"],
-        fields["settings.options"],
-    )
-    experience = Experience(
-        fields["experience.own_people"],
-        fields["experience.weight"],
-        fields.get("experience.shifts"),
-    )
-    return Model(settings, framing, encoder, codec, calibration, gallery, experience, ranker)
+    settings = built(Settings, fields, "settings")
+    marks = frozenset(map(bytes, fields["provenance.photos"]))
+    provenance = built(Provenance, fields, "provenance", photos=marks)
+    return Model(settings, framing, embedder, codec, calibration, gallery, provenance, ranker)
+
+
+def fingerprint_of(model: Model) -> bytes:
+    """What two models share if they make the same `Face` of a detection."""
+    return _fingerprint(model.framing, model.embedder, model.ranker)
 
 
 def packed_texts(texts: Sequence[str]) -> tuple[Bytes, Ints]:
@@ -114,108 +76,79 @@ def packed_texts(texts: Sequence[str]) -> tuple[Bytes, Ints]:
     return np.frombuffer(b"".join(encoded), np.uint8), sizes
 
 
+@lru_cache(4)
+def _fingerprint(framing: Framing, embedder: Embedder, ranker: Embedder | None) -> bytes:
+    digest = hashlib.sha256()
+    for name, value in sorted(_typed(_embedding_fields(framing, embedder, ranker)).items()):
+        digest.update(name.encode())
+        is_array = isinstance(value, np.ndarray)
+        digest.update((value + 0).tobytes() if is_array else repr(value).encode())  # no −0
+    return digest.digest()[:FINGERPRINT_SIZE]
+
+
+def _embedding_fields(
+    framing: Framing, embedder: Embedder, ranker: Embedder | None
+) -> dict[str, Any]:
+    height, width = framing.frame.shape
+    return {
+        **flattened("framing", framing, "frame", "mean_face", "proportion", "limits"),
+        **flattened("framing", framing.frame, "shape"),
+        "framing.height": height,
+        "framing.width": width,
+        **(flattened("framing", framing.mean_face) if framing.mean_face else {}),
+        **flattened("quality", framing.limits),
+        **embedder_fields("embedder", embedder),
+        **(embedder_fields("ranker", ranker) if ranker else {}),
+    }
+
+
 def _texts(packed: Bytes, sizes: Ints) -> tuple[str, ...]:
     require((sizes >= 0).all() and sizes.sum() == len(packed), "the names do not fit their sizes")
     content, edges = packed.tobytes(), [0, *np.cumsum(sizes).tolist()]
     return tuple(content[a:b].decode("utf-8", "surrogatepass") for a, b in pairwise(edges))
 
 
-def _typed(name: str, value: Any) -> Any:
-    rule = SCHEMA[name]
-    if isinstance(rule, Table):
-        return np.asarray(value, dtype="<f4" if rule.dtype == "weights" else rule.dtype)
-    return rule.kind(value)
+def _typed(fields: Fields) -> dict[str, Any]:
+    """The fields that have a value, each in its schema's type."""
 
+    def typed(name: str, value: Any) -> Any:
+        rule = SCHEMA[name]
+        if isinstance(rule, Table):
+            return np.asarray(value, dtype="<f4" if rule.dtype == "weights" else rule.dtype)
+        return rule.kind(value)
 
-def _encoder_fields(of: str, encoder: Encoder) -> dict[str, Any]:
-    sampler = encoder.sampler
-    fields: dict[str, Any] = {"sampler": _SAMPLER_NAMES[type(sampler)]}
-    fields["locations"] = sampler.locations
-    fields |= {step: getattr(encoder, step) for step in _STEPS}
-    if isinstance(sampler, Jets | PlainJets):
-        fields |= {f"bank.{name}": value for name, value in asdict(sampler.bank).items()}
-    if isinstance(sampler, Jets):
-        fields["n_signed"] = sampler.n_signed
-    if encoder.covers:
-        fields |= {f"covers.{name}": table for name, table in vars(encoder.covers).items()}
-    if encoder.view:
-        height, width = encoder.view.shape
-        fields |= {"view": encoder.view.to_crop, "view.height": height, "view.width": width}
-    return {f"{of}.{name}": value for name, value in fields.items()}
+    return {name: typed(name, value) for name, value in fields.items() if value is not None}
 
 
 def _framing(fields: Fields) -> Framing:
     shape = (fields["framing.height"], fields["framing.width"])
-    frame = Frame(shape, fields["framing.eye_row"], fields["framing.eye_gap"])
+    frame = built(Frame, fields, "framing", shape=shape)
     mean_face = None
     if "framing.mesh" in fields:
-        mean_face = MeanFace(fields["framing.mesh"], fields["framing.depth"])
+        mean_face = built(MeanFace, fields, "framing")
         spanned = tuple((size - 1) * NODE_SPACING for size in mean_face.depth.shape)
         require(spanned == shape and not fields["framing.graph"], "the depth does not fit the crop")
         eye_error = np.abs(mean_face.fiducials[:2, :2] - frame.eyes).max()
         require(eye_error < 1, "the mean face does not lie in the crop")
-    align, graph = fields["framing.align"], fields["framing.graph"]
-    return Framing(frame, align, mean_face, graph, fields["framing.proportion"])
+    limits = built(QualityLimits, fields, "quality")
+    return built(Framing, fields, "framing", frame=frame, mean_face=mean_face, limits=limits)
 
 
-def _encoder(fields: Fields, of: str, shape: tuple[int, int]) -> Encoder:
-    view = None
-    if f"{of}.view" in fields:
-        shape = (fields[f"{of}.view.height"], fields[f"{of}.view.width"])
-        view = View(fields[f"{of}.view"], shape)
-        require(np.abs(view.to_crop[:, :2]).max() <= _MAX_VIEW_SHRINKAGE, f"{of}.view is too wide")
-    sampler = _sampler(fields, of)
-    steps: dict[str, Any] = {step: fields.get(f"{of}.{step}") for step in _STEPS}
-    encoder = Encoder(sampler, view=view, covers=_covers(fields, of, sampler), **steps)
-
-    count = len(sampler.locations)
-    require(0 < count * max(sampler.depth, encoder.width) <= _MAX_FEATURES, f"{of} is too large")
-    last = np.subtract(shape, 1 + sampler.margin)
-    inside = (sampler.locations >= sampler.margin) & (sampler.locations <= last)
-    require(inside.all(), f"{of}.locations lie outside the crop")
-    joined = count * encoder.width
-    widths = {"mixing": sampler.depth, "offset": encoder.width}
-    for step, width in (widths | {"nuisance": joined, "projection": joined}).items():
-        require(steps[step] is None or steps[step].shape[1] == width, f"{of}.{step} does not fit")
-    require(0 < encoder.length <= _MAX_FEATURES, f"{of} gives no vector of a usable length")
-    return encoder
-
-
-def _covers(fields: Fields, of: str, sampler: Sampler) -> Covers | None:
-    if f"{of}.covers.zones" not in fields:
-        return None
-    covers = Covers(*(fields[f"{of}.covers.{name}"] for name in ("zones", "weights", "biases")))
-    fits = covers.weights.shape[1] == sampler.depth and covers.zones.min(initial=0) >= 0
-    is_mixed = f"{of}.mixing" in fields and f"{of}.projection" not in fields
-    require(fits and is_mixed, f"{of}.covers do not fit")
-    return covers
-
-
-def _sampler(fields: Fields, of: str) -> Sampler:
-    kind, locations = fields[f"{of}.sampler"], fields[f"{of}.locations"]
-    if kind == "pixels":
-        return Pixels(locations)
-    if kind == "spots":
-        return Spots(locations)
-    bank = GaborBank(**{name: fields[f"{of}.bank.{name}"] for name in _BANK_FIELDS})
-    if kind == "plain-jets":
-        return PlainJets(locations, bank)
-    require(fields[f"{of}.n_signed"] <= len(bank), f"{of}.n_signed is more than the bank has")
-    return Jets(locations, bank, fields[f"{of}.n_signed"])
+def _normaliser(fields: Fields, length: int) -> Normaliser:
+    normaliser = built(Normaliser, fields, "normaliser")
+    require(normaliser.conditions.shape[1] == length, "the conditions do not fit a vector")
+    n_runs = len(normaliser.balance)
+    require(n_runs and length % n_runs == 0, "the balance does not fit a vector")
+    return normaliser
 
 
 def _gallery(fields: Fields) -> Gallery:
-    gallery = Gallery(
-        people=_texts(fields["gallery.names"], fields["gallery.name_sizes"]),
-        counts=fields["gallery.counts"],
-        templates=fields["gallery.templates"],
-        files=_texts(fields["gallery.files"], fields["gallery.file_sizes"]),
-        days=fields["gallery.days"],
-        ranking=fields["gallery.ranking"],
-        credits=fields.get("gallery.credits", np.zeros(len(fields["gallery.days"]), np.float32)),
-    )
+    people = _texts(fields["gallery.names"], fields["gallery.name_sizes"])
+    files = _texts(fields["gallery.files"], fields["gallery.file_sizes"])
+    gallery = built(Gallery, fields, "gallery", people=people, files=files)
     adds_up = (gallery.counts > 0).all() and gallery.counts.sum() == len(gallery)
     require(adds_up, "gallery.counts do not add up to the templates")
     require(len(set(gallery.people)) == len(gallery.people), "a name occurs twice")
+    require(len(set(gallery.ids.tolist())) == len(gallery), "an id occurs twice")
     require((gallery.days >= 0).all(), "gallery.days are no dates")
     return gallery

@@ -7,14 +7,14 @@ import numpy as np
 from facesieve.errors import ModelFileError
 from facesieve.features.weights import quantised, restored
 from facesieve.model import Model
-from facesieve.store import container
+from facesieve.store import container, format2
 from facesieve.store.container import DIGEST_SIZE, MAGIC, Contents
 from facesieve.store.fields import fields_of, model_of
 from facesieve.store.schema import SCHEMA, Table, require
 
 __all__ = ["DIGEST_SIZE", "MAGIC", "VERSION", "from_bytes", "to_bytes"]
 
-VERSION = 2
+VERSION = 3
 
 
 def to_bytes(model: Model) -> bytes:
@@ -41,7 +41,9 @@ def from_bytes(content: bytes, name: str) -> Model:
                 from facesieve.store import format1
 
                 return format1.converted(contents)
-            return model_of(_fields(contents))
+            require(contents.version > 1, f"there is no format {contents.version}")
+            convert = format2.converted if contents.version == 2 else model_of
+            return convert(_fields(contents))
     except ModelFileError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError) as error:
@@ -54,16 +56,14 @@ def from_bytes(content: bytes, name: str) -> Model:
 
 
 def _fields(contents: Contents) -> dict[str, Any]:
-    require(contents.version == VERSION, f"there is no format {contents.version}")
     index = contents.header["arrays"]
     require(len(index) <= 2 * len(SCHEMA), "it has too many arrays")
     arrays = {
         name: container.array_at(entry, contents.payload, name[:40])
         for name, entry in index.items()
     }
-    for name, rule in SCHEMA.items():
-        if name in arrays and isinstance(rule, Table) and rule.dtype == "weights":
-            steps = arrays.pop(f"{name}.steps")
-            require(steps.shape == arrays[name].shape[:1], f"{name}.steps does not fit")
-            arrays[name] = restored(arrays[name], steps)
+    for name in [name for name, array in arrays.items() if array.dtype == np.int8]:
+        steps = arrays.pop(f"{name}.steps")
+        require(steps.shape == arrays[name].shape[:1], f"{name[:40]}.steps does not fit")
+        arrays[name] = restored(arrays[name], steps)
     return dict(contents.header["values"]) | arrays

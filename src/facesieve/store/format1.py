@@ -1,24 +1,25 @@
 """Turning a file of format 1 into today's model, once, as it is loaded.
 
-Its locations, metric and templates carry over. The papers' recipes keep their vectors for ranking,
-and decide by the cosine between the same vectors, centred.
+It is read as the fields of format 2. Its locations, metric and templates carry over. The papers'
+recipes keep their vectors for ranking, and decide by the cosine between the same vectors, centred.
 """
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from facesieve.arrays import Floats
-from facesieve.embedders.local import Encoder
+from facesieve.embedders.local import LocalEmbedder
 from facesieve.faces.align import Frame
 from facesieve.faces.framing import Framing
 from facesieve.features.weights import compact
 from facesieve.matching.codec import Codec
 from facesieve.model import Model
+from facesieve.store import format2
 from facesieve.store.container import Contents, array_at
-from facesieve.store.fields import model_of, packed_texts
+from facesieve.store.fields import packed_texts
 from facesieve.store.format1_calibration import recalibrated
 from facesieve.store.made_up import as_cropped, made_up_faces
 from facesieve.store.schema import require
@@ -45,9 +46,11 @@ def converted(contents: Contents) -> Model:
         model = _deciding_by_cosine(fields, length, old["encoder"]["sampler"]["type"])
     else:
         fields["codec.bits"] = old["encoder"]["codec"]["bits"]
-        model = model_of(fields)
+        model = format2.converted(fields)
     drift = old["encoder"]["drift"]
-    known = _array(drift["directions"], payload) if drift else model.calibration.conditions
+    known = (
+        _array(drift["directions"], payload) if drift else model.calibration.normaliser.conditions
+    )
     require(known.shape[1:] == (length,) and len(known) <= 2, "its drift does not fit a vector")
     return recalibrated(model, _kind(old), set(old["gallery"]["taught"]), known)
 
@@ -142,8 +145,8 @@ def _array(entry: Any, payload: memoryview) -> Floats:
 def _deciding_by_cosine(fields: dict[str, Any], length: int, sampler: str) -> Model:
     """A model of float templates. They become the ranking, and their directions the templates."""
     vectors = fields["gallery.templates"].copy().view("<f4")
-    codec = Codec(length, 8)
-    model = model_of(
+    codec = Codec.of(length, 8)
+    model = format2.converted(
         fields
         | {
             "codec.bits": codec.bits,
@@ -152,18 +155,17 @@ def _deciding_by_cosine(fields: dict[str, Any], length: int, sampler: str) -> Mo
             "calibration.spread": _RANKER_SPREAD[sampler] / math.sqrt(length),
         }
     )
-    encoder = model.encoder
+    encoder = cast(LocalEmbedder, model.embedder)
     if encoder.offset is None:
         has_enough = len(model.gallery.people) >= _FEWEST_TO_CENTRE_ON
         typical = vectors if has_enough else encoder(as_cropped(made_up_faces(), model.framing))
         encoder = _centred(encoder, typical)
         vectors = encoder.join(encoder.describe(vectors.reshape(len(vectors), -1, encoder.width)))
     gallery = replace(model.gallery, templates=codec.pack(vectors))
-    calibration = replace(model.calibration, balance=encoder.balance(model.framing.frame.shape[0]))
-    return replace(model, encoder=encoder, calibration=calibration, gallery=gallery)
+    return format2.balanced(replace(model, embedder=encoder, gallery=gallery))
 
 
-def _centred(encoder: Encoder, typical: Floats) -> Encoder:
+def _centred(encoder: LocalEmbedder, typical: Floats) -> LocalEmbedder:
     """Plain jets, measured from these vectors' mean. They fade where they stray further."""
     jets = typical.reshape(len(typical), -1, encoder.width)
     centre = jets.mean(axis=0)

@@ -1,4 +1,4 @@
-"""The fields of model format 2, checked on every save and load. docs/model-file.md explains them.
+"""The fields of model format 3, checked on every save and load. docs/model-file.md explains them.
 
 A model is a flat mapping from these names to plain values and arrays.
 """
@@ -10,7 +10,9 @@ import numpy as np
 
 from facesieve.arrays import Array
 from facesieve.embedders.occlusion import N_ZONES
-from facesieve.matching.gallery import MAX_TEMPLATES
+from facesieve.matching.gallery import MAX_ID, MAX_TEMPLATES
+from facesieve.model import MARK_SIZE
+from facesieve.photos.digest import DIGEST_SIZE
 from facesieve.store.container import UnsoundError
 
 Fields = Mapping[str, Any]
@@ -42,7 +44,7 @@ _MAX_SIDE = 512
 _MAX_SIZES = {"templates": MAX_TEMPLATES, "people": MAX_TEMPLATES, "locations": 20_000}
 
 
-def _encoder_fields(of: str, required: bool) -> dict[str, Value | Table]:
+def _embedder_fields(of: str, required: bool) -> dict[str, Value | Table]:
     k, width = f"{of} locations", f"{of} width"
     joined = f"{of} joined length"
     samplers = ("pixels", "plain-jets", "jets", "spots")
@@ -56,6 +58,15 @@ def _encoder_fields(of: str, required: bool) -> dict[str, Value | Table]:
         f"{of}.bank.step": Value(float, 1, 4, required=False),
         f"{of}.bank.sigma": Value(float, 1, 32, required=False),
         f"{of}.n_signed": Value(int, 0, 128, required=False),
+        f"{of}.phase_weight": Value(float, 0, 4, required=False),
+        f"{of}.contrast.gamma": Value(float, 0.05, 1, required=False),
+        f"{of}.contrast.fine": Value(float, 0.3, 4, required=False),
+        f"{of}.contrast.coarse": Value(float, 0.3, 4, required=False),
+        f"{of}.contrast.neighbourhood": Value(float, 0.3, 4, required=False),
+        f"{of}.contrast.floor_share": Value(float, 0, 1, required=False),
+        f"{of}.contrast.floor": Value(float, 1e-6, 1, required=False),
+        f"{of}.contrast.knee": Value(float, 0.1, 100, required=False),
+        f"{of}.softness": Value(float, 1e-3, 10, required=False),
         f"{of}.view": Table("<f4", (2, 3), _MAX_SIDE, required=False),
         f"{of}.view.height": Value(int, 16, _MAX_SIDE, required=False),
         f"{of}.view.width": Value(int, 16, _MAX_SIDE, required=False),
@@ -63,9 +74,11 @@ def _encoder_fields(of: str, required: bool) -> dict[str, Value | Table]:
         f"{of}.offset": Table("<f4", (k, width), required=False),
         f"{of}.gains": Table("<f4", (k,), required=False),
         f"{of}.reach": Value(float, 0.1, 100, required=False),
-        f"{of}.covers.zones": Table("<i4", (k, 2), N_ZONES - 1, required=False),
-        f"{of}.covers.weights": Table("weights", (k, f"{of} depth"), 1e6, required=False),
-        f"{of}.covers.biases": Table("<f4", (k,), 1e6, required=False),
+        f"{of}.occlusion.zones": Table("<i4", (k, 2), N_ZONES - 1, required=False),
+        f"{of}.occlusion.weights": Table("weights", (k, f"{of} depth"), 1e6, required=False),
+        f"{of}.occlusion.biases": Table("<f4", (k,), 1e6, required=False),
+        f"{of}.occlusion.clear_evidence": Value(float, 0.01, 1e4, required=False),
+        f"{of}.occlusion.least_visible": Value(float, 1e-3, 1, required=False),
         f"{of}.nuisance": Table("weights", (f"{of} nuisance rank", joined), 2, required=False),
         f"{of}.projection": Table("<f4", (f"{of} projected length", joined), 2, required=False),
     }
@@ -85,18 +98,44 @@ SCHEMA: dict[str, Value | Table] = {
     "framing.proportion": Value(float, 1e-6, 1e6),
     "framing.mesh": Table("<f4", (468, 3), _MAX_SIDE, required=False),
     "framing.depth": Table("<f4", ("node rows", "node columns"), _MAX_SIDE, required=False),
-    **_encoder_fields("encoder", required=True),
-    **_encoder_fields("ranker", required=False),
+    "framing.bend_reach": Value(float, 1, _MAX_SIDE, required=False),
+    "quality.max_roughness": Value(float, 0, 100),
+    "quality.min_height": Value(float, 0, 1e4),
+    "quality.min_sharpness": Value(float, 0, 100),
+    "quality.plain_levels": Value(float, 0, 255),
+    "quality.plain_share": Value(float, 0, 1),
+    "quality.shadow": Value(int, 0, 255),
+    "quality.hidden_eye_cells": Value(int, 0, 100),
+    "quality.hidden_mouth_cells": Value(int, 0, 100),
+    **_embedder_fields("embedder", required=True),
+    **_embedder_fields("ranker", required=False),
     "codec.bits": Value(int, choices=(2, 4, 8)),
-    "calibration.spread": Value(float, 1e-3, 10),
-    "calibration.conditions": Table("weights", ("conditions", "length"), 2),
-    "calibration.least_doubt": Value(float, 0, 100),
-    "calibration.studio_doubt": Value(float, 0, 100),
+    "codec.level_width": Value(float, 1e-3, 4),
+    "normaliser.spread": Value(float, 1e-3, 10),
+    "normaliser.conditions": Table("weights", ("conditions", "length"), 2),
+    "normaliser.balance": Table("<f4", ("balanced locations",), 1e13),
+    "normaliser.least_offset": Value(float, 0, 100),
+    "normaliser.studio_offset": Value(float, 0, 100),
+    "normaliser.condition_slack": Value(float, 0, 100),
+    "normaliser.condition_gain": Value(float, 0, 100),
+    "normaliser.imbalance_slack": Value(float, 0, 100),
+    "normaliser.everyday_likeness": Value(float, 0, 1),
+    "normaliser.studio_likeness": Value(float, 0, 1),
+    "normaliser.studio_widening": Value(float, 0, 100),
+    "normaliser.landmark_widening": Value(float, 0, 100),
+    "normaliser.assumed_likeness": Value(float, 0, 1),
+    "normaliser.assumed_pairs": Value(float, 1e-3, 100),
     "calibration.people": Value(int, 0, 2**31),
     "calibration.false_match_rate": Value(float, 0, 1),
-    "experience.own_people": Value(int, 0, 2**31),
-    "experience.weight": Value(int, 0, 2**31),
-    "experience.shifts": Table("weights", ("shifts", "length"), required=False),
+    "calibration.tail_start": Value(float, -100, 100),
+    "calibration.tail_slope": Value(float, 1e-3, 100),
+    "calibration.clear_rate": Value(float, 1e-12, 1),
+    "calibration.group_rate": Value(float, 1e-12, 1),
+    "calibration.same_photo": Value(float, 0, 1),
+    "provenance.own_people": Value(int, 0, 2**31),
+    "provenance.prior_weight": Value(int, 0, 2**31),
+    "provenance.shifts": Table("weights", ("shifts", "length"), required=False),
+    "provenance.photos": Table("|u1", ("photos learned from", MARK_SIZE)),
     "gallery.names": Table("|u1", ("name bytes",)),
     "gallery.name_sizes": Table("<i4", ("people",), 2**31),
     "gallery.counts": Table("<i4", ("people",), MAX_TEMPLATES),
@@ -105,7 +144,9 @@ SCHEMA: dict[str, Value | Table] = {
     "gallery.file_sizes": Table("<i4", ("templates",), 2**31),
     "gallery.days": Table("<i4", ("templates",), 3_000_000),
     "gallery.ranking": Table("<f4", ("templates", "ranking length"), 1e7),
-    "gallery.credits": Table("<f4", ("templates",), 1, required=False),
+    "gallery.offsets": Table("<f4", ("templates",), 1),
+    "gallery.ids": Table("<i4", ("templates",), MAX_ID),
+    "gallery.digests": Table("|u1", ("templates", DIGEST_SIZE)),
 }
 
 

@@ -1,27 +1,22 @@
-"""Adding photos to a gallery: leaving out those that would harm it, and pointing out odd ones."""
+"""Adding faces to a gallery: leaving out those that would harm it, and pointing out odd ones."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from facesieve.arrays import Bools, Floats, Ints
-from facesieve.crops import CroppedPhoto, Cropper, pixels_of
-from facesieve.errors import FacesieveError, PhotoError
+from facesieve.errors import PhotoError
+from facesieve.faces.face import Box, embeddings_of
 from facesieve.features.gabor import unit
-from facesieve.matching.gallery import UNDATED
 from facesieve.model import Model
 from facesieve.names import name_key
-from facesieve.photos.photo import Photo
-from facesieve.tasks.screening import usable
+from facesieve.pipeline import Reading
+from facesieve.tasks.screening import judged, usable
 
-CLEARLY = 1e-4  # the false-match rate at which a photo clearly shows someone
 _UNLIKE = 0.3  # of how alike the person's photos usually are; set on the development photos
-_SAME_PHOTO = 0.95  # a cosine between two templates; rounding alone leaves it above this
-_SAME_REPACKED = 0.78  # and above this, if format 1 rounded it to 2 bits and conversion again
-_BATCH = 256
 _MAX_REVIEWED = 2000  # new photos, and people to compare them with
 
 log = logging.getLogger(__name__)
@@ -36,82 +31,60 @@ class ShowsAnotherError(PhotoError):
         self.person = person
 
 
-def with_photos(model: Model, photos: Sequence[CroppedPhoto], force: bool = False) -> Model:
-    """The model with these photos enrolled. Those that are left out or look odd are logged.
+def enrol(model: Model, readings: Sequence[Reading], force: bool = False) -> Model:
+    """The model with each photo's face enrolled. Those that are left out or look odd are logged.
 
-    A photo that clearly shows someone else who is already enrolled is left out, unless `force`.
+    A face that clearly is of someone else who is already enrolled is left out, unless `force`.
     """
-    kept = usable(screened(model, photos, force))
-    names = [each.photo.person for each in kept]
-    files = [Path(each.photo.path or "").name for each in kept]
-    grown = model.enrolling(names, pixels_of([each.crops[0] for each in kept]), files)
+    kept = usable(screened(model, readings, force))
+    grown = model.enrolling([each.photo.person for each in kept], [each.face for each in kept])
     if len(grown.gallery.people) <= _MAX_REVIEWED:
         _review(grown, kept[:_MAX_REVIEWED])
     return grown
 
 
-def screened(model: Model, photos: Sequence[CroppedPhoto], force: bool) -> list[CroppedPhoto]:
-    """The photos, with a `problem` on each that `with_photos` would leave out."""
-    problems = dict(_problems(model, [each for each in photos if not each.problem], force))
-    return [replace(each, problem=problems.get(each, each.problem)) for each in photos]
+def screened(model: Model, readings: Sequence[Reading], force: bool) -> list[Reading]:
+    """The readings, with a `problem` on each that `enrol` would leave out."""
+    readings = _without_bystanders([judged(each) for each in readings])
+    fit = [] if force else [each for each in readings if not each.problem]
+    matches = model.matcher.match([each.face for each in fit], clearly=True)
+    problems = {
+        each: ShowsAnotherError(match.person)
+        for each, match in zip(fit, matches, strict=True)
+        if match.person and name_key(match.person) != name_key(each.photo.person)
+    }
+    return [replace(each, problem=problems.get(each, each.problem)) for each in readings]
 
 
-def row_of(model: Model, photo: Path, rows: Bools) -> Bools:
-    """The one of a person's rows that came from a file: by its face, or by a bare file name."""
-    gallery = model.gallery
-    person = gallery.people[gallery.owners[rows.argmax()]]
-    crops = Cropper(model.framing).read(Photo(photo)).crops if photo.is_file() else ()
-    if crops:
-        codec = model.codec
-        of_file = codec.unpack(codec.pack(model.embed(pixels_of(crops))))
-        cosines = (of_file @ codec.unpack(gallery.templates[rows]).T).max(axis=0)
-        is_converted = gallery.days[rows][cosines.argmax()] == UNDATED
-        is_household = not model.calibration.people  # the only kind that conversion packs again
-        is_repacked = is_converted and is_household and codec.bits == 2
-        if cosines.max() > (_SAME_REPACKED if is_repacked else _SAME_PHOTO):
-            row = np.flatnonzero(rows)[cosines.argmax()]
-            return np.asarray(np.arange(len(gallery)) == row)
-    named = rows & np.array([file == str(photo) for file in gallery.files])
-    if named.sum() > 1:
-        raise FacesieveError(
-            f"{person} has {named.sum()} photos named {photo.name}: give the path of the file."
-        )
-    if not named.any():
-        raise FacesieveError(f"{person} has no photo {photo}: give a name that `info` lists.")
-    return np.asarray(named)
+def _without_bystanders(readings: Sequence[Reading]) -> list[Reading]:
+    """Where several faces of one photo come under one name, only its subject can be meant."""
+    boxes: dict[tuple[str, bytes], set[Box]] = defaultdict(set)
+    for each in readings:
+        if not each.problem:
+            boxes[each.photo.person, each.face.digest].add(each.face.box)
+
+    def is_bystander(each: Reading) -> bool:
+        return not each.face.is_subject and len(boxes[each.photo.person, each.face.digest]) > 1
+
+    problem = PhotoError("another face of the same photo has this name too; give only one")
+    return [
+        replace(each, problem=problem) if not each.problem and is_bystander(each) else each
+        for each in readings
+    ]
 
 
-def _problems(
-    model: Model, photos: Sequence[CroppedPhoto], force: bool
-) -> Iterator[tuple[CroppedPhoto, PhotoError]]:
-    people = model.gallery.people
-    clearly = model.calibration.threshold(len(people), CLEARLY)
-    for start in range(0, len(photos), _BATCH):
-        batch = photos[start : start + _BATCH]
-        crops = [each.crops[0] for each in batch]
-        judgements = model.judge(pixels_of(crops), [crop.cut for crop in crops])
-        for each, (closest, score, _, flaw) in zip(batch, judgements, strict=True):
-            is_clear = score is not None and score > clearly
-            is_another = name_key(closest or "") != name_key(each.photo.person)
-            if flaw:
-                yield each, PhotoError(flaw.value)
-            elif is_clear and is_another and not force:
-                yield each, ShowsAnotherError(str(closest))
-
-
-def _review(model: Model, photos: Sequence[CroppedPhoto]) -> None:
+def _review(model: Model, readings: Sequence[Reading]) -> None:
     """Point out photos that look like another person, unlike their own, or cannot be named."""
-    gallery = model.gallery
+    gallery, faces = model.gallery, [each.face for each in readings]
     index = {person: number for number, person in enumerate(gallery.people)}
-    owners = np.array([index[gallery.spelling(each.photo.person)] for each in photos])
-    vectors = model.embed(pixels_of([each.crops[0] for each in photos]))
+    owners = np.array([index[gallery.spelling(each.photo.person)] for each in readings])
 
-    rivals, is_double = _rivals(model, vectors, owners)
+    rivals, is_double = model.matcher.rivals(faces, owners)
     for row in np.flatnonzero(is_double).tolist():
         people = (gallery.people[owners[row]], gallery.people[rivals[row]])
-        log.warning("%s, of %s, also matches %s: check its name.", photos[row].label, *people)
+        log.warning("%s, of %s, also matches %s: check its name.", readings[row].label, *people)
 
-    is_named = model.scorer.scores(vectors, owners) > model.threshold
+    is_named = model.matcher.would_name(faces, owners)
     for person in np.setdiff1d(owners, owners[is_named | is_double]):
         log.warning(
             "%s is enrolled, but this model would not name even these photos: use clearer ones, "
@@ -119,28 +92,13 @@ def _review(model: Model, photos: Sequence[CroppedPhoto]) -> None:
             gallery.people[person],
         )
 
-    for row in np.flatnonzero(_are_odd(model, vectors, owners) & ~is_double).tolist():
+    for row in np.flatnonzero(_are_odd(model, embeddings_of(faces), owners) & ~is_double).tolist():
         log.warning(
             "%s is unlike the other photos of %s: if it shows someone else, remove it "
             "with `facesieve forget --photo`.",
-            photos[row].label,
+            readings[row].label,
             gallery.people[owners[row]],
         )
-
-
-def _rivals(model: Model, vectors: Floats, owners: Ints) -> tuple[Ints, Bools]:
-    """The closest other person to each enrolled photo, and whether it clearly shows them.
-
-    Each rival is judged as if enrolled alone, since the crowd would hold the photo itself.
-    """
-    scorer, calibration = model.scorer, model.calibration
-    cosines = scorer.cosines(vectors)
-    cosines[np.arange(len(vectors)), owners] = -np.inf
-    rivals = cosines.argmax(axis=1)
-    centres, likeness, credits = scorer.profiles(rivals)
-    scores = calibration.score(calibration.signs(vectors, centres), likeness, credits)
-    clearly = calibration.threshold(len(model.gallery.people), CLEARLY)
-    return rivals, (scores > clearly) & (rivals != owners)
 
 
 def _are_odd(model: Model, vectors: Floats, owners: Ints) -> Bools:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from facesieve.arrays import Floats, Ints
-from facesieve.embedders.local import Encoder
+from facesieve.embedders.local import LocalEmbedder
 from facesieve.embedders.samplers import Pixels
 from facesieve.faces.align import Frame
 from facesieve.faces.framing import Framing
@@ -43,9 +43,9 @@ class PixelStudy(PaperStudy):
     def merit(self) -> Floats:
         return self._order
 
-    def ranker(self, choice: Ints) -> Encoder:
+    def ranker(self, choice: Ints) -> LocalEmbedder:
         subspace = DCV().fit(self._pixels[:, choice], self._faces.labels)
-        return Encoder(
+        return LocalEmbedder(
             Pixels(self.candidates[choice]),
             offset=subspace.mean_[:, None].astype(np.float32),
             projection=subspace.components_.astype(np.float32),

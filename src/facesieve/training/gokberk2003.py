@@ -1,12 +1,13 @@
 """Gökberk 2003 as published: 15 searched-for Gabor jets, and the nearest neighbour."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from facesieve.arrays import Floats, Ints
-from facesieve.embedders.local import Encoder
+from facesieve.embedders.local import LocalEmbedder
 from facesieve.embedders.samplers import PlainJets
 from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame, similarity, transform
@@ -15,6 +16,7 @@ from facesieve.features.gabor import GaborBank
 from facesieve.features.graph import FIDUCIALS, lattice
 from facesieve.model import Model, Settings
 from facesieve.photos.photo import Photo
+from facesieve.pipeline import Found
 from facesieve.selection import wrappers
 from facesieve.selection.genetic import Evolution, spaced_sites
 from facesieve.selection.jet_search import evolve_jet_locations
@@ -66,8 +68,9 @@ class Gokberk2003(PaperRecipe):
             return len(spaced_sites(_FRAME.shape, 1, Evolution.min_distance))
         return len(FIDUCIALS if self.sampling == "graph" else _LATTICE)
 
-    def framing(self, photos: Sequence[Photo]) -> Framing:
-        return Framing(_FRAME, self.align, graph=self.sampling == "graph")
+    def framing(self, photos: Sequence[Photo]) -> tuple[Framing, Found]:
+        framing, found = super().framing(photos)
+        return replace(framing, graph=self.sampling == "graph"), found
 
     def study(self, faces: LabelledCrops, framing: Framing) -> "JetStudy":
         if len(faces) == faces.n_people:
@@ -98,8 +101,8 @@ class JetStudy(PaperStudy):
         alone = self._fitted(wrappers.BestIndividualSelector, 1)
         return np.asarray(alone.individual_scores_[nearest])  # type: ignore[attr-defined]
 
-    def ranker(self, choice: Ints) -> Encoder:
-        return Encoder(PlainJets(self.candidates[choice], _BANK))
+    def ranker(self, choice: Ints) -> LocalEmbedder:
+        return LocalEmbedder(PlainJets(self.candidates[choice], _BANK))
 
     def _fitted(
         self, search: Callable[..., wrappers.SearchSelector], budget: int
@@ -131,8 +134,8 @@ class GraphStudy(JetStudy):
         rows_and_columns = np.rint(in_frame[:, ::-1]).astype(np.intp)
         self.candidates = np.clip(rows_and_columns, 0, np.subtract(_FRAME.shape, 1))
 
-    def ranker(self, choice: Ints) -> Encoder:
-        return Encoder(PlainJets(self._framing.window_centres[choice], _BANK))
+    def ranker(self, choice: Ints) -> LocalEmbedder:
+        return LocalEmbedder(PlainJets(self._framing.window_centres[choice], _BANK))
 
 
 class DenseStudy(JetStudy):

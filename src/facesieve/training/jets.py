@@ -6,7 +6,6 @@ from facesieve.arrays import Ints
 from facesieve.embedders.samplers import Jets
 from facesieve.features.augment import Augmentation
 from facesieve.features.gabor import GaborBank
-from facesieve.matching.matcher import Doubts
 from facesieve.training.sieve import SieveRecipe
 
 _BANK = GaborBank(n_frequencies=4, size=15, sigma=1.25 * math.pi)
@@ -28,7 +27,7 @@ class JetsRecipe(SieveRecipe):
         jitter=0.008, cut_off=0.1, cover=0.15, blur=0.3, side_light=0.5, shadow=0.15
     )
     spread = 0.044
-    doubts = Doubts(least=1.25, studio=2.85)
+    offsets = (1.25, 2.85)
 
     def new_sampler(self, locations: Ints) -> Jets:
         return Jets(locations, _BANK, _N_SIGNED[self.align])

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from facesieve.arrays import Floats
 from facesieve.errors import PhotoError
 from facesieve.faces import detect
 from facesieve.faces.align import Frame
@@ -10,22 +9,27 @@ from facesieve.faces.pose import MeanFace
 from facesieve.parallel import run_jobs
 from facesieve.photos.decode import read_image
 from facesieve.photos.photo import Photo
+from facesieve.pipeline import Found
 
 _ENOUGH_PHOTOS = 200
 
 
-def mean_face_of(photos: Sequence[Photo], frame: Frame) -> MeanFace | None:
-    """From an even sample of the photos. Those with listed eyes are kept from the detector."""
+def detections_in(photos: Sequence[Photo]) -> Found:
+    """The faces of an even sample of the photos. Those with listed eyes are left out."""
     unlisted = [photo for photo in photos if "left_eye" not in photo.points]
     sample = unlisted[:: 1 + len(unlisted) // _ENOUGH_PHOTOS]
-    found = run_jobs(_mesh_of, sample, "Measuring the mean face", prefer="threads")
-    meshes = [mesh for mesh in found if mesh is not None]
+    found = run_jobs(_detections, sample, "Measuring the mean face", prefer="threads")
+    return dict(zip(sample, found, strict=True))
+
+
+def mean_face_of(found: Found, frame: Frame) -> MeanFace | None:
+    """From each photo's most prominent face."""
+    meshes = [faces[0].mesh for faces in found.values() if faces and faces[0].mesh is not None]
     return MeanFace.of(meshes, frame) if meshes else None
 
 
-def _mesh_of(photo: Photo) -> Floats | None:
+def _detections(photo: Photo) -> list[detect.Detection]:
     try:
-        faces = detect.find_faces(read_image(photo.source))
+        return detect.find_faces(read_image(photo.source))
     except PhotoError:  # it is reported when the photos are cropped
-        return None
-    return faces[0].mesh if faces else None
+        return []

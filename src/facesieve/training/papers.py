@@ -9,18 +9,20 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
 from facesieve.arrays import Floats, Ints
-from facesieve.embedders.local import Encoder, View
+from facesieve.embedders.local import LocalEmbedder, View
 from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame, similarity
 from facesieve.faces.framing import Framing
+from facesieve.faces.quality import LIMITS
 from facesieve.matching.gallery import Gallery
-from facesieve.model import Experience, Model, Settings
+from facesieve.model import Model, Provenance, Settings
 from facesieve.photos.photo import Photo
+from facesieve.pipeline import Found
 from facesieve.training.jets import JetsRecipe
 from facesieve.training.recipe import LabelledCrops, Recipe, Study
 from facesieve.training.sieve import FRAME
@@ -49,8 +51,8 @@ class PaperRecipe(Recipe):
     def min_people(self) -> int:
         return 4
 
-    def framing(self, photos: Sequence[Photo]) -> Framing:
-        return Framing(self.frame, self.align)
+    def framing(self, photos: Sequence[Photo]) -> tuple[Framing, Found]:
+        return Framing(self.frame, self.align, limits=LIMITS[self.align]), {}
 
 
 class PaperStudy(Study):
@@ -60,7 +62,7 @@ class PaperStudy(Study):
         self._framing = framing
 
     @abstractmethod
-    def ranker(self, choice: Ints) -> Encoder:
+    def ranker(self, choice: Ints) -> LocalEmbedder:
         """The paper's vectors for these locations."""
 
     def model(self, choice: Ints) -> Model:
@@ -70,7 +72,7 @@ class PaperStudy(Study):
             settings=self._recipe.settings,
             framing=self._framing,
             gallery=Gallery.empty(decider.codec.n_bytes, ranker.length),
-            experience=Experience(own_people=self._faces.n_people),
+            provenance=Provenance(own_people=self._faces.n_people),
             ranker=ranker,
         )
 
@@ -83,7 +85,7 @@ class PaperStudy(Study):
         faces = LabelledCrops(view(self._faces.crops), self._faces.names)
         jets = JetsRecipe(settings, recipe.align, recipe.prior)
         model = jets.fit(faces, Framing(FRAME, recipe.align))
-        return replace(model, encoder=replace(model.encoder, view=view))
+        return replace(model, embedder=replace(cast(LocalEmbedder, model.embedder), view=view))
 
 
 def _to_crop(frame: Frame, align: str) -> Floats:

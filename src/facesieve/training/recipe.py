@@ -9,11 +9,12 @@ from typing import ClassVar
 import numpy as np
 
 from facesieve.arrays import Array, Bytes, Floats, Ints
-from facesieve.crops import CroppedPhoto, pixels_of
 from facesieve.errors import FacesieveError
+from facesieve.faces.face import pixels_of
 from facesieve.faces.framing import Framing
 from facesieve.model import Model, Settings
 from facesieve.photos.photo import Photo
+from facesieve.pipeline import Found, Reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +25,10 @@ class LabelledCrops:
     names: Array
 
     @classmethod
-    def of(cls, photos: Sequence[CroppedPhoto]) -> "LabelledCrops":
+    def of(cls, readings: Sequence[Reading]) -> "LabelledCrops":
         """Each photo's most prominent face."""
-        crops = pixels_of([cropped.crops[0] for cropped in photos])
-        return cls(crops, np.array([cropped.photo.person for cropped in photos], dtype=object))
+        crops = pixels_of([reading.face for reading in readings])
+        return cls(crops, np.array([reading.photo.person for reading in readings], dtype=object))
 
     def __len__(self) -> int:
         return len(self.crops)
@@ -109,8 +110,8 @@ class Recipe(ABC):
         """The fewest people that it can be trained on."""
 
     @abstractmethod
-    def framing(self, photos: Sequence[Photo]) -> Framing:
-        """How to crop these training photos, and all later ones."""
+    def framing(self, photos: Sequence[Photo]) -> tuple[Framing, Found]:
+        """How to crop these photos and all later ones, and any faces found in working that out."""
 
     @abstractmethod
     def study(self, faces: LabelledCrops, framing: Framing) -> Study: ...

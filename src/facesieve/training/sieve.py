@@ -9,32 +9,35 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple, cast
 
 import numpy as np
 
 from facesieve.arrays import Floats, Ints
 from facesieve.embedders.conditions import condition_directions, condition_shifts
-from facesieve.embedders.local import Encoder
-from facesieve.embedders.occlusion import Covers, zones_of
+from facesieve.embedders.local import LocalEmbedder
+from facesieve.embedders.occlusion import Occlusion, zones_of
 from facesieve.embedders.samplers import Sampler
 from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame
 from facesieve.faces.framing import Framing
+from facesieve.faces.quality import LIMITS
 from facesieve.features.augment import Augmentation
 from facesieve.features.gabor import unit
 from facesieve.features.graph import lattice
+from facesieve.matching.calibration import Calibration
 from facesieve.matching.codec import Codec
 from facesieve.matching.gallery import Gallery
-from facesieve.matching.matcher import Calibration, Doubts, landmark_widening
-from facesieve.model import Experience, Model, Settings
+from facesieve.matching.normaliser import Normaliser
+from facesieve.model import Model, Provenance, Settings
 from facesieve.photos.photo import Photo
+from facesieve.pipeline import Found
 from facesieve.store import priors
-from facesieve.training.mean_face import mean_face_of
+from facesieve.training.mean_face import detections_in, mean_face_of
 from facesieve.training.metric import nuisance_axes, nuisance_factor
 from facesieve.training.recipe import LabelledCrops, Recipe, Study
 from facesieve.training.spread import at_length, measured_spread
-from facesieve.training.training_set import Lessons
+from facesieve.training.training_set import TrainingSet
 
 FRAME = Frame((80, 70), eye_row=0.35, eye_gap=0.48)
 CANDIDATES = lattice(FRAME.shape, 18, 16, margin=3)
@@ -45,6 +48,14 @@ _MAX_NUISANCE_RANK = 80
 _CONDITIONS = (240, 6)  # how many are drawn, and on how many faces each
 
 
+class _Scale(NamedTuple):
+    """The numbers of a normaliser that depend on the model."""
+
+    spread: float
+    least_offset: float
+    studio_offset: float
+
+
 class SieveRecipe(Recipe):
     """A recipe that describes each location by a few learned values, and matches by cosine."""
 
@@ -52,11 +63,11 @@ class SieveRecipe(Recipe):
     width: ClassVar[int]  # values a location
     template_bytes: ClassVar[int]  # at most, unless 2 bits a value need more
     shrinkage: ClassVar[float]  # of each location's within-person scatter
-    reach: ClassVar[float]  # the encoder's, in a typical face's lengths
+    reach: ClassVar[float]  # the embedder's, in a typical face's lengths
     nuisance_axes_per_location: ClassVar[float]
     augmentation: ClassVar[Augmentation]
     spread: ClassVar[float]  # at least, at the default budget, if it is learned from the photos
-    doubts: ClassVar[Doubts]  # in such spreads, since it may then meet another camera's photos
+    offsets: ClassVar[tuple[float, float]]  # the least and the studio one, in such spreads
 
     def __init__(self, settings: Settings, align: str, prior: Model | None) -> None:
         super().__init__(settings, align, prior)
@@ -73,19 +84,21 @@ class SieveRecipe(Recipe):
 
     @property
     def max_budget(self) -> int:
-        return len(self.prior.encoder.sampler.locations) if self.prior else len(CANDIDATES)
+        return len(self.prior.embedder.locations) if self.prior else len(CANDIDATES)
 
     @property
     def min_people(self) -> int:
         return 1 if self.prior else 4
 
-    def framing(self, photos: Sequence[Photo]) -> Framing:
+    def framing(self, photos: Sequence[Photo]) -> tuple[Framing, Found]:
         if self.prior:
             with_eyes_alone = sum(len(photo.points) == 2 for photo in photos)
             has_pose = with_eyes_alone <= len(photos) / 2
-            return self.prior.framing if has_pose else replace(self.prior.framing, mean_face=None)
-        mean_face = mean_face_of(photos, FRAME) if self.align == "detect" else None
-        return Framing(FRAME, self.align, mean_face)
+            framing = self.prior.framing
+            return framing if has_pose else replace(framing, mean_face=None), {}
+        found = detections_in(photos) if self.align == "detect" else {}
+        mean_face = mean_face_of(found, FRAME)
+        return Framing(FRAME, self.align, mean_face, limits=LIMITS[self.align]), found
 
     def study(self, faces: LabelledCrops, framing: Framing) -> "SieveStudy":
         return SieveStudy(self, faces, framing)
@@ -103,69 +116,77 @@ class SieveStudy(Study):
         self.candidates = CANDIDATES
         self._n_known = 0
         if self._prior:
-            known = self._prior.encoder.sampler.locations
+            known = self._prior.embedder.locations
             is_new = ~(CANDIDATES[:, None] == known).all(axis=2).any(axis=1)
             self.candidates = np.concatenate([known, CANDIDATES[is_new]]) if self._share else known
             self._n_known = len(known)
 
     def choose(self, budget: int) -> Ints:
         inherited = np.arange(self._n_inherited(budget))
-        return inherited if len(inherited) == budget else self._lessons.order(budget, inherited)
+        return (
+            inherited if len(inherited) == budget else self._training_set.order(budget, inherited)
+        )
 
     def merit(self) -> Floats:
         if self._prior and self._share < 0.5:
-            merit = np.square(np.asarray(self._prior.encoder.gains))
+            merit = np.square(np.asarray(_local(self._prior).gains))
             return np.asarray(np.pad(merit, (0, len(self.candidates) - len(merit))))
-        return np.asarray(self._lessons.merit)
+        return np.asarray(self._training_set.merit)
 
     def model(self, choice: Ints) -> Model:
         draft = self.draft(choice)
-        if self._prior and draft.experience.weight == self._prior.experience.weight:
+        if self._prior and draft.provenance.prior_weight == self._prior.provenance.prior_weight:
             return draft
-        return replace(draft, calibration=self._calibration(draft.encoder, self._inherited(choice)))
+        return replace(draft, calibration=self._calibration(_local(draft), self._inherited(choice)))
 
     def draft(self, choice: Ints) -> Model:
         inherited = self._inherited(choice)
         own = choice[~np.isin(choice, inherited)]
-        before = self._prior.experience if self._prior else Experience()
+        before = self._prior.provenance if self._prior else Provenance()
         if self._prior and not len(own):
-            encoder, calibration = self._from_prior(self._prior, inherited)
-            experience = Experience(before.own_people, before.weight)
+            embedder, calibration = self._from_prior(self._prior, inherited)
+            provenance = replace(before, shifts=None)
         else:
-            encoder = self._learned(inherited, own)
-            calibration = Calibration.naming_nobody(encoder.length)
+            embedder = self._learned(inherited, own)
+            calibration = Calibration.naming_nobody(embedder.length)
             n_people = self._faces.n_people
-            experience = Experience(before.own_people + n_people, before.weight + n_people)
-        codec = Codec.within(encoder.length, self._recipe.template_bytes)
+            people, weight = before.own_people + n_people, before.prior_weight + n_people
+            provenance = Provenance(people, weight, photos=before.photos)
+        codec = Codec.within(embedder.length, self._recipe.template_bytes)
         nobody = Gallery.empty(codec.n_bytes)
         settings = self._recipe.settings
-        return Model(settings, self._framing, encoder, codec, calibration, nobody, experience)
+        return Model(settings, self._framing, embedder, codec, calibration, nobody, provenance)
 
-    def _from_prior(self, prior: Model, chosen: Ints) -> tuple[Encoder, Calibration]:
+    def _from_prior(self, prior: Model, chosen: Ints) -> tuple[LocalEmbedder, Calibration]:
         """The prior, cut down to some of its locations."""
-        factor = self._columns(nuisance_factor(np.asarray(prior.encoder.nuisance)), chosen)
+        factor = self._columns(nuisance_factor(np.asarray(_local(prior).nuisance)), chosen)
         nuisance = nuisance_axes(factor, self._nuisance_rank(len(chosen)))
-        encoder = _local_steps(prior.encoder, chosen)
-        encoder = replace(encoder, nuisance=nuisance, covers=self._covers(chosen))
-        spread, doubts = self._inherited_scale(prior, encoder.length)
-        conditions = condition_directions(self._inherited_shifts(prior, chosen, encoder))
-        balance = encoder.balance(self._framing.frame.shape[0])
-        return encoder, Calibration(spread, conditions, balance, doubts, prior.calibration.people)
+        embedder = _local_steps(_local(prior), chosen)
+        embedder = replace(embedder, nuisance=nuisance, occlusion=self._occlusion(chosen))
+        scale = self._inherited_scale(prior, embedder.length)
+        shifts = self._inherited_shifts(prior, chosen, embedder)
+        normaliser = self._normaliser(embedder, shifts, scale)
+        return embedder, Calibration(normaliser, prior.calibration.people)
 
-    def _inherited_scale(self, prior: Model, length: int) -> tuple[float, Doubts]:
-        """The prior's spread and doubts, for a vector of this length."""
-        spread = self._spread_at(prior.calibration.spread, prior.encoder.length, length)
-        least, studio = prior.calibration.doubts
+    def _normaliser(self, embedder: LocalEmbedder, shifts: Floats, scale: _Scale) -> Normaliser:
+        balance = embedder.balance(self._framing.frame.shape[0])
+        spread, least, studio = scale
+        return Normaliser(spread, condition_directions(shifts), balance, least, studio)
+
+    def _inherited_scale(self, prior: Model, length: int) -> _Scale:
+        """The prior's, for a vector of this length."""
+        theirs = prior.calibration.normaliser
+        spread = self._spread_at(theirs.spread, prior.embedder.length, length)
         if prior.framing.mean_face and not self._framing.mean_face:
-            spread *= landmark_widening(2)
-        return spread, Doubts(least, studio * spread / prior.calibration.spread)
+            spread *= theirs.widening(2)
+        return _Scale(spread, theirs.least_offset, theirs.studio_offset * spread / theirs.spread)
 
-    def _own_scale(self, encoder: Encoder) -> tuple[float, Doubts]:
-        """The spread and the doubts of a model that is learned wholly from the photos."""
+    def _own_scale(self, embedder: LocalEmbedder) -> _Scale:
+        """That of a model which is learned wholly from the photos, and may meet other cameras."""
         faces, recipe = self._faces, self._recipe
-        measured = measured_spread(unit(encoder(faces.crops)), faces.labels)
-        spread = max(measured, self._spread_at(recipe.spread, math.inf, encoder.length))
-        return spread, Doubts(*(spread * doubt for doubt in recipe.doubts))
+        measured = measured_spread(unit(embedder(faces.crops)), faces.labels)
+        spread = max(measured, self._spread_at(recipe.spread, math.inf, embedder.length))
+        return _Scale(spread, *(spread * offset for offset in recipe.offsets))
 
     def _spread_at(self, spread: float, length: float, new_length: int) -> float:
         """More locations than the default do not lower it, since what strangers share remains."""
@@ -176,80 +197,81 @@ class SieveStudy(Study):
     def _usual_length(self) -> int:
         return self._recipe.default_budget * self._recipe.width
 
-    def _learned(self, inherited: Ints, own: Ints) -> Encoder:
+    def _learned(self, inherited: Ints, own: Ints) -> LocalEmbedder:
         """The prior's description of the inherited locations, and the photos' of their own."""
-        lessons, prior = self._lessons, self._prior
-        encoder = replace(_local_steps(lessons.encoder, own), reach=self._recipe.reach)
+        training_set, prior = self._training_set, self._prior
+        embedder = replace(_local_steps(training_set.embedder, own), reach=self._recipe.reach)
         if prior and len(inherited):
-            encoder = _joined(_local_steps(prior.encoder, inherited), encoder)
-        encoder = replace(encoder, covers=self._covers(np.concatenate([inherited, own])))
-        values = encoder(lessons.crops).reshape(len(lessons.crops), -1, encoder.width)
-        factor = lessons.variations(values)
-        mean_variance = np.vdot(factor, factor) / encoder.length
+            embedder = _joined(_local_steps(_local(prior), inherited), embedder)
+        embedder = replace(embedder, occlusion=self._occlusion(np.concatenate([inherited, own])))
+        values = embedder(training_set.crops).reshape(len(training_set.crops), -1, embedder.width)
+        factor = training_set.variations(values)
+        mean_variance = np.vdot(factor, factor) / embedder.length
         factor /= np.sqrt(_NUISANCE_SHRINKAGE * mean_variance + 1e-12)
         if prior and len(inherited):
-            theirs = self._columns(nuisance_factor(np.asarray(prior.encoder.nuisance)), inherited)
+            theirs = self._columns(nuisance_factor(np.asarray(_local(prior).nuisance)), inherited)
             # By the square of the share: damping a few photos' own accidents would make them look
-            # like one sitting's, which the rule doubts.
+            # like one sitting's, which the rule marks down.
             factor[:, : theirs.shape[1]] *= self._share
-            padded = np.pad(theirs, [(0, 0), (0, encoder.length - theirs.shape[1])])
+            padded = np.pad(theirs, [(0, 0), (0, embedder.length - theirs.shape[1])])
             factor = np.concatenate([math.sqrt(1 - self._share**2) * padded, factor])
         nuisance = nuisance_axes(factor, self._nuisance_rank(len(inherited) + len(own)))
-        return replace(encoder, nuisance=nuisance)
+        return replace(embedder, nuisance=nuisance)
 
-    def _calibration(self, encoder: Encoder, inherited: Ints) -> Calibration:
+    def _calibration(self, embedder: LocalEmbedder, inherited: Ints) -> Calibration:
         faces, prior, align = self._faces, self._prior, self._recipe.align
-        unmuted = replace(encoder, covers=None)  # since a cover may go unnoticed
-        shifts = condition_shifts(unmuted, encoder.width, faces.crops, align, _CONDITIONS)
+        unmuted = replace(embedder, occlusion=None)  # since a cover may go unnoticed
+        shifts = condition_shifts(unmuted, embedder.width, faces.crops, align, _CONDITIONS)
         if prior and len(inherited):
-            known = self._inherited_shifts(prior, inherited, encoder)
+            known = self._inherited_shifts(prior, inherited, embedder)
             parts = ((shifts, self._share), (known, 1 - self._share))
             shifts = np.concatenate(
                 [part * weight**0.5 / np.linalg.norm(part) for part, weight in parts]
             )
-        spread, doubts = self._own_scale(encoder)
-        people = faces.n_people
+        scale, people = self._own_scale(embedder), faces.n_people
         if prior:
-            their_spread, their_doubts = self._inherited_scale(prior, encoder.length)
-            spread = math.sqrt(self._blend(spread**2, their_spread**2))
-            doubts = Doubts(*map(self._blend, doubts, their_doubts))
+            theirs = self._inherited_scale(prior, embedder.length)
+            spread = math.sqrt(self._blend(scale.spread**2, theirs.spread**2))
+            scale = _Scale(spread, *map(self._blend, scale[1:], theirs[1:]))
             people += prior.calibration.people
-        balance = encoder.balance(self._framing.frame.shape[0])
-        return Calibration(spread, condition_directions(shifts), balance, doubts, people)
+        return Calibration(self._normaliser(embedder, shifts, scale), people)
 
     def _blend(self, own: float, inherited: float) -> float:
         return self._share * own + (1 - self._share) * inherited
 
     @cached_property
-    def _lessons(self) -> Lessons:
+    def _training_set(self) -> TrainingSet:
         recipe, prior = self._recipe, self._prior
         if prior:
-            sampler = replace(prior.encoder.sampler, locations=self.candidates)
+            sampler = replace(_local(prior).sampler, locations=self.candidates)
         else:
             sampler = recipe.new_sampler(self.candidates)
         rng = np.random.default_rng(recipe.settings.seed)
-        return Lessons(
+        return TrainingSet(
             self._faces, sampler, recipe.width, recipe.shrinkage, recipe.augmentation, rng
         )
 
-    def _covers(self, chosen: Ints) -> Covers | None:
+    def _occlusion(self, chosen: Ints) -> Occlusion | None:
         """Always the prior's, since the photos seldom show enough cameras to learn them from."""
-        if not self._prior or not self._prior.encoder.covers:
+        known = self._prior and _local(self._prior).occlusion
+        if not known:
             return None
         unknown = zones_of(self.candidates[self._n_known :], self._framing.frame.shape[0])
-        return self._prior.encoder.covers.extended(unknown)[chosen]
+        return known.extended(unknown)[chosen]
 
     def _inherited(self, choice: Ints) -> Ints:
         """Those of the chosen locations that keep the prior's description."""
         known = np.sort(choice[choice < self._n_known])
         return known[: self._n_inherited(len(choice))]
 
-    def _inherited_shifts(self, prior: Model, chosen: Ints, encoder: Encoder) -> Floats:
-        """How conditions move the encoder's vector, if it starts with these of the prior's."""
-        kept = prior.experience.shifts
-        shifts = self._columns(prior.calibration.conditions if kept is None else kept, chosen)
-        padded = np.pad(shifts, [(0, 0), (0, encoder.length - shifts.shape[1])])
-        return padded if kept is None else encoder.join(padded)
+    def _inherited_shifts(self, prior: Model, chosen: Ints, embedder: LocalEmbedder) -> Floats:
+        """How conditions move the embedder's vector, if it starts with these of the prior's."""
+        kept = prior.provenance.shifts
+        shifts = self._columns(
+            prior.calibration.normaliser.conditions if kept is None else kept, chosen
+        )
+        padded = np.pad(shifts, [(0, 0), (0, embedder.length - shifts.shape[1])])
+        return padded if kept is None else embedder.join(padded)
 
     def _n_inherited(self, budget: int) -> int:
         return min(budget - round(self._share * budget), self._n_known)
@@ -272,8 +294,8 @@ def check_prior(prior: Model, recipe: str, align: str) -> None:
             f"The prior is a {theirs[0]} model with --align {theirs[1]}, but this training needs "
             f"a {recipe} model with --align {align}: change the prior, or the options."
         )
-    encoder = prior.encoder
-    steps = (encoder.mixing, encoder.offset, encoder.gains, encoder.nuisance)
+    embedder = _local(prior)
+    steps = (embedder.mixing, embedder.offset, embedder.gains, embedder.nuisance)
     if any(step is None for step in steps):
         raise FacesieveError(
             "The prior keeps too little of its training to start from: train it again with this "
@@ -281,27 +303,31 @@ def check_prior(prior: Model, recipe: str, align: str) -> None:
         )
 
 
+def _local(model: Model) -> LocalEmbedder:
+    return cast(LocalEmbedder, model.embedder)
+
+
 def _own_share(n_people: int, prior: Model | None) -> float:
     """How much of the model is learned from the user's people."""
     if prior is None:
         return 1.0
     beyond = n_people + 1 - FEWEST_TO_LEARN_FROM
-    return beyond / (beyond + prior.experience.weight) if beyond > 0 else 0.0
+    return beyond / (beyond + prior.provenance.prior_weight) if beyond > 0 else 0.0
 
 
-def _local_steps(encoder: Encoder, chosen: Ints) -> Encoder:
-    """The encoder's description of some of its locations, without the steps that join them."""
-    sampler = replace(encoder.sampler, locations=encoder.sampler.locations[chosen])
-    steps = (encoder.mixing, encoder.offset, encoder.gains)
+def _local_steps(embedder: LocalEmbedder, chosen: Ints) -> LocalEmbedder:
+    """The embedder's description of some of its locations, without the steps that join them."""
+    sampler = replace(embedder.sampler, locations=embedder.sampler.locations[chosen])
+    steps = (embedder.mixing, embedder.offset, embedder.gains)
     mixing, offset, gains = (np.asarray(step)[chosen] for step in steps)
-    return Encoder(sampler, mixing, offset, gains, encoder.reach)
+    return LocalEmbedder(sampler, mixing, offset, gains, embedder.reach)
 
 
-def _joined(first: Encoder, second: Encoder) -> Encoder:
+def _joined(first: LocalEmbedder, second: LocalEmbedder) -> LocalEmbedder:
     """Both encoders' locations. The second's gains are brought to the level of the first's."""
     locations = np.concatenate([first.sampler.locations, second.sampler.locations])
     gains = [np.asarray(first.gains), np.asarray(second.gains)]
-    return Encoder(
+    return LocalEmbedder(
         replace(first.sampler, locations=locations),
         mixing=np.concatenate([np.asarray(first.mixing), np.asarray(second.mixing)]),
         offset=np.concatenate([np.asarray(first.offset), np.asarray(second.offset)]),

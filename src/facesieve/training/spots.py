@@ -3,7 +3,6 @@
 from facesieve.arrays import Ints
 from facesieve.embedders.samplers import Spots
 from facesieve.features.augment import Augmentation
-from facesieve.matching.matcher import Doubts
 from facesieve.training.sieve import SieveRecipe
 
 
@@ -20,7 +19,7 @@ class SpotsRecipe(SieveRecipe):
     nuisance_axes_per_location = 0.43
     augmentation = Augmentation(jitter=0.003, blur=0.2, mottle=0.8, side_light=0.4, shadow=0.1)
     spread = 0.095
-    doubts = Doubts(least=0.6, studio=4.0)
+    offsets = (0.6, 4.0)
 
     def new_sampler(self, locations: Ints) -> Spots:
         return Spots(locations)

@@ -66,7 +66,7 @@ def train(recipe: Recipe, faces: LabelledCrops, framing: Framing) -> Model:
 def untrained(name: str = "jets", align: str = "detect", budget: int | None = None) -> Model:
     """A recipe's model as the package's prior gives it, with nobody enrolled."""
     recipe = recipe_for(Settings(name, budget), align)
-    framing = recipe.framing([])
+    framing, _ = recipe.framing([])
     no_faces = LabelledCrops(np.zeros((0, *framing.shape), np.uint8), np.zeros(0, object))
     return recipe.fit(no_faces, framing)
 

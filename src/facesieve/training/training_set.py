@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from facesieve.arrays import Floats, Ints
-from facesieve.embedders.local import Encoder
+from facesieve.embedders.local import LocalEmbedder
 from facesieve.embedders.samplers import Sampler
 from facesieve.features.augment import Augmentation
 from facesieve.features.scatter import across, class_means
@@ -20,21 +20,21 @@ _RIDGE = 0.05  # of each location's variance, in selection
 _TRAIT_WEIGHT = 6e-5  # of each person's own look, so that only what hundreds share adds up
 _ENOUGH_PHOTOS = 1000  # fewer count for less, or their own accidents would be damped away
 
-_SPOILT_PHOTOS = 2000  # at least, so that a small set gets several spoilt copies of each photo
+_AUGMENTED_PHOTOS = 2000  # at least, so that a small set gets several copies of each photo
 _MAX_COPIES = 8
 _MAX_PAIRS = 20_000  # of each kind
 _PAIRS_A_PHOTO = 30
 
 
-class Lessons:
+class TrainingSet:
     """Each candidate's own description, and how alike it finds two photos.
 
-    The faces are joined by their mirror images and by spoilt copies. A mirror image counts as a
+    The faces are joined by their mirror images and by augmented copies. A mirror image counts as a
     new person, which doubles the examples without teaching that asymmetry is noise.
 
     Attributes
     ----------
-    encoder : Encoder
+    embedder : LocalEmbedder
         The mixing, offset and gains of every candidate. A typical face has values of length 1.
     merit : (k,) array
         At each candidate, the mean cosine between two photos of one person.
@@ -53,7 +53,7 @@ class Lessons:
         self._n_pairs = min(_MAX_PAIRS, _PAIRS_A_PHOTO * len(faces))
         clean = np.concatenate([faces.crops, faces.crops[:, :, ::-1]])
         self.labels = np.concatenate([faces.labels, faces.labels + faces.n_people])
-        copies = min(_MAX_COPIES, -(-_SPOILT_PHOTOS // len(faces)))
+        copies = min(_MAX_COPIES, -(-_AUGMENTED_PHOTOS // len(faces)))
         self._originals = np.tile(np.arange(len(faces)), copies)
         self.crops = np.concatenate([clean, augmentation.each(clean[self._originals], rng)])
 
@@ -65,15 +65,17 @@ class Lessons:
         within = natural + local_scatter(changes) / (2 * len(changes))
         total = local_scatter(features[: len(clean)]) / len(clean)
         maps = local_discriminants(within, total - natural, shrinkage, width)
-        lengths = np.linalg.norm(Encoder(sampler, maps).describe(features[: len(clean)]), axis=2)
+        lengths = np.linalg.norm(
+            LocalEmbedder(sampler, maps).describe(features[: len(clean)]), axis=2
+        )
         mixing = compact(maps / np.maximum(np.median(lengths, axis=0), 1e-3)[:, None, None])
-        unweighted = Encoder(sampler, mixing, gains=np.ones(len(mixing), np.float32))
+        unweighted = LocalEmbedder(sampler, mixing, gains=np.ones(len(mixing), np.float32))
         self._directions = unweighted.describe(features)
 
         self.merit = self._genuine.mean(axis=0)
         offset = np.einsum("kd,kdm->km", mean, mixing)
         gains = np.sqrt(np.maximum(self.merit, _MIN_AGREEMENT))
-        self.encoder = replace(unweighted, offset=offset, gains=gains)
+        self.embedder = replace(unweighted, offset=offset, gains=gains)
 
     def variations(self, values: Floats) -> Floats:
         """F (rows, k·m), such that FᵀF is the covariance within a person of values (n, k, m).
@@ -82,12 +84,12 @@ class Lessons:
         only fades, as in a shadow, that is left out: damping it would damp the person. Traits that
         many people share, such as a beard, count a little too, since they make strangers alike.
         """
-        clean, spoilt = values[: len(self.labels)], values[len(self.labels) :]
+        clean, augmented = values[: len(self.labels)], values[len(self.labels) :]
         has_others = np.bincount(self.labels)[self.labels] > 1
         means = class_means(clean, self.labels)[self.labels[has_others]]
         natural = across(self._natural(values), means)
         natural *= np.float32(np.sqrt(min(len(natural) / _ENOUGH_PHOTOS, 1)))
-        drawn = across(spoilt, clean[self._originals]) / np.float32(np.sqrt(2 * len(spoilt)))
+        drawn = across(augmented, clean[self._originals]) / np.float32(np.sqrt(2 * len(augmented)))
         unmirrored = slice(len(clean) // 2)
         people = class_means(clean[unmirrored], self.labels[unmirrored])
         common = people * np.float32(np.sqrt(_TRAIT_WEIGHT))
@@ -122,8 +124,8 @@ class Lessons:
     def _genuine(self) -> Floats:
         """(pairs, k): local cosines between two photos of one person.
 
-        The second of a pair may be any spoilt copy. The further copies that a small set gets make
-        up for the conditions that it lacks, so they may be the first as well.
+        The second of a pair may be any augmented copy. The further copies that a small set gets
+        make up for the conditions that it lacks, so they may be the first as well.
         """
         owners = np.concatenate([self.labels, self.labels[self._originals]])
         by_person = np.argsort(owners, kind="stable")

@@ -1,4 +1,4 @@
-/* From a crop to a vector, as in Python's facesieve.model.encoder. */
+/* From a crop to a vector, as in Python's facesieve.embedders.local. */
 #include <string.h>
 
 #include "steps.h"

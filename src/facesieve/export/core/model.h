@@ -141,7 +141,7 @@ typedef struct {
     const float *balance; /* one weight for each run of so many values */
     int balance_run;
     float tail_factor, tail_slope; /* one stranger in n passes slope * log(factor * n) spreads */
-    float least_doubt, studio_doubt, landmark_widening, condition_doubt, condition_slack;
+    float least_offset, studio_offset, landmark_widening, condition_gain, condition_slack;
     float imbalance_slack, studio_widening;
     float everyday_likeness, studio_likeness, assumed_likeness, assumed_pairs;
     float false_match_rate;

@@ -34,7 +34,7 @@ typedef struct {
 /* One enrolled photo. */
 typedef struct {
     int32_t person;
-    float credit;     /* doubt that this person is spared */
+    float offset;     /* what this person takes off a cosine */
     float length;     /* of the template's values */
     float sum_length; /* of the sum of this person's unit templates */
     float ranking[FS_RANKING_ROOM];

@@ -1,5 +1,5 @@
-/* Whom a face is closest to, and whether that is close enough. Python's facesieve.model.scorer
-   explains the rule. */
+/* Whom a face is closest to, and whether that is close enough. Python's
+   facesieve.matching.normaliser explains the rule. */
 #include "steps.h"
 #include "vectors.h"
 
@@ -153,16 +153,16 @@ static float score_of(const fs_calibration *rule, signs shared, fs_entries album
                       int32_t n_people) {
     const float expected = fs_max(expected_likeness(rule, album), rule->everyday_likeness);
     const float likeness = expected < rule->studio_likeness ? expected : rule->studio_likeness;
-    const float to_assumed = rule->least_doubt + rule->studio_doubt * likeness;
-    const float to_crowd = (to_assumed + to_others / shared.overlap) / (float)n_people;
+    const float to_assumed = rule->least_offset + rule->studio_offset * likeness;
+    const float to_cohort = (to_assumed + to_others / shared.overlap) / (float)n_people;
     const float agreement = shared.agreement / shared.overlap / rule->spread;
     const float imbalance = shared.imbalance / shared.overlap;
-    const float from_crowd = fs_max(to_crowd, rule->least_doubt);
+    const float from_cohort = fs_max(to_cohort, rule->least_offset);
     const float from_condition =
-        rule->condition_doubt * fs_max(agreement - rule->condition_slack, 0);
+        rule->condition_gain * fs_max(agreement - rule->condition_slack, 0);
     const float from_mask = fs_max(imbalance - rule->imbalance_slack * rule->spread, 0);
-    const float cosine = shared.cosine / shared.overlap + album.entries->credit;
-    const float marked_down = cosine - from_crowd - from_condition - from_mask;
+    const float cosine = shared.cosine / shared.overlap - album.entries->offset;
+    const float marked_down = cosine - from_cohort - from_condition - from_mask;
     return tanh_of_log(fs_max(1 + marked_down, 1e-4f) / fs_max(1 - marked_down, 1e-4f),
                        1 / (1 + rule->studio_widening * likeness));
 }

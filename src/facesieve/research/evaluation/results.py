@@ -8,8 +8,8 @@ import numpy as np
 
 from facesieve import metrics
 from facesieve.arrays import Array, Floats
-from facesieve.crops import CroppedPhoto
 from facesieve.model import Settings
+from facesieve.pipeline import Reading
 from facesieve.research.evaluation.methods import MethodComparison
 from facesieve.research.evaluation.trials import METHODS, Assessment, Comparison
 
@@ -43,7 +43,7 @@ class Evaluation:
     budget: int
     assessments: list[Assessment]
     comparisons: list[Comparison]
-    photos: list[CroppedPhoto]
+    photos: list[Reading]
 
     @property
     def names(self) -> Array:

@@ -6,9 +6,9 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from facesieve.crops import Cropper
+from facesieve import pipeline
 from facesieve.errors import FacesieveError
-from facesieve.matching.matcher import check_rate
+from facesieve.matching.calibration import check_rate
 from facesieve.model import Settings
 from facesieve.parallel import run_jobs
 from facesieve.photos import sources
@@ -97,8 +97,8 @@ def evaluate(
     if splits is not None and splits < 1:
         raise FacesieveError(f"{splits} splits are too few: ask for at least 1.")
 
-    framing = chosen.framing(sources.to_learn_from(everyone))
-    cropped = Cropper(framing).read_all(everyone)
+    framing, found = chosen.framing(sources.to_learn_from(everyone))
+    cropped = pipeline.crop_all(everyone, framing, found)
     clear = usable(cropped)
     common_proportion(clear)
     chosen.check_people(len({each.photo.person for each in clear}))

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesieve.crops import CroppedPhoto
 from facesieve.errors import FacesieveError
+from facesieve.faces.face import crop_of
 from facesieve.photos.photo import Photo
 from facesieve.photos.sources import to_enrol, to_learn_from
+from facesieve.pipeline import Reading
 
-Album = list[CroppedPhoto]  # one person's photos
+Album = list[Reading]  # one person's photos
 
 _ONE_STRANGER_IN = 5  # people
 
@@ -22,10 +23,10 @@ log = logging.getLogger(__name__)
 class Split(NamedTuple):
     """Photos that teach or are enrolled all show one face. A probe or a stranger may show none."""
 
-    train: list[CroppedPhoto]
-    gallery: list[CroppedPhoto]
-    probes: list[CroppedPhoto]
-    strangers: list[CroppedPhoto]
+    train: list[Reading]
+    gallery: list[Reading]
+    probes: list[Reading]
+    strangers: list[Reading]
 
 
 def check_roles(photos: list[Photo]) -> None:
@@ -46,7 +47,7 @@ def check_roles(photos: list[Photo]) -> None:
             )
 
 
-def split_by_role(cropped: Sequence[CroppedPhoto]) -> Split:
+def split_by_role(cropped: Sequence[Reading]) -> Split:
     photos = [each.photo for each in cropped]
     clear = {each.photo: each for each in _clear(cropped)}
     train = [clear[photo] for photo in to_learn_from(photos) if photo in clear]
@@ -69,7 +70,7 @@ def split_by_role(cropped: Sequence[CroppedPhoto]) -> Split:
 
 
 def random_splits(
-    cropped: Sequence[CroppedPhoto], count: int, hold_out_people: bool, min_people: int, seed: int
+    cropped: Sequence[Reading], count: int, hold_out_people: bool, min_people: int, seed: int
 ) -> list[Split]:
     """Splits that enrol half of each person's photos, and keep a fifth of the people as strangers.
 
@@ -103,7 +104,7 @@ def random_splits(
     return splits
 
 
-def _albums(cropped: Sequence[CroppedPhoto]) -> list[Album]:
+def _albums(cropped: Sequence[Reading]) -> list[Album]:
     """Each person's photos, without copies."""
     named = [each for each in cropped if each.photo.person]
     distinct = {_content(each): each for each in named}
@@ -125,14 +126,14 @@ def _halves(album: Album, rng: np.random.Generator) -> tuple[Album, Album]:
     return _clear(shuffled[:half]), shuffled[half:]
 
 
-def _clear(cropped: Sequence[CroppedPhoto]) -> list[CroppedPhoto]:
+def _clear(cropped: Sequence[Reading]) -> list[Reading]:
     return [each for each in cropped if not each.problem]
 
 
-def _joined(albums: Sequence[Album]) -> list[CroppedPhoto]:
+def _joined(albums: Sequence[Album]) -> list[Reading]:
     return [each for album in albums for each in album]
 
 
-def _content(cropped: CroppedPhoto) -> object:
+def _content(cropped: Reading) -> object:
     """What copies of one photo share, whatever their names and formats."""
-    return cropped.crops[0].pixels.tobytes() if cropped.crops else cropped.photo
+    return crop_of(cropped.face).pixels.tobytes() if cropped.faces else cropped.photo

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesieve import metrics
+from facesieve import metrics, pipeline
 from facesieve.arrays import Array, Bools, Floats, Ints
-from facesieve.crops import CroppedPhoto
-from facesieve.faces.framing import Cut, Framing
+from facesieve.faces.face import Face, pixels_of
+from facesieve.faces.framing import Framing
 from facesieve.features.graph import uniform_subset
 from facesieve.features.scatter import class_means
-from facesieve.model import NO_LIKENESS, Model
+from facesieve.model import Model
+from facesieve.pipeline import Reading
 from facesieve.research.evaluation.methods import Methods, Rows, score_method
 from facesieve.research.evaluation.splits import Split
 from facesieve.training.recipe import LabelledCrops, Recipe
@@ -21,37 +22,41 @@ from facesieve.training.train import sample_of
 METHODS = ("learned", "all", "grid", "random")
 
 
-class Tests(NamedTuple):
-    """Test photos: everyone's name, the rows in which a face was found, and those faces."""
+class Side(NamedTuple):
+    """Some photos: everyone's name, the rows in which a face was found, and those faces."""
 
     names: Array
     found: Ints
-    faces: LabelledCrops
-    cuts: list[Cut]
+    faces: list[Face]
 
     @classmethod
-    def of(cls, cropped: Sequence[CroppedPhoto]) -> "Tests":
-        names = np.array([each.photo.person for each in cropped], dtype=object)
-        found = np.flatnonzero([bool(each.crops) for each in cropped])
-        with_face = [cropped[row] for row in found.tolist()]
-        cuts = [each.crops[0].cut for each in with_face]
-        return cls(names, found, LabelledCrops.of(with_face), cuts)
+    def of(cls, readings: Sequence[Reading]) -> "Side":
+        names = np.array([each.photo.person for each in readings], dtype=object)
+        found = np.flatnonzero([bool(each.faces) for each in readings])
+        return cls(names, found, [each.face for each in readings if each.faces])
+
+    @property
+    def crops(self) -> LabelledCrops:
+        return LabelledCrops(pixels_of(self.faces), self.names[self.found])
+
+    def embedded(self, model: Model) -> "Side":
+        return self._replace(faces=pipeline.embed(self.faces, model))
 
 
 class Fold(NamedTuple):
-    """A split as arrays, which are all that a worker is sent."""
+    """A split without its photos, which is all that a worker is sent."""
 
     framing: Framing
     train: LabelledCrops
-    gallery: LabelledCrops
-    probes: Tests
-    strangers: Tests
+    gallery: Side
+    probes: Side
+    strangers: Side
 
     @classmethod
     def of(cls, split: Split, framing: Framing) -> "Fold":
-        train, gallery = LabelledCrops.of(split.train), LabelledCrops.of(split.gallery)
-        strangers = [each for each in split.strangers if each.crops]
-        return cls(framing, train, gallery, Tests.of(split.probes), Tests.of(strangers))
+        strangers = [each for each in split.strangers if each.faces]
+        sides = map(Side.of, (split.gallery, split.probes, strangers))
+        return cls(framing, LabelledCrops.of(split.train), *sides)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,14 +120,15 @@ def assess(fold: Fold, recipe: Recipe, false_match_rate: float) -> Assessment:
     recipe.check_people(fold.train.n_people)
     trained = recipe.fit(sample_of(fold.train, recipe.settings.seed), fold.framing)
     model = _enrolled(trained.at_rate(false_match_rate), fold.gallery)
+    probes, strangers = fold.probes.embedded(model), fold.strangers.embedded(model)
     return Assessment(
         people=model.gallery.people,
         names=fold.probes.names,
-        probes=_likeness(model, fold.probes),
-        strangers=_likeness(model, fold.strangers),
-        probe_margins=_margins(model, fold.probes),
-        stranger_margins=_margins(model, fold.strangers),
-        threshold=model.threshold,
+        probes=_similarities(model, probes),
+        strangers=_similarities(model, strangers),
+        probe_margins=_margins(model, probes),
+        stranger_margins=_margins(model, strangers),
+        threshold=model.matcher.threshold,
     )
 
 
@@ -138,7 +144,7 @@ def compare(
     def hits_with(choice: Ints) -> Floats:
         model = _enrolled(study.draft(choice), fold.gallery)
         truth = _columns(fold.probes.names, model.gallery.people)
-        ranks = metrics.ranks(_likeness(model, fold.probes), truth)
+        ranks = metrics.ranks(_similarities(model, fold.probes.embedded(model)), truth)
         return np.asarray(ranks == 1, dtype=float)
 
     with_all = hits_with(study.everything())
@@ -169,7 +175,7 @@ def _method_hits(fold: Fold, methods: Methods, seed: int) -> dict[str, Floats]:
     """Each method learns from the training crops, and the nearest enrolled crop names a probe."""
     hits: dict[str, Floats] = {name: np.zeros(len(fold.probes.names)) for name in methods}
     if methods and len(fold.probes.found):
-        sides = (fold.train, fold.gallery, fold.probes.faces)
+        sides = (fold.train, fold.gallery.crops, fold.probes.crops)
         pictures = [(_pictures(side, fold.framing), side.names) for side in sides]
         train, gallery, probes = (Rows.of_crops(*side) for side in pictures)
         for name, method in methods.items():
@@ -181,24 +187,22 @@ def _pictures(faces: LabelledCrops, framing: Framing) -> Array:
     return faces.crops[:, : framing.frame.shape[0]]
 
 
-def _enrolled(model: Model, gallery: LabelledCrops) -> Model:
-    return model.enrolling(gallery.names.tolist(), gallery.crops)
+def _enrolled(model: Model, gallery: Side) -> Model:
+    return model.enrolling(gallery.names.tolist(), gallery.embedded(model).faces)
 
 
-def _likeness(model: Model, tests: Tests) -> Floats:
-    scores = np.full((len(tests.names), len(model.gallery.people)), -np.inf, dtype=np.float32)
-    if len(tests.found):
-        scores[tests.found] = model.likeness(tests.faces.crops)
+def _similarities(model: Model, side: Side) -> Floats:
+    scores = np.full((len(side.names), len(model.gallery.people)), -np.inf, dtype=np.float32)
+    if side.faces:
+        scores[side.found] = model.matcher.similarities(side.faces)
     return scores
 
 
-def _margins(model: Model, tests: Tests) -> Floats:
-    """A face that cannot be judged has the lowest score, and a photo with no face −inf."""
-    scores = np.full(len(tests.names), -np.inf)
-    if len(tests.found):
-        judgements = model.judge(tests.faces.crops, tests.cuts)
-        scores[tests.found] = [NO_LIKENESS if each.flaw else each.score for each in judgements]
-    return np.asarray(scores - model.threshold)
+def _margins(model: Model, side: Side) -> Floats:
+    """Above 0 for each photo that gets a name, and −inf for one with no face."""
+    margins = np.full(len(side.names), -np.inf)
+    margins[side.found] = model.matcher.margins(side.faces)
+    return margins
 
 
 def _columns(names: Array, people: Sequence[str]) -> Ints:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from facesieve import datasets
+from facesieve import datasets, pipeline
 from facesieve.arrays import Array, Bytes, Ints
-from facesieve.crops import Cropper
 from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame
+from facesieve.faces.face import crop_of
 from facesieve.faces.framing import Framing
 from facesieve.photos.folders import photo_files
 from facesieve.photos.layouts import LAYOUTS, recognise_layout
@@ -70,11 +70,11 @@ class DataSet:
         self, wanted: Callable[[Conditions], bool], frame: Frame, graph: bool = False
     ) -> list[Album]:
         """Each person's wanted photos, aligned by the set's eye files or else by the detector."""
-        cropper = Cropper(Framing(frame, "none" if self.comes_aligned else "detect", graph=graph))
+        framing = Framing(frame, "none" if self.comes_aligned else "detect", graph=graph)
         photos = [photo for photo in self.photos if wanted(photo.conditions)]
         albums: dict[str, Album] = {}
-        for cropped in usable(cropper.read_all(photos)):
-            photo, crop = cropped.photo, cropped.crops[0]
+        for cropped in usable(pipeline.crop_all(photos, framing)):
+            photo, crop = cropped.photo, crop_of(cropped.face)
             picture = crop.pixels[: frame.shape[0]]
             sample = Sample(photo.person, photo.conditions, picture, crop.graph)
             albums.setdefault(photo.person, []).append(sample)

@@ -6,24 +6,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from facesieve.arrays import Floats
-from facesieve.crops import Box, Cropper, pixels_of
-from facesieve.errors import NoFaceError
+from facesieve import pipeline
+from facesieve.faces.face import Box, embeddings_of
 from facesieve.matching.clusters import cluster_faces
-from facesieve.model import Judgement, Model
+from facesieve.model import Model
 from facesieve.names import name_key
-from facesieve.parallel import run_jobs
 from facesieve.photos import sources
 from facesieve.photos.photo import Photo
 from facesieve.photos.sources import PathLike, Photos
 from facesieve.progress import busy
-from facesieve.recognizer import Recognizer
 from facesieve.tasks.grouping.folders import Portrait, make_unused, write_folders
 from facesieve.training.train import untrained
+
+if TYPE_CHECKING:
+    from facesieve.recognizer import Recognizer
 
 log = logging.getLogger(__name__)
 
@@ -64,15 +64,8 @@ class GroupedFace:
     page: int | None = None
 
 
-class _Face(NamedTuple):
-    photo: int
-    portrait: Portrait
-    vector: Floats
-    judgement: Judgement
-
-
 def group(
-    photos: Photos, recognizer: Recognizer | None = None, *, output: PathLike | None = None
+    photos: Photos, recognizer: "Recognizer | None" = None, *, output: PathLike | None = None
 ) -> list[GroupedFace]:
     """Sort the faces in unlabelled photos by person.
 
@@ -105,21 +98,21 @@ def group(
     if output is not None:
         make_unused(Path(output))
     model = recognizer.model if recognizer else untrained()
-    faces = list(_faces_in(pictures, model))
-    clear = {row: face for row, face in enumerate(faces) if not face.judgement.flaw}
+    portraits = list(_portraits_in(pictures, model))
+    clear = {row: each for row, each in enumerate(portraits) if not each.face.flaw}
     with busy("Grouping"):
         identities = dict(zip(clear, _identities(list(clear.values()), model), strict=True))
 
     sizes = Counter(identities.values())
     groups = [who for who, size in sizes.most_common() if size > 1 or isinstance(who, str)]
     numbers = dict(zip(groups, _free_numbers(model.gallery.people), strict=False))
-    results = [_ungrouped(face) for face in faces]
+    results = [_ungrouped(portrait) for portrait in portraits]
     albums: dict[int | str, list[Portrait]] = {who: [] for who in groups}
     for row, who in identities.items():
         if who in numbers:
             person = who if isinstance(who, str) else None
             results[row] = replace(results[row], group=numbers[who], person=person)
-            albums[who].append(faces[row].portrait)
+            albums[who].append(portraits[row])
     if output is not None:
         titles = [who if isinstance(who, str) else group_title(numbers[who]) for who in groups]
         write_folders(Path(output), titles, list(albums.values()))
@@ -137,40 +130,30 @@ def _free_numbers(people: Sequence[str]) -> Iterator[int]:
     return (number for number in count(1) if group_title(number) not in taken)
 
 
-def _faces_in(photos: Sequence[Photo], model: Model) -> Iterator[_Face]:
-    anywhere = [photo.with_absolute_path() for photo in photos]
-    read = run_jobs(Cropper(model.framing).read, anywhere, "Reading photos", "threads")
-    for number, (photo, cropped) in enumerate(zip(photos, read, strict=True)):
-        if not cropped.crops:
-            if not isinstance(cropped.problem, NoFaceError):
-                log.warning("Skipped %s: %s.", photo.path or f"image {number}", cropped.problem)
-            continue
-        pixels = pixels_of(cropped.crops)
-        judgements = model.judge(pixels, [crop.cut for crop in cropped.crops])
-        boxes = [crop.box for crop in cropped.crops]
-        for place, vector in enumerate(model.embed(pixels)):
-            others = boxes[:place] + boxes[place + 1 :]
-            dominates = place == 0 and not cropped.problem
-            portrait = Portrait(photo, boxes[place], others, dominates)
-            yield _Face(number, portrait, vector, judgements[place])
+def _portraits_in(photos: Sequence[Photo], model: Model) -> Iterator[Portrait]:
+    for reading in pipeline.read_each(photos, model, "Reading photos"):
+        if reading.is_unreadable:
+            log.warning("Skipped %s: %s.", reading.label, reading.problem)
+        yield from (Portrait(reading, face) for face in reading.faces)
 
 
-def _identities(faces: Sequence[_Face], model: Model) -> list[int | str]:
+def _identities(portraits: Sequence[Portrait], model: Model) -> list[int | str]:
     """Who each face is: an enrolled person's name, or else the label of its cluster.
 
     A face has the name that the model gives it, or else the one that most of its cluster has.
     """
-    vectors = np.array([face.vector for face in faces])
-    photos = np.array([face.photo for face in faces])
-    clusters = cluster_faces(vectors, photos, model.calibration).tolist()
-    names = [face.judgement.closest if face.judgement.is_match else None for face in faces]
+    faces = [portrait.face for portrait in portraits]
+    photos = np.array([portrait.reading.number for portrait in portraits])
+    clusters = cluster_faces(embeddings_of(faces), photos, model.calibration).tolist()
+    matches = model.matcher.match(faces)
+    names = [match.person for match in matches]
     votes: dict[int, Counter[str | None]] = defaultdict(Counter)
     for cluster, name in zip(clusters, names, strict=True):
         votes[cluster][name] += 1
 
     identities: list[int | str] = list(clusters)
     taken = set()
-    scores = [face.judgement.score or 0 for face in faces]
+    scores = [match.score or 0 for match in matches]
     for row in np.argsort(scores)[::-1].tolist():  # a photo's surest face takes a name first
         name = names[row] or _majority(votes[clusters[row]])
         if name and (photos[row], name) not in taken:
@@ -184,7 +167,6 @@ def _majority(votes: Counter[str | None]) -> str | None:
     return name if n_votes > votes.total() / 2 else None
 
 
-def _ungrouped(face: _Face) -> GroupedFace:
-    photo, flaw = face.portrait.photo, face.judgement.flaw
-    reason = flaw.value if flaw else None
-    return GroupedFace(face.photo, photo.path, face.portrait.box, reason=reason, page=photo.page)
+def _ungrouped(portrait: Portrait) -> GroupedFace:
+    reading, face = portrait
+    return GroupedFace(reading.number, face.path, face.box, reason=face.reason, page=face.page)

@@ -6,22 +6,21 @@ import os
 import shutil
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 from pathvalidate import sanitize_filename
 from PIL import Image
 
 from facesieve.arrays import Bytes
-from facesieve.crops import Box
 from facesieve.errors import FacesieveError
+from facesieve.faces.face import Box, Face
 from facesieve.files import replacing, write_file
 from facesieve.names import name_key
 from facesieve.photos.decode import read_image
 from facesieve.photos.photo import Photo
+from facesieve.pipeline import Reading
 from facesieve.progress import track
 
 _MARGIN = 0.4  # of a face's size, on each side of a cut-out
@@ -33,18 +32,20 @@ log = logging.getLogger(__name__)
 
 
 class Portrait(NamedTuple):
-    """One face of a photo, and the boxes of the photo's other faces."""
+    """One face of a photo."""
 
-    photo: Photo
-    box: Box
-    others: Sequence[Box]
-    dominates: bool
+    reading: Reading
+    face: Face
+
+    @property
+    def photo(self) -> Photo:
+        return self.reading.photo
 
     @property
     def file(self) -> Path | None:
         """The photo's file, if `train` would take this face from a plain copy of it."""
         source = self.photo.source
-        if self.dominates and isinstance(source, Path) and not self.photo.points:
+        if self.face.is_subject and isinstance(source, Path) and not self.photo.points:
             return source
         return None
 
@@ -89,14 +90,22 @@ def _unique(stem: str, ending: str, taken: set[str]) -> str:
 
 
 def _write_faces(photo: Photo, copies: Sequence[tuple[Portrait, Path]]) -> None:
-    image = cache(lambda: read_image(photo.source))  # decoded only if a face is cut out
+    cut_outs = []
     for portrait, path in copies:
         if portrait.file:
             _copy(portrait.file, path)
         else:
-            jpeg = io.BytesIO()
-            Image.fromarray(_cut_out(image(), portrait)).save(jpeg, "JPEG", quality=95)
-            write_file(jpeg.getvalue(), path, durable=False)
+            cut_outs.append((portrait, path))
+    if not cut_outs:
+        return
+    image = read_image(photo.source)
+    faceless = image.copy()
+    for face in cut_outs[0][0].reading.faces:
+        faceless[_region(face.box)] = _GREY
+    for portrait, path in cut_outs:
+        jpeg = io.BytesIO()
+        Image.fromarray(_cut_out(image, faceless, portrait.face.box)).save(jpeg, "JPEG", quality=95)
+        write_file(jpeg.getvalue(), path, durable=False)
 
 
 def _copy(original: Path, path: Path) -> None:
@@ -107,15 +116,11 @@ def _copy(original: Path, path: Path) -> None:
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
-def _cut_out(image: Bytes, portrait: Portrait) -> Bytes:
-    """The face and its surroundings, with every other face painted over."""
-    is_other = np.zeros(image.shape[:2], dtype=bool)
-    for box in portrait.others:
-        is_other[_region(box)] = True
-    is_other[_region(portrait.box)] = False
-    surroundings = _region(portrait.box, _MARGIN)
-    cut_out = image[surroundings].copy()
-    cut_out[is_other[surroundings]] = _GREY
+def _cut_out(image: Bytes, faceless: Bytes, box: Box) -> Bytes:
+    """The face and its surroundings, taken from a copy in which every face is painted over."""
+    faceless[_region(box)] = image[_region(box)]
+    cut_out = faceless[_region(box, _MARGIN)].copy()
+    faceless[_region(box)] = _GREY
     return cut_out
 
 

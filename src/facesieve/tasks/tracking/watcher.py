@@ -2,8 +2,8 @@
 
 The model's threshold allows a stranger one try. Two things keep a long visit to that allowance:
 
-- A visit's score is the mean of its best looks' scores against one person. Looks are chosen by
-  their quality and never by their score, so the mean is as high as one look's on average, and
+- A visit's score is the mean of its best observations' scores against one person. Those are
+  chosen by their quality and never by their score, so the mean is as high as one's on average, and
   varies less. Neither the best score nor the score of the mean vector has that property.
 - A visit is tried at most five times, and each try has its own share of the rate. The shares sum
   to 1, so the chance that any try names a stranger is at most the rate.
@@ -14,17 +14,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
-from facesieve.crops import Box, pixels_of
 from facesieve.errors import FacesieveError
+from facesieve.faces.face import Box
 from facesieve.model import Model
+from facesieve.observations import Observation, Observer, check_finds_faces
 from facesieve.photos.sources import Image
 from facesieve.results import Event
-from facesieve.tasks.tracking.looks import Look, Lookout, check_finds_faces
-from facesieve.tasks.tracking.visits import FAIR_LOOKS, Visit, assign
+from facesieve.tasks.tracking.visits import N_FAIR, Visit, assign
 
-GLANCES = {3: 0.1, 10: 0.1, 20: 0.1}  # the early tries: after so many looks, this share of the rate
+GLANCES = {
+    3: 0.1,
+    10: 0.1,
+    20: 0.1,
+}  # early tries: after so much evidence, this share of the rate
 FAIR_SHARE = 0.6  # the try after a fair look, which is the one that can declare a stranger
 LAST_SHARE = 0.1  # the try as a stranger leaves, who may since have given a better view
 
@@ -51,7 +53,7 @@ class Watcher:
         if not absence > 0:
             raise FacesieveError(f"An absence of {absence} seconds is not above 0: give, say, 3.")
         self._model = model
-        self._lookout = Lookout(region, min_face)
+        self._observer = Observer(region, min_face)
         self._corner = region[:2] if region else (0, 0)
         self._absence = absence
         self._visits: dict[Visit, _Verdict | None] = {}  # None until the arrival is reported
@@ -62,17 +64,17 @@ class Watcher:
         """The events that a frame settles. None stands for a moment without a picture."""
         if model is not self._model:
             self._change_to(model)
-        looks = [] if frame is None else self._lookout.looks(model, time, frame)
-        return [] if looks is None else self.weigh(time, looks)
+        seen = [] if frame is None else self._observer.observe(model, time, frame)
+        return [] if seen is None else self.weigh(time, seen)
 
-    def weigh(self, time: float, looks: list[Look]) -> list[Event]:
-        """The events that the looks at one frame's faces settle."""
+    def weigh(self, time: float, seen: list[Observation]) -> list[Event]:
+        """The events that the observations of one frame's faces settle."""
         events = []
-        self._in_view = list(assign(looks, self._visits).values())
+        self._in_view = assign(seen, self._visits, self._model.matcher)
         for visit in list(self._in_view):
             if self._visits.setdefault(visit) is None and (verdict := self._verdict_if_due(visit)):
                 events += self._arrive(visit, verdict)
-        # Only after the looks, so that a pause of the caller's is not taken for an absence.
+        # Only now, so that a pause of the caller's is not taken for an absence.
         gone = [visit for visit in self._visits if time - visit.latest.time > self._absence]
         return events + [event for visit in gone for event in self._end(visit)]
 
@@ -83,7 +85,7 @@ class Watcher:
         return [event for visit in by_departure for event in self._end(visit)]
 
     def in_view(self) -> Iterator[tuple[Box, str | None, bool]]:
-        """For each face of the last look: its box, its name, and whether that is decided."""
+        """For each face of the last frame: its box, its name, and whether that is decided."""
         for visit in self._in_view:
             x, y, width, height = visit.latest.face.box
             box = x + self._corner[0], y + self._corner[1], width, height
@@ -100,25 +102,17 @@ class Watcher:
         if not visit.is_latest_evidence:
             return None
         is_settled = visit.latest.time - visit.improved >= PATIENCE
-        if visit.n_looks >= FAIR_LOOKS and is_settled:
+        if visit.n_evidence >= N_FAIR and is_settled:
             return self._try(visit, FAIR_SHARE)
-        if visit.n_looks in GLANCES:
-            verdict = self._try(visit, GLANCES[visit.n_looks])
+        if visit.n_evidence in GLANCES:
+            verdict = self._try(visit, GLANCES[visit.n_evidence])
             return verdict if verdict.person else None
         return None
 
     def _try(self, visit: Visit, share: float) -> _Verdict:
-        """Whose the visit's best looks are, at this share of the false-match rate."""
-        model, people = self._model, self._model.gallery.people
-        if not people:
-            return _Verdict(None, None)
-        crops = pixels_of([look.crop for look in visit.best])
-        closest = int(model.likeness(crops).mean(axis=0).argmax())
-        vectors = np.array([look.vector for look in visit.best])
-        score = float(model.scorer.scores(vectors, np.full(len(crops), closest)).mean())
-        rate = share * model.calibration.false_match_rate
-        is_match = score > model.calibration.threshold(len(people), rate)
-        return _Verdict(people[closest] if is_match else None, score)
+        """Whose the visit's best observations are, at this share of the false-match rate."""
+        match = self._model.matcher.match_track([seen.face for seen in visit.best], share)
+        return _Verdict(match.person, match.score)
 
     def _arrive(self, visit: Visit, verdict: _Verdict) -> list[Event]:
         """Report an arrival, unless that person is already here and cannot be seen beside it."""
@@ -150,9 +144,9 @@ class Watcher:
         return events
 
     def _verdict_in_passing(self, visit: Visit) -> _Verdict | None:
-        if visit.n_looks >= min(GLANCES):
+        if visit.n_evidence >= min(GLANCES):
             verdict = self._try(visit, FAIR_SHARE + LAST_SHARE)
-            if verdict.person or visit.n_looks >= FAIR_LOOKS:
+            if verdict.person or visit.n_evidence >= N_FAIR:
                 return verdict
         stay = visit.latest.time - visit.start
         if stay >= PATIENCE:

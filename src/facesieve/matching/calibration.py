@@ -1,0 +1,64 @@
+"""What a model knows of strangers, and the thresholds that follow from it."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from facesieve.errors import FacesieveError
+from facesieve.matching.normaliser import Normaliser
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """How scores are made, and how high strangers' reach. Defaults come from development photos.
+
+    Attributes
+    ----------
+    normaliser : Normaliser
+        Turns cosines into scores.
+    people : int
+        How many people the strangers' spread was measured on.
+    false_match_rate : float
+        The share of strangers who may get a name.
+    tail_start, tail_slope : float
+        One stranger in n scores start + slope · ln(n) spreads.
+    clear_rate : float
+        The false-match rate at which a face clearly shows someone.
+    group_rate : float
+        The false-match rate, for one pair of faces, that sets the lowest bar for a group.
+    same_photo : float
+        The cosine above which a template is taken to come from a photo, if no digest says so.
+    """
+
+    normaliser: Normaliser
+    people: int
+    false_match_rate: float = 0.01
+    tail_start: float = 0.18
+    tail_slope: float = 0.285
+    clear_rate: float = 1e-4
+    group_rate: float = 0.025
+    same_photo: float = 0.95
+
+    def __post_init__(self) -> None:
+        check_rate(self.false_match_rate)
+
+    @classmethod
+    def naming_nobody(cls, length: int) -> "Calibration":
+        """For a model that only ranks."""
+        return cls(Normaliser(math.inf, np.zeros((0, length)), np.zeros(1)), people=0)
+
+    def threshold(self, n_people: int = 1, rate: float | None = None) -> float:
+        """The score that a stranger beats, against any of so many people, at the given rate."""
+        rarity = max(n_people, 1) / (rate or self.false_match_rate)
+        in_spreads = self.tail_start + self.tail_slope * math.log(rarity)
+        return math.tanh(self.normaliser.spread * in_spreads)
+
+
+def check_rate(false_match_rate: float) -> None:
+    if not isinstance(false_match_rate, Real) or not 0 < false_match_rate < 1:
+        raise FacesieveError(
+            f"A false-match rate of {false_match_rate!r} is no number between 0 and 1: "
+            "for 1%, give 0.01."
+        )

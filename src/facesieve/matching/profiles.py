@@ -1,0 +1,100 @@
+"""A gallery made ready for scoring: each person's profile, and the search for the closest."""
+
+import math
+from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from facesieve.arrays import Bools, Floats, Ints
+from facesieve.features.gabor import unit
+from facesieve.matching.codec import Codec
+from facesieve.matching.gallery import Gallery
+from facesieve.matching.normaliser import Normaliser
+
+ALL_AT_ONCE = 2048  # templates; a larger gallery is first searched by signs alone
+_SHORTLIST = 32  # templates
+_COHORT_SAMPLE = 256  # people, who stand for all in such a gallery
+
+
+class Profile(NamedTuple):
+    """One person, as the normaliser sees them."""
+
+    centre: Floats  # the unit mean of the templates
+    likeness: float  # the cosine that another of their photos is expected to reach
+    offset: float  # the mean of their templates' score offsets
+
+
+class Profiles:
+    """Faces are given as unit vectors (n, length), and people by their place in the gallery."""
+
+    def __init__(self, normaliser: Normaliser, codec: Codec, gallery: Gallery) -> None:
+        self._normaliser = normaliser
+        self._codec = codec
+        self._gallery = gallery
+        # Not a method: a cache of one would keep these profiles in memory after their model.
+        self._profile = lru_cache(ALL_AT_ONCE)(partial(_profile, normaliser, codec, gallery))
+
+    def of(self, people: Ints) -> tuple[Floats, Floats, Floats]:
+        """The centres, likenesses and offsets of some people."""
+        each = [self._profile(int(person)) for person in people]
+        centres, likeness, offsets = map(np.array, zip(*each, strict=True))
+        return centres, likeness, offsets
+
+    def cosines(self, vectors: Floats) -> Floats:
+        """(n, people): each face's cosine to every person."""
+        return np.asarray(vectors @ self._centres.T)
+
+    def closest(self, vectors: Floats) -> Ints:
+        """The person whom each face is most like."""
+        if len(self._gallery) <= ALL_AT_ONCE:
+            return np.asarray(self.cosines(vectors).argmax(axis=1))
+        return np.array([self._closest_of_many(vector) for vector in vectors], dtype=int)
+
+    def scores(self, vectors: Floats, people: Ints) -> Floats:
+        """(n,): the score of each face against one person each."""
+        centres, likeness, offsets = self.of(people)
+        signs = self._normaliser.signs(vectors, centres)
+        is_in_cohort, total = self._cohort
+        is_own, n_people = is_in_cohort[people], len(is_in_cohort)
+        to_sample = vectors @ total - is_own * signs.cosine
+        to_others = to_sample * (n_people - 1) / np.maximum(is_in_cohort.sum() - is_own, 1)
+        return self._normaliser.score(signs, likeness, offsets, to_others, n_people)
+
+    def scores_alone(self, vectors: Floats, people: Ints) -> Floats:
+        """The same, as if each of those people were the only one enrolled."""
+        centres, likeness, offsets = self.of(people)
+        return self._normaliser.score(self._normaliser.signs(vectors, centres), likeness, offsets)
+
+    def _closest_of_many(self, vector: Floats) -> int:
+        bits = self._codec.signs(self._codec.pack(vector[None]))
+        _, nearest = cv2.batchDistance(
+            bits, self._sign_bits, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=_SHORTLIST
+        )
+        people = np.unique(self._gallery.owners[np.ravel(nearest)]).tolist()
+        return int(max(people, key=lambda person: self._profile(person).centre @ vector))
+
+    @cached_property
+    def _centres(self) -> Floats:
+        return self.of(np.arange(len(self._gallery.people)))[0]
+
+    @cached_property
+    def _cohort(self) -> tuple[Bools, Floats]:
+        """Who stands for the cohort, which in a small gallery is all, and their centres' sum."""
+        n_people = len(self._gallery.people)
+        step = 1 if len(self._gallery) <= ALL_AT_ONCE else math.ceil(n_people / _COHORT_SAMPLE)
+        is_in_cohort = np.arange(n_people) % step == 0
+        return is_in_cohort, self.of(np.flatnonzero(is_in_cohort))[0].sum(axis=0)
+
+    @cached_property
+    def _sign_bits(self) -> Floats:
+        return np.asarray(self._codec.signs(self._gallery.templates))
+
+
+def _profile(normaliser: Normaliser, codec: Codec, gallery: Gallery, person: int) -> Profile:
+    rows = gallery.rows(person)
+    templates = gallery.templates[rows]
+    total = codec.unpack(templates).sum(axis=0)
+    likeness = normaliser.expected_likeness(len(templates), float(total @ total))
+    return Profile(unit(total), likeness, float(gallery.offsets[rows].mean()))

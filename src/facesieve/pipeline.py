@@ -1,0 +1,170 @@
+"""From a photo to its faces: read, detect, crop and embed, each once."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
+from typing import TypeAlias, cast
+
+import numpy as np
+
+from facesieve.arrays import Bytes
+from facesieve.errors import FacesieveError, NoFaceError, PhotoError
+from facesieve.faces import detect
+from facesieve.faces.cropping import cropped_face, whole_face
+from facesieve.faces.detect import Detection
+from facesieve.faces.face import Face, pixels_of
+from facesieve.faces.framing import Framing
+from facesieve.faces.listed import listed_face
+from facesieve.features.gabor import unit
+from facesieve.model import Model
+from facesieve.parallel import run_jobs
+from facesieve.photos.decode import read_image, to_grey
+from facesieve.photos.digest import photo_digest
+from facesieve.photos.photo import Photo
+from facesieve.photos.sources import Image, Photos
+from facesieve.store.fields import fingerprint_of
+
+PhotosOrFaces: TypeAlias = Image | Face | Iterable[Image | Face]
+Found: TypeAlias = Mapping[Photo, list[Detection]]
+
+_BATCH = 32  # faces
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A photo's faces, the most prominent first, and why it shows no one clear face, if so."""
+
+    photo: Photo
+    faces: Sequence[Face] = ()
+    problem: PhotoError | None = None
+    number: int = 0  # its place among the photos that were read with it
+
+    @property
+    def face(self) -> Face:
+        return self.faces[0]
+
+    @property
+    def is_unreadable(self) -> bool:
+        return not self.faces and not isinstance(self.problem, NoFaceError)
+
+    @property
+    def label(self) -> str:
+        """What messages call the photo."""
+        return self.photo.path or f"image {self.number}"
+
+
+def read(photo: Photo, model: Model) -> Reading:
+    """A photo's faces, embedded."""
+    if isinstance(photo, _Embedded):
+        return Reading(photo, [_checked(photo.face, model)])
+    reading = crop(photo, model.framing)
+    return replace(reading, faces=embed(reading.faces, model))
+
+
+def crop(photo: Photo, framing: Framing, found: list[Detection] | None = None) -> Reading:
+    """A photo's faces with their crops. `found` spares the detector, if it has seen the photo."""
+    try:
+        image = read_image(photo.source)
+        if framing.align == "none":
+            detection = _detect(image, photo, framing)[0] if framing.graph else None
+            faces, has_subject = [whole_face(to_grey(image), detection, framing)], True
+        else:
+            detections, grey = _detect(image, photo, framing, found), to_grey(image)
+            faces = [cropped_face(grey, detection, framing) for detection in detections]
+            has_subject = detect.first_dominates(detections, image)
+    except PhotoError as error:
+        without_traceback = type(error)(str(error))  # which would hold on to the image
+        return Reading(photo, problem=without_traceback)
+
+    digest = photo_digest(photo.source, image)
+    of_photo = partial(replace, path=photo.path, page=photo.page, digest=digest)
+    faces = [of_photo(face, is_subject=has_subject and face is faces[0]) for face in faces]
+    crowded = f"{len(faces)} faces, and none clearly dominates; crop it to one person"
+    return Reading(photo, faces, None if has_subject else PhotoError(crowded))
+
+
+def embed(faces: Sequence[Face], model: Model) -> list[Face]:
+    """The faces with embeddings in place of their crops."""
+    if not faces:
+        return []
+    crops, fingerprint = pixels_of(faces), fingerprint_of(model)
+    embeddings = unit(model.embedder(crops))
+    rankings = model.ranker(crops) if model.ranker else embeddings[:, :0]
+    return [
+        replace(face, embedding=embedding, ranking=ranking, fingerprint=fingerprint, crop=None)
+        for face, embedding, ranking in zip(faces, embeddings, rankings, strict=True)
+    ]
+
+
+def embed_first(readings: Sequence[Reading], model: Model) -> list[Reading]:
+    """The readings with only their most prominent face, embedded on every core."""
+    faces = [reading.face for reading in readings]
+    batches = [faces[start : start + _BATCH] for start in range(0, len(faces), _BATCH)]
+    done = run_jobs(partial(embed, model=model.emptied), batches, "Embedding", prefer="threads")
+    embedded = zip(readings, chain.from_iterable(done), strict=True)
+    return [replace(reading, faces=[face]) for reading, face in embedded]
+
+
+def read_each(photos: Sequence[Photo], model: Model, task: str = "Reading") -> Iterator[Reading]:
+    """`read`, on every core. A worker elsewhere is sent none of the model's people."""
+    sent = [photo.with_absolute_path() for photo in photos]
+    readings = run_jobs(partial(read, model=model.emptied), sent, task, prefer="threads")
+    for number, (photo, reading) in enumerate(zip(photos, readings, strict=True)):
+        faces = [replace(face, path=photo.path) for face in reading.faces]
+        yield Reading(photo, faces, reading.problem, number)
+
+
+def crop_all(
+    photos: Sequence[Photo], framing: Framing, found: Found | None = None
+) -> list[Reading]:
+    """`crop`, on every core."""
+    jobs = [(photo, framing, (found or {}).get(photo)) for photo in photos]
+    readings = run_jobs(_crop_job, jobs, "Reading photos", prefer="threads")
+    return [replace(reading, number=number) for number, reading in enumerate(readings)]
+
+
+def as_photos(given: PhotosOrFaces) -> Photos:
+    """What a caller gave, with each `Face` as a photo that shows it alone and is already read."""
+    if isinstance(given, Face):
+        return _Embedded(np.zeros(0), face=given)
+    if isinstance(given, list | tuple | Iterator) and not hasattr(given, "read"):
+        return [cast(Image, as_photos(each) if isinstance(each, Face) else each) for each in given]
+    return cast(Photos, given)
+
+
+@dataclass(frozen=True, eq=False)
+class _Embedded(Photo):
+    face: Face = field(kw_only=True)
+
+    @property
+    def path(self) -> str | None:
+        return self.face.path
+
+    @property
+    def page(self) -> int | None:
+        return self.face.page
+
+
+def _checked(face: Face, model: Model) -> Face:
+    if face.fingerprint != fingerprint_of(model):
+        raise FacesieveError(
+            "This face was embedded by another model, whose vectors mean nothing to this one: "
+            "give its photo instead."
+        )
+    return face
+
+
+def _detect(
+    image: Bytes, photo: Photo, framing: Framing, found: list[Detection] | None = None
+) -> list[Detection]:
+    if "left_eye" in photo.points:
+        return [listed_face(image, photo.points, framing)]
+    detections = detect.find_faces(image) if found is None else found
+    if not detections:
+        raise NoFaceError(detect.NO_FACE)
+    return detections
+
+
+def _crop_job(job: tuple[Photo, Framing, list[Detection] | None]) -> Reading:
+    return crop(*job)
