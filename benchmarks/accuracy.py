@@ -4,9 +4,8 @@ import logging
 
 import numpy as np
 from common import arguments, peer, show
-from facesieve import pipeline
 
-from facesieve import metrics
+from facesieve import metrics, pipeline
 from facesieve.evaluation import evaluate
 from facesieve.faces.align import Frame
 from facesieve.faces.framing import Framing

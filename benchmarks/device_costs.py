@@ -13,9 +13,9 @@ from facesieve import Recognizer, datasets
 from facesieve.embedders.samplers import Jets, PlainJets, Spots
 from facesieve.export import export_c
 from facesieve.export.encoder_tables import BLURS
-from facesieve.faces.cropping import LANDMARK_ROWS
 from facesieve.export.tables import encoders_of
 from facesieve.faces.align import resize
+from facesieve.faces.cropping import LANDMARK_ROWS
 from facesieve.faces.detect import find_faces
 from facesieve.features import lighting, spots
 from facesieve.training.sieve import FRAME

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 from common import HERE
-from facesieve import Face, pipeline
 
+from facesieve import Face, pipeline
 from facesieve.faces.detect import find_faces
 from facesieve.faces.face import Crop, embeddings_of
 from facesieve.faces.quality import Flaw

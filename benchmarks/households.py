@@ -1,7 +1,6 @@
 """Three people enrolled from a few photos each: how many of their other photos get their name."""
 
 import logging
-from dataclasses import replace
 from functools import cache
 
 import cv2

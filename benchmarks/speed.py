@@ -29,7 +29,9 @@ def in_process(gallery, labels, probes, models):
     table = gallery.reshape(len(gallery), -1).astype(np.float64)
     whole = fastest(lambda: [unaligned.identify(crop) for crop in probes]) / len(probes)
     cropped = [Face(crop=Crop(crop, None)) for crop in probes]
-    judged = fastest(lambda: [posed.matcher.match(pipeline.embed([face], posed)) for face in cropped]) / len(probes)
+    judged = fastest(
+        lambda: [posed.matcher.match(pipeline.embed([face], posed)) for face in cropped]
+    ) / len(probes)
     fitted = fastest(lambda: Fisherface().fit(table, labels))
     rows = [
         ("`identify` a crop, `--align none`", "LBPH predict", theirs["LBPH"]["predict"], whole),

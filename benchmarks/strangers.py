@@ -60,7 +60,9 @@ def named(faces, model, size, count, rate=0.01, rule=None, excused=()):
         met = Signs(*(sign[:, galleries] for sign in signs))
         is_another = ~is_own[:, galleries]
         to_others = np.sum(met.cosine * is_another, axis=2, keepdims=True) - met.cosine
-        scores = calibration.normaliser.score(met, likeness[galleries], to_others=to_others, n_people=n_people)
+        scores = calibration.normaliser.score(
+            met, likeness[galleries], to_others=to_others, n_people=n_people
+        )
         passes = (scores > calibration.threshold(n_people, rate)) & is_another
         is_stranger = is_another.all(axis=2) | (size == "all")
         hits += np.sum(passes.any(axis=2) & is_stranger & usable[:, None])

@@ -7,7 +7,6 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 from common import HERE, arguments, show
@@ -16,7 +15,6 @@ from spoil import KINDS, spoilt
 from strangers import named, percent, worst
 
 from facesieve import Recognizer
-from facesieve.matching.gallery import Gallery
 
 RELEASE = "0b32289"
 HOME = HERE.parent / ".venv/format-1"

@@ -19,12 +19,11 @@ import cv2
 import door
 import numpy as np
 from common import show
-from facesieve.observations import Observer
 
 from facesieve import Face, Recognizer
 from facesieve.features.gabor import unit
+from facesieve.observations import Observer
 from facesieve.tasks.tracking.watcher import Watcher
-from facesieve.training.train import untrained
 
 HOUSEHOLD = 5
 SMALL_FRAME = (360, 480)
@@ -130,7 +129,9 @@ def strangers(muct, folder):
         moments = [
             (time, observer.observe(households[0].model, time, frame)) for time, frame in frames
         ]
-        vectors = np.array([each.face.embedding for _, seen in moments for each in seen if not each.flaw])
+        vectors = np.array(
+            [each.face.embedding for _, seen in moments for each in seen if not each.flaw]
+        )
         for model in [each.model for each in households if person not in each.people]:
 
             def is_named(vectors, model=model):

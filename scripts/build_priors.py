@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from facesieve import pipeline
-from facesieve.faces.quality import LIMITS
-from facesieve.features.gabor import unit
 from prior_occlusion import learned_occlusion
 
 import facesieve
+from facesieve import pipeline
 from facesieve.embedders.conditions import MAX_DIRECTIONS, condition_shifts
 from facesieve.faces.align import resize
 from facesieve.faces.framing import Framing
+from facesieve.faces.quality import LIMITS
 from facesieve.features.augment import Augmentation, reframe
+from facesieve.features.gabor import unit
 from facesieve.features.scatter import principal_axes
 from facesieve.model import Provenance, Settings
 from facesieve.photos.sources import labelled
@@ -102,7 +102,10 @@ def eigenfaces(crops):
 
 def build(framing, posed, unaligned):
     for name in ("jets", "spots"):
-        for faces, each in ((posed, framing), (unaligned, Framing(FRAME, "none", limits=LIMITS["none"]))):
+        for faces, each in (
+            (posed, framing),
+            (unaligned, Framing(FRAME, "none", limits=LIMITS["none"])),
+        ):
             path = FOLDER / f"{name}-{each.align}.prior"
             path.write_bytes(to_bytes(prior(name, faces, each)))
             print(f"{path.name}: {path.stat().st_size:,} bytes", flush=True)

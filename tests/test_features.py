@@ -63,9 +63,9 @@ def test_local_contrast_is_the_same_in_shadow():
 def test_spots_depend_on_exactly_their_footprint():
     image, place = face(0, 0)[None, :13, :13], np.array([[6, 5]])
     poked = image ^ (np.eye(169, dtype=np.uint8).reshape(-1, 13, 13) * 64)
-    changed = (spots.edge_moments(poked, place, 0.08) != spots.edge_moments(image, place, 0.08)).any(
-        axis=(1, 2)
-    )
+    changed = (
+        spots.edge_moments(poked, place, 0.08) != spots.edge_moments(image, place, 0.08)
+    ).any(axis=(1, 2))
     np.testing.assert_array_equal(changed.reshape(13, 13), spots.footprint((13, 13), place))
 
 

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from facesieve import pipeline
 from synthetic import face, listed
 
+from facesieve import pipeline
 from facesieve.faces.align import align
 from facesieve.faces.pose import MeanFace, in_photo, read_through
 from facesieve.features.graph import FIDUCIALS, FIDUCIALS_FROM_MESH

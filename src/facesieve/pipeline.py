@@ -106,7 +106,9 @@ def embed_first(readings: Sequence[Reading], model: Model) -> list[Reading]:
     return [replace(reading, faces=[face]) for reading, face in embedded]
 
 
-def read_each(photos: Sequence[Photo], model: Model, task: str = "Reading") -> Iterator[Reading]:
+def read_each(
+    photos: Sequence[Photo], model: Model, task: str = "Reading photos"
+) -> Iterator[Reading]:
     """`read`, on every core. A worker elsewhere is sent none of the model's people."""
     sent = [photo.with_absolute_path() for photo in photos]
     readings = run_jobs(partial(read, model=model.emptied), sent, task, prefer="threads")

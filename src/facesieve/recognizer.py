@@ -251,7 +251,7 @@ class Recognizer:
         >>> bool(recognizer.verify(first, second))
         True
         """
-        return identification.faces_in(self._read(photos, self.model, "Reading"))
+        return identification.faces_in(self._read(photos, self.model))
 
     def enroll(
         self,
@@ -341,7 +341,7 @@ class Recognizer:
         ['s1']
         """
         file = None if photo is None else Path(photo)
-        readings = self._read(file, self.model, "Reading") if file and file.is_file() else ()
+        readings = self._read(file, self.model) if file and file.is_file() else ()
         faces = [face for reading in readings for face in reading.faces]
 
         def without(model: Model) -> Model:
@@ -562,5 +562,7 @@ class Recognizer:
             return len(self.model.gallery) - len(before.gallery)
 
     @staticmethod
-    def _read(photos: PhotosOrFaces, model: Model, task: str) -> Iterator[Reading]:
+    def _read(
+        photos: PhotosOrFaces, model: Model, task: str = "Reading photos"
+    ) -> Iterator[Reading]:
         return pipeline.read_each(sources.gather(pipeline.as_photos(photos)), model, task)

@@ -13,13 +13,13 @@ from device import CROP, EYES, LANDMARKS, SCENE, Device, request
 from harness import CHECKED, FPU, CortexM4
 from synthetic import embedded, faces
 
-from facesieve import Recognizer, datasets, pipeline
+from facesieve import Recognizer, datasets
 from facesieve.export import export_onnx
-from facesieve.faces.cropping import LANDMARK_ROWS
-from facesieve.faces.face import LANDMARKS as FIVE_LANDMARKS
 from facesieve.export.tables import FLAWS
 from facesieve.faces.align import resize
+from facesieve.faces.cropping import LANDMARK_ROWS
 from facesieve.faces.detect import find_faces
+from facesieve.faces.face import LANDMARKS as FIVE_LANDMARKS
 from facesieve.faces.quality import Flaw, is_blank
 from facesieve.features.gabor import unit
 from facesieve.photos.photo import Photo
@@ -47,7 +47,9 @@ def spoilt(crop):
 def judged(model, crops):
     """Python's results. It turns a blank crop away before the model sees it."""
     pairs = zip(crops, embedded(model, crops), strict=True)
-    found = [replace(face, flaw=Flaw.FEATURELESS) if is_blank(crop) else face for crop, face in pairs]
+    found = [
+        replace(face, flaw=Flaw.FEATURELESS) if is_blank(crop) else face for crop, face in pairs
+    ]
     return Recognizer(model).identify(found)
 
 

@@ -28,8 +28,8 @@ from synthetic import embedded, face, faces, save
 
 from facesieve import FacesieveError, Recognizer
 from facesieve.export import export_c, export_onnx
-from facesieve.faces.cropping import LANDMARK_ROWS
 from facesieve.faces.align import resize
+from facesieve.faces.cropping import LANDMARK_ROWS
 from facesieve.training.train import untrained
 
 RESTORED, DAMAGED, OTHER_MODEL, NO_ROOM = range(4)

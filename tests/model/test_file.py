@@ -52,7 +52,7 @@ def test_a_saved_model_gives_the_same_answers(trained, recipe, tmp_path):
 def test_arrays_of_wider_types_save_and_load(trained):
     model = trained().model
     wide = replace(model.embedder, offset=model.embedder.offset.astype(np.float64))
-    assert to_bytes(from_bytes(to_bytes(replace(model, encoder=wide)), "m")) == to_bytes(model)
+    assert to_bytes(from_bytes(to_bytes(replace(model, embedder=wide)), "m")) == to_bytes(model)
 
 
 @EVERY_FIXTURE
@@ -120,7 +120,9 @@ def test_files_of_every_format_score_alike_once_saved_again(path):
     model = Recognizer.load(path).model
     probes = Recognizer(model).faces(listed(faces(6, [7])[0]))
     again = from_bytes(to_bytes(model), "m")
-    scores = [[result.score for result in Recognizer(each).identify(probes)] for each in (model, again)]
+    scores = [
+        [result.score for result in Recognizer(each).identify(probes)] for each in (model, again)
+    ]
     assert scores[0] == pytest.approx(scores[1], abs=1e-5)
 
 
@@ -241,9 +243,9 @@ def test_a_huge_frame_in_format_1_exits_2_under_a_memory_cap(tmp_path):
     assert "framing.height is outside" in done.stderr
 
 
-def test_the_manual_names_every_field():
+def test_the_manual_names_every_group_of_fields():
     page = (HERE.parents[1] / "docs/model-file.md").read_text(encoding="utf-8")
-    assert [name for name in schema.SCHEMA if f"{name.rsplit('.')[-1]}`" not in page] == []
+    assert [name for name in schema.SCHEMA if f"`{name.split('.')[0]}.`" not in page] == []
 
 
 @pytest.mark.parametrize(

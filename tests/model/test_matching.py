@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from facesieve.features.gabor import unit
 from facesieve import Face
+from facesieve.features.gabor import unit
 from facesieve.matching.calibration import Calibration
-from facesieve.matching.normaliser import Normaliser
-from facesieve.matching.profiles import ALL_AT_ONCE
 from facesieve.matching.codec import Codec
 from facesieve.matching.gallery import Gallery
 from facesieve.matching.matcher import Matcher
+from facesieve.matching.normaliser import Normaliser
+from facesieve.matching.profiles import ALL_AT_ONCE
 
 LENGTH = 800
 CODEC = Codec.of(LENGTH, 4)
@@ -101,7 +101,8 @@ def test_less_is_assumed_of_strangers_once_other_people_show_what_they_share():
     people = noise(10, 1, seed=0)
     probes = unit(people[0] + 3 * noise(200, seed=1))
     alone, among_others = (
-        matcher_of(each).profiles.scores(probes, np.zeros(200, int)).mean() for each in (people[:1], people)
+        matcher_of(each).profiles.scores(probes, np.zeros(200, int)).mean()
+        for each in (people[:1], people)
     )
     assert among_others > alone + 0.015
 

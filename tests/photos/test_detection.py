@@ -3,11 +3,10 @@ import math
 import cv2
 import numpy as np
 import pytest
-from facesieve import pipeline
 from sklearn.datasets import load_sample_images
 from synthetic import save
 
-from facesieve import FacesieveError, Recognizer, datasets
+from facesieve import FacesieveError, Recognizer, datasets, pipeline
 from facesieve.faces import detect, networks
 from facesieve.faces.align import Frame, transform
 from facesieve.faces.detect import find_faces
@@ -106,7 +105,7 @@ def test_supplied_points_are_used_and_the_mesh_fills_in_the_rest(orl):
     assert np.abs(ours.graph - theirs.graph)[:-1].max() <= 5
     assert theirs.graph[-1].tolist() == theirs.graph[0].tolist() != ours.graph[-1].tolist()
     relative = {"left_eye": (0.3, 0.4), "right_eye": (0.7, 0.4)}
-    assert "in pixels" in str(cropper.read(Photo(orl[0, 0], points=relative)).problem)
+    assert "in pixels" in str(pipeline.crop(Photo(orl[0, 0], points=relative), framing).problem)
 
 
 def test_video_and_annotated_copies(orl, household, run, tmp_path):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from synthetic import face, faces, listed
 
-from facesieve import Face, FacesieveError, Recognizer, group, pipeline
+from facesieve import Face, FacesieveError, Recognizer, group
 from facesieve.datasets import fetch_orl
 from facesieve.embedders.local import LocalEmbedder
 from facesieve.faces import detect, follower
@@ -71,13 +71,19 @@ def test_a_face_in_a_video_is_embedded_at_most_once_a_frame(task, orl, work):
     recognizer.enroll(orl[1, 0], "s2")
     work.clear()
     frames = [(number / 10, np.roll(orl[1, 2], 2 * (number % 2), axis=1)) for number in range(12)]
-    done = list(recognizer.watch(frames)) if task == "watch" else recognizer.enroll_frames(frames, "s2")
+    done = (
+        list(recognizer.watch(frames))
+        if task == "watch"
+        else recognizer.enroll_frames(frames, "s2")
+    )
     assert done
     assert 0 < work.count("embedded") <= len(frames)
 
 
 def test_a_model_that_measures_its_own_mean_face_detects_once(orl, work):
-    Recognizer.train(orl[:4, :2].reshape(8, 112, 92), list("aabbccdd"), recipe="spots", prior="none")
+    Recognizer.train(
+        orl[:4, :2].reshape(8, 112, 92), list("aabbccdd"), recipe="spots", prior="none"
+    )
     assert work.count("detected") == 8
 
 

@@ -70,7 +70,9 @@ def test_a_photo_unlike_the_rest_of_its_persons_is_pointed_out(trained, caplog):
 def test_renaming_and_merging(model_file, run):
     assert "Renamed" in run("rename", model_file, "P1", "Ann").stdout
     run("rename", model_file, "ann", "ANN")
-    assert "Merged p2 (3 photos) into ANN (3 photos)" in run("rename", model_file, "p2", "ann").stdout
+    assert (
+        "Merged p2 (3 photos) into ANN (3 photos)" in run("rename", model_file, "p2", "ann").stdout
+    )
     assert "strangers are called" in run("rename", model_file, "p3", "Unknown ", status=2).stderr
     assert "not enrolled" in run("rename", model_file, "p2", "x", status=2).stderr
     assert "empty" in run("rename", model_file, "p3", " ", status=2).stderr
@@ -168,7 +170,9 @@ def test_a_name_and_a_file_that_disagree_forget_nothing(
 
     first, second = Recognizer.load(model_file).photos["x"]
     assert f"a.png  (id {first.id})" in run("info", model_file).stdout
-    assert "no photo with the id" in run("forget", model_file, "p1", "--id", first.id, status=2).stderr
+    assert (
+        "no photo with the id" in run("forget", model_file, "p1", "--id", first.id, status=2).stderr
+    )
     run("forget", model_file, "x", "--id", first.id)
     assert [photo.id for photo in Recognizer.load(model_file).photos["x"]] == [second.id]
 

@@ -11,8 +11,8 @@ from facesieve import Recognizer, group
 from facesieve.datasets import fetch_orl
 from facesieve.features.gabor import unit
 from facesieve.matching import clusters
-from facesieve.matching.clusters import cluster_faces
 from facesieve.matching.calibration import Calibration
+from facesieve.matching.clusters import cluster_faces
 from facesieve.matching.normaliser import Normaliser
 
 LENGTH = 800

@@ -66,7 +66,9 @@ def test_a_covered_zone_is_muted_and_the_face_is_still_named(recipe, zone, rows,
     covered[:, rows] = 20 if zone == 1 else 190
     embedder = model.embedder
     is_in_zone = (embedder.occlusion.zones == zone).all(axis=1)
-    whole, part = (embedder.occlusion.visibility(embedder.sampler(each)) for each in (bare, covered))
+    whole, part = (
+        embedder.occlusion.visibility(embedder.sampler(each)) for each in (bare, covered)
+    )
     assert whole.mean() > 0.9
     assert part[:, is_in_zone].mean() < 0.1
     verdicts = map(model.matcher.verify, embedded(model, covered), embedded(model, bare))

@@ -16,7 +16,6 @@ from facesieve.faces.quality import Flaw
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.sources import labelled
 from facesieve.store.format import to_bytes
-from facesieve.training.train import untrained
 
 
 def answers(recognizer, photos):

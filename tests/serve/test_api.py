@@ -74,7 +74,9 @@ def test_every_default_limit_gives_the_models_decision(score, other, threshold):
         assert 0 <= scaled <= 1
         assert {scaled >= limit for limit in DEFAULT_LIMITS} == {each > threshold}
     low, high = sorted([score, other])
-    assert confidence(low, threshold, low > threshold) <= confidence(high, threshold, high > threshold)
+    assert confidence(low, threshold, low > threshold) <= confidence(
+        high, threshold, high > threshold
+    )
 
 
 def test_min_confidence_takes_names_away_and_gives_none(client):

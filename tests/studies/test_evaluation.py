@@ -5,13 +5,12 @@ import time
 
 import numpy as np
 import pytest
-from facesieve import pipeline
 from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 from synthetic import face, faces, write_folder
 
-from facesieve import FacesieveError, Recognizer
+from facesieve import FacesieveError, Recognizer, pipeline
 from facesieve.evaluation import evaluate
 from facesieve.faces.align import Frame
 from facesieve.faces.framing import Framing

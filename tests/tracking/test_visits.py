@@ -4,11 +4,11 @@ import cv2
 import door
 import numpy as np
 import pytest
-from facesieve.observations import Observer
 
 from facesieve import FacesieveError, Recognizer
 from facesieve.faces import follower
 from facesieve.features.gabor import unit
+from facesieve.observations import Observer
 from facesieve.tasks.tracking import watcher
 from facesieve.tasks.tracking.visits import N_BEST, Visit
 

@@ -131,7 +131,7 @@ def _free_numbers(people: Sequence[str]) -> Iterator[int]:
 
 
 def _portraits_in(photos: Sequence[Photo], model: Model) -> Iterator[Portrait]:
-    for reading in pipeline.read_each(photos, model, "Reading photos"):
+    for reading in pipeline.read_each(photos, model):
         if reading.is_unreadable:
             log.warning("Skipped %s: %s.", reading.label, reading.problem)
         yield from (Portrait(reading, face) for face in reading.faces)
