@@ -133,7 +133,9 @@ def test_a_saved_gallery_is_restored_whole_or_not_at_all(device, build, trained)
     assert device.ask([restoring(too_many)]).status[0] == NO_ROOM
 
     model = trained().model
-    retrained = replace(model, encoder=replace(model.embedder, offset=model.embedder.offset + 0.01))
+    retrained = replace(
+        model, embedder=replace(model.embedder, offset=model.embedder.offset + 0.01)
+    )
     others = (retrained, without_people(model), model.at_rate(0.001))
     statuses = [build(other).ask([restoring(saved)]).status[0] for other in others]
     assert statuses == [OTHER_MODEL, OTHER_MODEL, RESTORED]
