@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal
 
+VisitStatus = Literal["member", "stranger", "unsure"]
+
 
 @dataclass(frozen=True)
 class Result:
