@@ -7,6 +7,7 @@ and each peer takes its faster n_jobs. Our loops are already compiled.
 import argparse
 import sys
 import time
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -14,11 +15,19 @@ import cv2
 import numba
 import numpy as np
 from common import duration, measured, report_child, show
-from sklearn.datasets import make_classification, make_regression
+from scipy import io
+from sklearn.base import is_classifier
+from sklearn.datasets import load_breast_cancer, make_classification
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SequentialFeatureSelector
-from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.model_selection import StratifiedKFold
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 import facesieve as fs
@@ -29,6 +38,21 @@ from facesieve.features.graph import lattice
 GROUPS = np.arange(49 * 40) // 40
 FACES = {"criterion": "accuracy", "standardize": False, "task": "classification"}
 HEADER = ("Peer's time", "Ours", "Ratio")
+N_KEPT = 5
+FAST = {
+    "Linear regression": LinearRegression(),
+    "LDA": LinearDiscriminantAnalysis(),
+    "Ridge classifier": RidgeClassifier(),
+    "Naive Bayes": GaussianNB(),
+    "Logistic regression, scaled": make_pipeline(StandardScaler(), LogisticRegression()),
+    "Five neighbours, scaled": make_pipeline(StandardScaler(), KNeighborsClassifier()),
+}
+REFITTED = {
+    "SVM": SVC(),
+    "SVM, scaled": make_pipeline(StandardScaler(), SVC()),
+    "Forest of 10 trees": RandomForestClassifier(10, random_state=0),
+}
+REFITTED_CORNER = np.s_[:1000, :15]  # of each table, so that the slow estimators take seconds
 
 
 class Race:
@@ -55,28 +79,43 @@ def figures(theirs, ours):
     return duration(theirs), duration(ours), f"{theirs / ours:,.0f}×"
 
 
-def estimators(race):
+def tables(data):
+    """No fast path was tuned on these."""
+    madelon = io.loadmat(data / "mat/madelon.mat")
+    made_up = partial(make_classification, n_informative=12, n_redundant=0, random_state=1)
+    return {
+        "Cancer": load_breast_cancer(return_X_y=True),
+        "Madelon": (madelon["X"][:, :80].astype(float), madelon["Y"].ravel()),
+        "Wide": made_up(200, 120),
+        "Tall": made_up(10_000, 25, n_classes=4),
+    }
+
+
+def estimators(race, data):
     from mlxtend.feature_selection import SequentialFeatureSelector as Mlxtend
 
-    classes = make_classification(500, 60, n_informative=10, random_state=0)
-    quantity = make_regression(500, 60, noise=10, random_state=0)
+    warnings.simplefilter("ignore")
+    all_tables = tables(data)
     rows = []
-    for estimator, (X, y) in [
-        (KNeighborsClassifier(1), classes),
-        (KNeighborsClassifier(), classes),
-        (KNeighborsClassifier(25), classes),
-        (KNeighborsRegressor(), quantity),
-        (LinearRegression(), quantity),
-        (Ridge(), quantity),
-    ]:
-        peer = Mlxtend(estimator, 10, cv=5)
-        search = fs.SequentialSelector(10, criterion=estimator, cv=5)
-        times = race.peer(peer, X, y), race.fastest(partial(search.fit, X, y))
-        same = set(peer.k_feature_idx_) == set(search.selected_)
-        gap = abs(peer.k_score_ - search.score_)
-        rows.append((estimator, *figures(*times), "Yes" if same else "No", f"{gap:.0e}"))
-    header = ("Estimator", *HEADER, "Same columns", "Score gap")
-    show("Forward, 10 of 60 columns on 500 rows, beside mlxtend", header, rows)
+    for name, estimator in (FAST | REFITTED).items():
+        ratios, gaps = [], []
+        for X, y in all_tables.values():
+            if name in REFITTED:
+                X, y = X[REFITTED_CORNER], y[REFITTED_CORNER[0]]
+            y = y if is_classifier(estimator) else y.astype(float)
+            peer = Mlxtend(estimator, N_KEPT, cv=5)
+            search = fs.SequentialSelector(N_KEPT, criterion=estimator, cv=5)
+            if name in REFITTED:
+                ours = race.peer(search, X, y)
+            else:
+                ours = race.fastest(partial(search.fit, X, y), 3)
+            ratio = race.peer(peer, X, y) / ours
+            ratios.append(f"{ratio:,.0f}×" if ratio >= 10 else f"{ratio:.1f}×")
+            gaps.append(abs(peer.k_score_ - search.score_))
+        rows.append((name, *ratios, f"{max(gaps):.4f}"))
+    shapes = ["{}, {:,}×{}".format(name, *X.shape) for name, (X, _) in all_tables.items()]
+    title = f"Forward selection of {N_KEPT} columns: mlxtend's time over ours"
+    show(title, ("Estimator", *shapes, "Largest gap in score"), rows)
 
 
 def training_half(data, shape):
@@ -164,7 +203,7 @@ def scale(data):
 def main():
     parts = ["estimators", "faces", "scale"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds orl/")
+    parser.add_argument("data", type=Path, help="the folder that holds orl/ and mat/")
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--all-cores", action="store_true")
     options = parser.parse_args()
@@ -174,7 +213,7 @@ def main():
         numba.set_num_threads(1)
         cv2.setNumThreads(1)
     if "estimators" in options.parts:
-        estimators(race)
+        estimators(race, options.data)
     if "faces" in options.parts:
         rows = [work(race, options.data) for work in (jet_groups, pixels, dense_jets)]
         show("On ORL's 200 training photos", ("Work", "Peer", *HEADER), rows)

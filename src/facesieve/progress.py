@@ -24,10 +24,7 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
 @contextmanager
 def busy(description: str, total: int | None = None) -> Iterator[Callable[[], None]]:
     """Show a bar, and give a function that advances it. Workers draw nothing."""
-    from multiprocessing import parent_process
-
-    in_worker = threading.current_thread() is not threading.main_thread() or parent_process()
-    if in_worker or not sys.stderr.isatty():
+    if not is_watched():
         yield lambda: None
         return
     from rich.progress import Progress
@@ -35,6 +32,19 @@ def busy(description: str, total: int | None = None) -> Iterator[Callable[[], No
     with Progress(console=_console(), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task(description, total=total)
         yield lambda: bar.advance(task)
+
+
+def is_watched() -> bool:
+    """Whether this is the main thread of a program whose standard error is a terminal."""
+    from multiprocessing import parent_process
+
+    in_worker = threading.current_thread() is not threading.main_thread() or parent_process()
+    return not in_worker and sys.stderr.isatty()
+
+
+def note(line: str) -> None:
+    """Print a line above any bars."""
+    _console().print(line, markup=False, highlight=False)
 
 
 @cache

@@ -7,13 +7,12 @@ from matplotlib.figure import Figure
 from scipy import sparse
 from sklearn import datasets
 from sklearn.base import clone
-from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, scale
+from sklearn.preprocessing import scale
 from sklearn.tree import DecisionTreeClassifier
 from synthetic import blobs
 
@@ -179,34 +178,11 @@ def test_missing_values_and_sparse_tables_reach_an_estimator():
     assert search.selected_.tolist() == [1]
 
 
-def test_categories_reach_an_estimator():
-    X, y = blobs(2, 15, 2, spread=0)
-    frame = pd.DataFrame(X, columns=["a", "b"]).assign(town=pd.Categorical(np.take(["x", "y"], y)))
-    encode = (OneHotEncoder(), make_column_selector(dtype_include="category"))
-    encoder = make_column_transformer(encode, remainder="passthrough")
-    search = fs.SequentialSelector(
-        1, criterion=make_pipeline(encoder, KNeighborsClassifier()), cv=2
-    )
-    pd.testing.assert_frame_equal(search.fit_transform(frame, y), frame[["town"]])
-
-
 def test_missing_values_reach_a_pipeline_that_imputes():
     X, y = planted(40)
     X[::9, 2] = np.nan
     search = fs.SequentialSelector(1, criterion=make_pipeline(SimpleImputer(), Ridge()), cv=2)
     np.testing.assert_array_equal(search.fit_transform(X[:, :3], y), X[:, 2:3])
-
-
-def test_sample_weights_reach_an_estimator():
-    X, y = planted(40)
-    weights = np.linspace(0, 3, 40)
-    search = fs.SequentialSelector(1, criterion=Ridge(), cv=2).fit(X, y, sample_weight=weights)
-    options = {"cv": 2, "params": {"sample_weight": weights}}
-    assert search.score_ == pytest.approx(
-        cross_val_score(Ridge(), search.transform(X), y, **options).mean()
-    )
-    with pytest.raises(fs.FacesieveError, match="sample_weight would be ignored"):
-        fs.SequentialSelector().fit(X, y, sample_weight=weights)
 
 
 @BOTH

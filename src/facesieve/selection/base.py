@@ -1,7 +1,7 @@
 """What the selectors share: the mask, budgets, image shapes, column groups and docstring parts."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, TypeVar
@@ -45,14 +45,40 @@ class ColumnGroups:
     of_column: Ints
 
     @classmethod
-    def of(cls, groups: ArrayLike | None, n_columns: int) -> "ColumnGroups":
+    def of(cls, groups: Any, n_columns: int, column_names: Array | None = None) -> "ColumnGroups":
+        """From each column's label, from lists of columns, or from a mapping of names to those."""
+        if isinstance(groups, Mapping):
+            return cls._of_lists(groups, n_columns, column_names)
+        if isinstance(groups, list | tuple) and not all(map(np.isscalar, groups)):
+            listed = cls._of_lists(dict(enumerate(groups)), n_columns, column_names)
+            return cls(np.arange(len(listed)), listed.of_column)
         given = np.arange(n_columns) if groups is None else np.asarray(groups)
         if given.shape != (n_columns,):
             raise FacesieveError(
                 f"groups has shape {given.shape}, but X has {n_columns} columns: give each "
-                "column's group number."
+                "column's group, or a list of columns for each group."
             )
         return cls(*np.unique(given, return_inverse=True))
+
+    @classmethod
+    def _of_lists(
+        cls, groups: Mapping[Any, Any], n_columns: int, column_names: Array | None
+    ) -> "ColumnGroups":
+        """The listed groups in their order, and then each other column alone."""
+        singles = cls.of(None, n_columns)
+        of_column = np.full(n_columns, -1)
+        for number, (name, members) in enumerate(groups.items()):
+            columns = list(singles.find(members, column_names, "groups"))
+            if not columns or (of_column[columns] >= 0).any():
+                raise FacesieveError(
+                    f"Group {name!r} holds {members!r}: give each group at least one column, and "
+                    "none that another has."
+                )
+            of_column[columns] = number
+        alone = np.flatnonzero(of_column < 0)
+        of_column[alone] = len(groups) + np.arange(len(alone))
+        own_names = alone.astype(str) if column_names is None else column_names[alone]
+        return cls(np.array([*groups, *own_names.tolist()], dtype=object), of_column)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -67,8 +93,10 @@ class ColumnGroups:
         """True at the chosen groups' columns."""
         return np.isin(self.of_column, chosen)
 
-    def find(self, wanted: Sequence[Any] | None, column_names: Array | None) -> tuple[int, ...]:
-        """The groups meant by `fixed_features`: by their labels, or by a column's name."""
+    def find(
+        self, wanted: Sequence[Any] | None, column_names: Array | None, parameter: str
+    ) -> tuple[int, ...]:
+        """The groups that a parameter means: by their labels, or by a column's name."""
         if wanted is None:
             return ()
         known = {name: group for group, name in enumerate(self.names.tolist())}
@@ -78,7 +106,7 @@ class ColumnGroups:
         for item in items:
             if isinstance(item, bool) or item not in known:
                 raise FacesieveError(
-                    f"fixed_features holds {item!r}, which is not in X: pass column names, or "
+                    f"{parameter} holds {item!r}, which is not in X: pass column names, or "
                     f"columns or groups from {self.names[0]} to {self.names[-1]}."
                 )
         return tuple(dict.fromkeys(known[item] for item in items))
@@ -86,6 +114,11 @@ class ColumnGroups:
 
 def budget(wanted: Any, available: int, name: str) -> int:
     """A count from an integer, or from a fraction of what is available."""
+    if isinstance(wanted, str | tuple | list | range):
+        raise FacesieveError(
+            f"{name}={wanted!r} is not one size, and this selector cannot choose its own: pass a "
+            "count or a fraction, which SequentialSelector('auto') can find."
+        )
     if isinstance(wanted, Integral) and 1 <= int(wanted) <= available:
         return int(wanted)
     if isinstance(wanted, Real) and 0 < float(wanted) <= 1:

@@ -26,7 +26,7 @@ class Checkpoint:
     def __init__(
         self, criterion: FoldCriterion, path: str | os.PathLike[str], problem: object
     ) -> None:
-        self._criterion, self._path = criterion, path
+        self.criterion, self._path = criterion, path
         self.batch = criterion.batch
         try:
             self._problem = joblib.hash(problem)
@@ -37,23 +37,21 @@ class Checkpoint:
 
     def added(self, subset: Subset, candidates: Ints) -> Floats:
         parts = self._batches(candidates)
-        scores = np.concatenate(
-            [self.recall(self._criterion.added, subset, part) for part in parts]
-        )
+        scores = np.concatenate([self.recall(self.criterion.added, subset, part) for part in parts])
         return scores.reshape(len(candidates), -1)
 
     def removed(self, subset: Subset) -> Floats:
         if len(subset) > self.batch:
             return self.scores([without(subset, member) for member in subset])
-        return self.recall(self._criterion.removed, subset).reshape(len(subset), -1)
+        return self.recall(self.criterion.removed, subset).reshape(len(subset), -1)
 
     def scores(self, subsets: Sequence[Subset]) -> Floats:
         parts = self._batches(subsets)
-        scores = np.concatenate([self.recall(self._criterion.scores, part) for part in parts])
+        scores = np.concatenate([self.recall(self.criterion.scores, part) for part in parts])
         return scores.reshape(len(subsets), -1)
 
     def fold_scores(self, subset: Subset) -> Floats:
-        return self.recall(self._criterion.fold_scores, subset)
+        return self.recall(self.criterion.fold_scores, subset)
 
     def recall(self, function: Callable[..., Floats], *arguments: Any) -> Floats:
         """The stored result of this call, flattened. It is made and stored now if there is none."""

@@ -10,15 +10,31 @@ from facesieve.arrays import Array, Floats, Ints
 from facesieve.errors import FacesieveError
 from facesieve.selection import fold_metrics, inputs
 from facesieve.selection.candidates import FoldCriterion
-from facesieve.selection.exact_linear import ExactLinear
+from facesieve.selection.exact_bayes import ExactBayes
+from facesieve.selection.exact_linear import (
+    ExactDiscriminant,
+    ExactLeastSquares,
+    ExactRidgeClassifier,
+)
+from facesieve.selection.exact_logistic import ExactLogistic
 from facesieve.selection.exact_neighbours import ExactNeighbours
 from facesieve.selection.neighbours import NeighbourCriterion, uses_margin
 from facesieve.selection.queries import Queries, Splits
 from facesieve.selection.refit import RefitCriterion
+from facesieve.selection.scaling import FoldByFold, past_scalers
+from facesieve.selection.shortcut import Shortcut
 from facesieve.selection.votes import RegressionCriterion
 from facesieve.subspace.base import class_labels
 
 _DEFAULT_FOLDS = 5
+_SHORTCUTS: tuple[type[Shortcut], ...] = (
+    ExactNeighbours,
+    ExactLeastSquares,
+    ExactRidgeClassifier,
+    ExactDiscriminant,
+    ExactBayes,
+    ExactLogistic,
+)
 
 
 def built_in_criterion(
@@ -52,26 +68,38 @@ def default_folds(estimator: Any, y: Array) -> int:
 
 
 def fastest_criterion(refit: RefitCriterion) -> FoldCriterion:
-    """A criterion with the same scores as `refit` that does without refitting, if there is one."""
-    paths = [path for path in (ExactNeighbours, ExactLinear) if path.covers(refit)]
-    if not paths or refit.fit_params or not _are_plain(refit.splits, len(refit.y)):
+    """A criterion with the same scores as `refit` that refits as little as can be."""
+    if refit.fit_params or refit.score_params or not isinstance(refit.scoring, str | None):
         return refit
-    table, metric = inputs.plain_numbers(refit.X), _metric(refit)
-    if table is None or metric is None:
+    refit = past_scalers(refit)
+    shortcut = next((each for each in _SHORTCUTS if each.covers(refit)), None)
+    if shortcut is None or not _are_plain(refit.splits, len(refit.y)) or not _suits(refit):
         return refit
-    return paths[0](refit, table, metric)
+    if refit.fold_tables is None:
+        return _take(shortcut, refit) or refit
+    folds = [_take(shortcut, refit.of_fold(fold)) for fold in range(len(refit.splits))]
+    return FoldByFold([fold for fold in folds if fold]) if all(folds) else refit
 
 
-def _metric(refit: RefitCriterion) -> fold_metrics.Metric | None:
-    """The scorer's fast form, if it has one and the target suits it."""
-    scoring, y = refit.scoring, refit.y
-    if y.ndim != 1 or not isinstance(scoring, str | None):
-        return None
+def _take(shortcut: type[Shortcut], refit: RefitCriterion) -> Shortcut | None:
+    """The shortcut, if the table is plain numbers and the scorer has a fast form."""
+    table = inputs.plain_numbers(refit.X)
     if is_classifier(refit.estimator):
-        has_classes = type_of_target(np.unique(y).repeat(2)) in ("binary", "multiclass")
-        return fold_metrics.classification_metric(scoring, y, refit.splits) if has_classes else None
-    has_numbers = y.dtype.kind in "iuf" and np.isfinite(y).all()
-    return fold_metrics.regression_metric(scoring, y, refit.splits) if has_numbers else None
+        metric = fold_metrics.classification_metric(refit.scoring, refit.y, refit.splits)
+    else:
+        metric = fold_metrics.regression_metric(refit.scoring, refit.y, refit.splits)
+    if table is None or metric is None:
+        return None
+    clips_sooner = metric.reads == "probabilities" and table.dtype == np.float32
+    return None if clips_sooner else shortcut(refit, table, metric)
+
+
+def _suits(refit: RefitCriterion) -> bool:
+    """Whether the target is of the kind that the estimator predicts."""
+    y = refit.y
+    if is_classifier(refit.estimator):
+        return y.ndim == 1 and type_of_target(np.unique(y).repeat(2)) in ("binary", "multiclass")
+    return bool(y.dtype.kind in "iuf" and np.isfinite(y).all())
 
 
 def _are_plain(splits: Splits, n_rows: int) -> bool:

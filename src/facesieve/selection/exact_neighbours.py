@@ -1,39 +1,34 @@
 """The fold scores of scikit-learn's k-nearest-neighbour estimators, without refitting them."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.neighbors import KDTree, KNeighborsClassifier, KNeighborsRegressor
 from sklearn.utils import check_array
 
-from facesieve.arrays import Bools, Floats, Ints
-from facesieve.selection import fold_metrics
+from facesieve.arrays import Array, Bools, Floats, Ints
 from facesieve.selection.ballot import Ballot
-from facesieve.selection.inputs import take_columns
+from facesieve.selection.fold_metrics import Metric
+from facesieve.selection.odds import CLOSE_VOTE
 from facesieve.selection.queries import Queries
 from facesieve.selection.refit import RefitCriterion
 from facesieve.selection.searches import Subset, without
+from facesieve.selection.shortcut import Shortcut
 from facesieve.selection.votes import Voters
 
 _MAX_TREE_COLUMNS = 15  # where scikit-learn's algorithm="auto" turns to brute force
-_CLOSE_VOTE = 1e-9  # weighted votes this close might fall either way under other rounding
 
 
-class ExactNeighbours:
+class ExactNeighbours(Shortcut):
     """A `FoldCriterion` for `KNeighborsClassifier` and `KNeighborsRegressor`.
 
     Which of two equally near rows scikit-learn takes depends on the layout of its tree. So for a
     query whose vote hangs on a tie, scikit-learn's own search is run.
     """
 
-    batch = 2**14
-
     @staticmethod
     def covers(refit: RefitCriterion) -> bool:
-        """Whether the estimator's settings are ones that this class reproduces."""
         model = refit.estimator
-        if type(model) not in (KNeighborsClassifier, KNeighborsRegressor):
+        if type(model) not in (KNeighborsClassifier, KNeighborsRegressor) or refit.y.ndim > 1:
             return False
         euclidean = model.metric in ("euclidean", "l2") or (model.metric, model.p) == (
             "minkowski",
@@ -50,9 +45,9 @@ class ExactNeighbours:
             and 1 <= model.n_neighbors <= fewest_rows
         )
 
-    def __init__(self, refit: RefitCriterion, X: Floats, metric: fold_metrics.Metric) -> None:
-        self._refit, self._X, self._metric = refit, X, metric
-        self._model = clone(refit.estimator)
+    def __init__(self, refit: RefitCriterion, X: Floats, metric: Metric) -> None:
+        super().__init__(refit, X, metric)
+        self._X, self._model = X, refit.estimator
         self._by_distance = self._model.weights == "distance"
         no_classes = np.zeros(len(X), dtype=np.intp)
         self._queries = Queries(no_classes, refit.splits)
@@ -78,32 +73,29 @@ class ExactNeighbours:
         subsets = [without(subset, member) for member in subset]
         return self._score(subsets, *self._voters.removed(subset))
 
-    def scores(self, subsets: Sequence[Subset]) -> Floats:
-        return np.concatenate(
-            [self.added(subset[:-1], np.array(subset[-1:])) for subset in subsets]
-        )
-
-    def fold_scores(self, subset: Subset) -> Floats:
-        return np.asarray(self.scores([subset])[0])
-
     def _score(self, subsets: list[Subset], votes: Floats, tied: Bools) -> Floats:
-        classifies = is_classifier(self._model)
         for index in np.flatnonzero(tied.any(axis=1)):
             self._break_ties(subsets[index], votes[index], tied[index])
-        scores = self._metric(votes if classifies else votes[..., 0])
-        if classifies and self._by_distance:
+        scores = self._metric.score(self._read(votes))
+        if self._metric.reads == "classes" and self._by_distance:
             ordered = np.sort(votes, axis=2)
             leads = ordered[..., -1] - ordered[..., -2]
-            scores[(leads < _CLOSE_VOTE).any(axis=1)] = np.nan
+            scores[(leads < CLOSE_VOTE).any(axis=1)] = np.nan
         return self._refit.fill_in(scores, subsets.__getitem__)
+
+    def _read(self, votes: Floats) -> Array:
+        """What the metric reads of votes (C, Q, n_entries)."""
+        if self._metric.reads == "classes":
+            return np.asarray(votes.argmax(axis=2))
+        return votes[..., 1] if self._metric.reads == "ranks" else votes.transpose(2, 0, 1)
 
     def _break_ties(self, subset: Subset, votes: Floats, tied: Bools) -> None:
         """Recount the tied queries' votes (Q, n_entries), from the estimator's own neighbours."""
         columns = self._refit.columns(subset)
         for fold in np.unique(self._queries.folds[tied]):
             in_fold = self._queries.folds == fold
-            train, test = self._refit.splits[fold]
-            distances, nearest = self._search(columns, train, test, tied[in_fold])
+            train, _ = self._refit.splits[fold]
+            distances, nearest = self._search(columns, fold, tied[in_fold])
             weights = _inverse(distances) if self._by_distance else np.ones_like(distances)
             voters = train[nearest]
             asked = np.flatnonzero(tied & in_fold)
@@ -112,18 +104,20 @@ class ExactNeighbours:
             np.add.at(votes, cells, weights * self._ballot.amounts[voters])
             votes[asked] /= weights.sum(axis=1, keepdims=True)
 
-    def _search(self, columns: Ints, train: Ints, test: Ints, asked: Bools) -> tuple[Floats, Ints]:
+    def _search(self, columns: Ints, fold: int, asked: Bools) -> tuple[Floats, Ints]:
         """The distances and places in `train` of the asked test rows' neighbours."""
-        model = self._model
+        model, (train, test) = self._model, self._refit.splits[fold]
         suits_tree = len(columns) <= _MAX_TREE_COLUMNS and model.n_neighbors < len(train) // 2
         if model.algorithm == "kd_tree" or (model.algorithm == "auto" and suits_tree):
-            table = self._X[:, columns]
+            is_scaled = self._refit.fold_tables is not None
+            table = self._refit.table(fold, columns) if is_scaled else self._X[:, columns]
             tree = KDTree(table[train], model.leaf_size)  # spares the estimator's input checks
             distances, nearest = tree.query(table[test[asked]], model.n_neighbors)
             return distances, nearest
         # Brute force breaks ties by the table's type and by rounding, so it gets the whole fold.
-        table = check_array(take_columns(self._refit.X, columns))
-        distances, nearest = model.fit(table[train], self._refit.y[train]).kneighbors(table[test])
+        table = check_array(self._refit.table(fold, columns))
+        fitted = clone(model).fit(table[train], self._refit.y[train])
+        distances, nearest = fitted.kneighbors(table[test])
         return distances[asked], nearest[asked]
 
 

@@ -70,6 +70,10 @@ class GeneticSelector(SearchSelector):
         varies = np.ptp(np.asarray(X), axis=0) != 0  # the spacing keeps near-copies apart
         return np.array([not varies[columns].any() for columns in members])
 
+    def _n_subsets(self, n_candidates: int, size: int) -> int:
+        plan = self.evolution or Evolution()
+        return plan.population * (plan.generations + 1)
+
     def _search(self, candidates: Candidates, size: int) -> Search:
         plan = self.evolution or Evolution()
         return self._evolve(candidates, size, plan), plan.generations + 1

@@ -16,6 +16,11 @@ _OTHER_WAY = "or pass a search an estimator that takes them as its criterion."
 
 def numeric_table(selector: Any, X: Any, y: Any) -> tuple[Floats, Array]:
     """X as finite floats, and y. It records X's column names on the selector."""
+    if np.asarray(y).shape[1:] not in ((), (1,)):
+        raise FacesieveError(
+            f"y has {np.shape(y)[1]} targets, and this method needs one: select for each in turn, "
+            f"{_OTHER_WAY}"
+        )
     if sparse.issparse(X):
         raise FacesieveError(
             f"X is sparse, and this method needs dense columns: pass X.toarray(), {_OTHER_WAY}"
@@ -55,14 +60,16 @@ def any_table(selector: Any, X: Any, y: Any) -> tuple[Any, Array]:
     return X, targets
 
 
-def plain_numbers(X: Any) -> Floats | None:
+def plain_numbers(X: Any, allow_nan: bool = False) -> Floats | None:
     """X as an array of floats, or None if it is sparse or holds anything but finite numbers."""
     if sparse.issparse(X) or columns_of_categories(X):
         return None
     table = np.asarray(X)
     if table.dtype == object:  # as a frame of mixed types gives
         table = check_array(X, ensure_all_finite=False)
-    if table.dtype.kind not in "biuf" or not np.isfinite(table).all():
+    if table.dtype.kind not in "biuf":
+        return None
+    if np.isinf(table).any() if allow_nan else not np.isfinite(table).all():
         return None
     return table if table.dtype in (np.float32, np.float64) else table.astype(np.float64)
 
@@ -70,6 +77,13 @@ def plain_numbers(X: Any) -> Floats | None:
 def take_columns(X: Any, columns: Ints) -> Any:
     """Some columns of what `any_table` gives, in the same kind of container."""
     return X.iloc[:, columns] if hasattr(X, "iloc") else X[:, columns]
+
+
+def take_rows(X: Any, rows: Ints) -> Any:
+    """Some rows of what `any_table` gives, in the same kind of container."""
+    if sparse.issparse(X):
+        return X.tocsr()[rows]
+    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
 
 
 def centred(X: Floats, standardize: bool) -> Floats:
@@ -129,6 +143,11 @@ def columns_of_categories(X: Any) -> list[int]:
             for column, (name, kind) in enumerate(kinds)
             if name == "category" or kind in "mM" or (kind in "OU" and _has_text(X.iloc[:, column]))
         ]
+    if hasattr(X, "schema") and hasattr(X, "dtypes"):  # Polars
+        is_number = [dtype.is_numeric() or dtype.to_python() is bool for dtype in X.dtypes]
+        return [column for column, number in enumerate(is_number) if not number]
+    if sparse.issparse(X):
+        return []
     table = np.asarray(X, dtype=object if isinstance(X, list) else None)
     if table.ndim != 2 or table.dtype.kind not in "OSU":
         return []

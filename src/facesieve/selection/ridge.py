@@ -26,8 +26,8 @@ class RidgeSelector(Selector):
     ----------
     n_select : int or float, default=0.5
         How many groups to keep, as a count or a fraction.
-    groups : array-like of shape (n_features,), optional
-        Each column's group. By default each column stands alone.
+    groups : array-like, list of lists or dict, optional
+        Each column's group, or each group's columns. By default each column stands alone.
     alpha : float, default=0.3
         The ridge penalty, as a multiple of a column's mean sum of squares. A larger one lets a
         near-copy of a picked column count for more, which averages out noise.
@@ -59,7 +59,7 @@ class RidgeSelector(Selector):
     def __init__(
         self,
         n_select: float = 0.5,
-        groups: ArrayLike | None = None,
+        groups: Any = None,
         alpha: float = 0.3,
         standardize: bool = True,
         image_shape: Shape | None = None,
@@ -75,7 +75,9 @@ class RidgeSelector(Selector):
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Order the groups of X (n_samples, n_features) by what they tell of y, and return self."""
         table, targets = inputs.numeric_table(self, X, y)
-        groups = ColumnGroups.of(self.groups, table.shape[1])
+        groups = ColumnGroups.of(
+            self.groups, table.shape[1], getattr(self, "feature_names_in_", None)
+        )
         count = budget(self.n_select, len(groups), "n_select")
         shape = map_shape(self.image_shape, len(groups))
         if not self.alpha >= _MIN_ALPHA:

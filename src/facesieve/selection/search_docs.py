@@ -7,6 +7,8 @@ n_select : int, float, tuple or {"auto", "parsimonious"}, default=0.5
     How many groups to keep, as a count or a fraction. A range (smallest, largest) keeps the size
     that scores best, and "auto" does so among all sizes. "parsimonious" keeps the smallest size
     within one standard error of the best.
+tol : float, optional
+    With "auto", stop at the first move that gains less than this, as scikit-learn does.
 """
 
 _ONE_SIZE = """
@@ -15,8 +17,9 @@ n_select : int or float, default=0.5
 """
 
 _PARAMETERS = """
-groups : array-like of shape (n_features,), optional
-    Each column's group. A group is kept or dropped whole. By default each column stands alone.
+groups : array-like, list of lists or dict, optional
+    Each column's group, or each group's columns by name or number. A group is kept or dropped
+    whole. A column that is in no group stands alone.
 fixed_features : list of int or str, optional
     Groups that every subset holds, and that count towards `n_select`. Give them as `selected_`
     would, or by a column's name.
@@ -46,6 +49,8 @@ score_ : float
     Their score.
 subsets_, scores_, fold_scores_ : dict
     For each size met, the best subset, its score, and its score in each fold.
+results_ : dict of lists
+    The same with a row for each size, and the columns' names, ready for `pandas.DataFrame`.
 idle_ : ndarray
     The groups set aside as constants or copies. They are chosen only when no other is left.
 """

@@ -10,19 +10,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from facesieve.arrays import Array, Bools, Floats, Ints
 from facesieve.errors import FacesieveError
 from facesieve.progress import track
-from facesieve.selection import criteria, idle, inputs
+from facesieve.selection import criteria, idle, inputs, notices, routing
 from facesieve.selection.base import ColumnGroups, Selector
 from facesieve.selection.candidates import Candidates, FoldCriterion
 from facesieve.selection.checkpoint import Checkpoint
+from facesieve.selection.named_columns import unread_columns
 from facesieve.selection.queries import make_splits
 from facesieve.selection.refit import RefitCriterion
 from facesieve.selection.searches import Step, Subset, settled
-from facesieve.selection.sizes import Sizes
+from facesieve.selection.sizes import Sizes, standard_error
 
 _COPY_TOLERANCE = 0.05  # a column this near another correlates with it by 0.999
 
@@ -56,7 +58,8 @@ class SearchSelector(Selector, ABC):
 
     n_select: float | tuple[float, float] | str = 0.5
     _: KW_ONLY
-    groups: ArrayLike | None = None
+    tol: float | None = None
+    groups: Any = None
     fixed_features: Sequence[int | str] | None = None
     criterion: Any = "margin"
     standardize: bool = True
@@ -68,7 +71,7 @@ class SearchSelector(Selector, ABC):
     checkpoint: str | os.PathLike[str] | None = None
 
     _compares_sizes: ClassVar[bool] = True
-    __metadata_request__fit: ClassVar = {"sample_weight": None}  # for metadata routing
+    _takes_best_moves: ClassVar[bool] = False  # and has no use for the other moves' scores
 
     @abstractmethod
     def _search(self, candidates: Candidates, size: int) -> Search:
@@ -81,8 +84,18 @@ class SearchSelector(Selector, ABC):
         """Whether the search starts from no group, rather than from all."""
         return True
 
+    def _n_subsets(self, n_candidates: int, size: int) -> int:
+        """About how many subsets the search scores on its way to `size`."""
+        if self._grows():
+            return sum(range(n_candidates - size + 1, n_candidates + 1))
+        return sum(range(size + 1, n_candidates + 1))
+
     def _column_groups(self, n_columns: int) -> ColumnGroups:
-        return ColumnGroups.of(self.groups, n_columns)
+        return ColumnGroups.of(self.groups, n_columns, self._column_names)
+
+    @property
+    def _column_names(self) -> Array | None:
+        return getattr(self, "feature_names_in_", None)
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, **fit_params: Any) -> Self:
         """Run the search.
@@ -91,12 +104,13 @@ class SearchSelector(Selector, ABC):
         ----------
         X : array-like or data frame of shape (n_samples, n_features)
             The table. It may hold whatever an estimator given as `criterion` takes.
-        y : array-like of shape (n_samples,)
-            Class labels, or the quantity to predict.
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            Class labels, or the quantity to predict. Several need an estimator that takes them.
         groups : array-like of shape (n_samples,), optional
             Each row's group, for a grouped `cv`.
         **fit_params
-            Passed to the estimator's `fit`, such as `sample_weight`.
+            Passed to the estimator's `fit`. `sample_weight` goes to the scorer too. With metadata
+            routing on, each goes where it is requested.
 
         Returns
         -------
@@ -108,17 +122,21 @@ class SearchSelector(Selector, ABC):
             )
         table, targets = self._read(X, y, fit_params)
         columns = self._column_groups(table.shape[1])
-        fixed = columns.find(self.fixed_features, getattr(self, "feature_names_in_", None))
-        sizes = Sizes.of(self.n_select, len(columns), len(fixed))
+        fixed = columns.find(self.fixed_features, self._column_names, "fixed_features")
+        sizes = Sizes.of(self.n_select, len(columns), len(fixed), self.tol, self._grows())
         if not self._compares_sizes and (sizes.rule or sizes.smallest < sizes.largest):
             raise FacesieveError(
                 f"{type(self).__name__} searches at one size, but n_select={self.n_select!r}: pass "
                 "a count, which SequentialSelector('auto') can find."
             )
         members = columns.columns()
-        criterion = self._criterion(table, targets, members, groups, fit_params)
+        metadata = routing.route(self, groups, fit_params)
+        criterion = self._criterion(table, targets, members, metadata)
         is_idle = self._idle_groups(table, targets, members, fixed)
-        records = self._run(Candidates(criterion, fixed, is_idle), np.flatnonzero(is_idle), sizes)
+        with notices.when_compiling():
+            records = self._run(
+                Candidates(criterion, fixed, is_idle), np.flatnonzero(is_idle), sizes
+            )
 
         met = sorted(records.scores)
         self.subsets_ = {size: columns.names[list(records.subsets[size])] for size in met}
@@ -128,30 +146,53 @@ class SearchSelector(Selector, ABC):
         size = sizes.choose(self.scores_, self.fold_scores_)
         self.selected_, self.score_ = self.subsets_[size], self.scores_[size]
         self.support_ = columns.mask(records.subsets[size])
+        self.results_ = self._results(columns, records, size)
         return self
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Where `fit` sends metadata: to the estimator, its scorer and the splitter."""
+        return routing.router(self)
 
     def transform(self, X: Any) -> Any:
         """The chosen columns of X. A data frame with categories or text stays a data frame."""
-        if not (hasattr(X, "iloc") and inputs.columns_of_categories(X)):
+        if not (hasattr(X, "columns") and inputs.columns_of_categories(X)):
             return super().transform(X)  # type: ignore[no-untyped-call]
         check_is_fitted(self)
         validate_data(self, X, skip_check_array=True, reset=False)
-        return X.iloc[:, self.support_]
+        return inputs.take_columns(X, np.flatnonzero(self.support_))
+
+    def _results(self, columns: ColumnGroups, records: _Records, kept: int) -> dict[str, list[Any]]:
+        sizes, members = sorted(records.scores), columns.columns()
+        names = (
+            np.arange(len(columns.of_column)) if self._column_names is None else self._column_names
+        )
+        of_group = [names[each].tolist() for each in members]
+        return {
+            "size": sizes,
+            "score": [records.scores[size] for size in sizes],
+            "standard_error": [standard_error(records.fold_scores[size]) for size in sizes],
+            "kept": [size == kept for size in sizes],
+            "columns": [
+                [name for group in records.subsets[size] for name in of_group[group]]
+                for size in sizes
+            ],
+        }
 
     def _run(self, candidates: Candidates, spare: Ints, sizes: Sizes) -> _Records:
         """Search among the candidates, and top up with spare groups only if they are too few."""
         records, n_fixed = _Records(candidates), len(candidates.fixed)
-        grows = self._grows()
+        largest = min(sizes.largest - n_fixed, len(candidates))
+        smallest = min(max(1, sizes.smallest - n_fixed), largest)
+        last_size = largest if self._grows() else smallest
+        notices.if_refitting(candidates, self._n_subsets(len(candidates), last_size), sizes)
         self._prepare(candidates)
         if n_fixed:
             records.add(candidates.fixed)
-        largest = min(sizes.largest - n_fixed, len(candidates))
         if largest:
-            smallest = min(max(1, sizes.smallest - n_fixed), largest)
-            steps, n_steps = self._search(candidates, largest if grows else smallest)
+            steps, n_steps = self._search(candidates, last_size)
             for step in track(steps, "Searching", None if sizes.rule else n_steps):
                 records.offer(candidates.groups(step.subset), step.score)
-                if grows and sizes.searched_enough(records.scores):
+                if sizes.searched_enough(records.scores):
                     break
         n_useful = n_fixed + len(candidates)
         for size in range(n_useful, sizes.smallest):
@@ -176,25 +217,30 @@ class SearchSelector(Selector, ABC):
         return inputs.centred(table, standardize=True) if self.standardize else table, targets
 
     def _criterion(
-        self,
-        X: Any,
-        y: Array,
-        members: list[Ints],
-        row_groups: ArrayLike | None,
-        fit_params: dict[str, Any],
+        self, X: Any, y: Array, members: list[Ints], metadata: routing.Metadata
     ) -> FoldCriterion:
         regression = None
+        only_best = self._takes_best_moves and self.fixed_features is None
         if self._has_estimator:
             cv = criteria.default_folds(self.criterion, y) if self.cv is None else self.cv
-            splits = make_splits(cv, X, y, row_groups, is_classifier(self.criterion))
+            splits = make_splits(cv, X, y, metadata.row_groups, is_classifier(self.criterion))
             assert splits is not None
             refit = RefitCriterion(
-                self.criterion, self.scoring, X, y, members, splits, fit_params, self.n_jobs
+                self.criterion,
+                self.scoring,
+                X,
+                y,
+                members,
+                splits,
+                metadata.fit,
+                metadata.score,
+                self.n_jobs,
+                only_best,
             )
             criterion = criteria.fastest_criterion(refit)
         else:
             regression = inputs.is_regression(y, self.task)
-            splits = make_splits(self.cv, X, y, row_groups, not regression)
+            splits = make_splits(self.cv, X, y, metadata.row_groups, not regression)
             criterion = criteria.built_in_criterion(
                 self.criterion,
                 X,
@@ -206,13 +252,24 @@ class SearchSelector(Selector, ABC):
             )
         if self.checkpoint is None:
             return criterion
-        settings = (self.criterion, self.scoring, regression, self.class_weight, fit_params)
+        settings = (
+            self.criterion,
+            self.scoring,
+            regression,
+            self.class_weight,
+            metadata,
+            only_best,
+        )
         return Checkpoint(criterion, self.checkpoint, (X, y, members, splits, settings))
 
     def _idle_groups(self, X: Any, y: Array, members: list[Ints], fixed: Subset) -> Bools:
         if self._has_estimator:
             has_intercept = getattr(self.criterion, "fit_intercept", True)
-            return idle.exactly_idle(X, members, fixed, constants_matter=not has_intercept)
+            is_idle = idle.exactly_idle(X, members, fixed, constants_matter=not has_intercept)
+            if (unread := unread_columns(self.criterion, X)).any():
+                is_idle |= [unread[columns].all() for columns in members]
+                is_idle[list(fixed)] = False
+            return is_idle
         table = inputs.centred(X, standardize=False)
         table[:, idle.nearly_constant(X, y, inputs.is_regression(y, self.task))] = 0
         return idle.nearly_idle(table, members, fixed, _COPY_TOLERANCE)

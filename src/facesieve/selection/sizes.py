@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -15,21 +16,33 @@ _PATIENCE = 10  # sizes that an open-ended search tries beyond its best
 
 @dataclass(frozen=True)
 class Sizes:
-    """The sizes that `n_select` allows. `rule` is "auto" or "parsimonious" if it sets no limits."""
+    """The sizes that `n_select` allows. `rule` is "auto" or "parsimonious" if it sets no limits.
+
+    With `tol`, the search ends before its first move that gains less than that.
+    """
 
     smallest: int
     largest: int
     rule: str | None = None
+    tol: float | None = None
+    grows: bool = True
 
     @classmethod
-    def of(cls, n_select: Any, n_groups: int, n_fixed: int) -> Self:
+    def of(cls, n_select: Any, n_groups: int, n_fixed: int, tol: float | None, grows: bool) -> Self:
+        if tol is not None:
+            if not isinstance(n_select, str) or n_select != "auto":
+                raise FacesieveError(
+                    f"tol={tol} chooses the size, but n_select={n_select!r}: pass n_select='auto'."
+                )
+            # Like scikit-learn's search, this one never keeps every group.
+            return cls(max(1, n_fixed), max(1, n_fixed, n_groups - 1), n_select, tol, grows)
         if isinstance(n_select, str):
             if n_select not in ("auto", "parsimonious"):
                 raise FacesieveError(
                     f"n_select={n_select!r} is not known: pass 'auto' for the best size, "
                     "'parsimonious', a count, a fraction or a range such as (2, 6)."
                 )
-            return cls(max(1, n_fixed), n_groups, n_select)
+            return cls(max(1, n_fixed), n_groups, n_select, grows=grows)
         if isinstance(n_select, range) and n_select.step == 1:
             n_select = (n_select.start, n_select.stop - 1)
         limits = n_select if isinstance(n_select, tuple | list) else (n_select, n_select)
@@ -41,20 +54,35 @@ class Sizes:
                 f"n_select={n_select!r} counts the {n_fixed} fixed_features too: pass {n_fixed} "
                 "or more."
             )
-        return cls(max(counts[0], n_fixed), counts[1])
+        return cls(max(counts[0], n_fixed), counts[1], grows=grows)
 
     def searched_enough(self, scores: Mapping[int, float]) -> bool:
-        """Whether an open-ended search has grown so far past its best size that it may stop."""
-        return self.rule is not None and max(scores) >= _best(scores) + _PATIENCE
+        """Whether an open-ended search has gone so far past the size to keep that it may stop."""
+        if self.tol is not None:
+            return self._last_worthwhile(scores) is not None
+        return self.grows and self.rule is not None and max(scores) >= _best(scores) + _PATIENCE
 
     def choose(self, scores: Mapping[int, float], fold_scores: Mapping[int, Floats]) -> int:
         """The allowed size that scores best or, if parsimonious, the smallest that comes close."""
-        allowed = {size: scores[size] for size in scores if self.smallest <= size <= self.largest}
+        allowed = self._allowed(scores)
+        if self.tol is not None:
+            return self._last_worthwhile(scores) or (max if self.grows else min)(allowed)
         best = _best(allowed)
         if self.rule != "parsimonious":
             return best
         close = allowed[best] - standard_error(fold_scores[best])
         return min(size for size, score in allowed.items() if score >= close)
+
+    def _allowed(self, scores: Mapping[int, float]) -> dict[int, float]:
+        return {size: scores[size] for size in scores if self.smallest <= size <= self.largest}
+
+    def _last_worthwhile(self, scores: Mapping[int, float]) -> int | None:
+        """The size from which a move first gained less than `tol`, if any did."""
+        assert self.tol is not None
+        for size, next_size in pairwise(sorted(self._allowed(scores), reverse=not self.grows)):
+            if scores[next_size] - scores[size] < self.tol:
+                return size
+        return None
 
 
 def standard_error(fold_scores: Floats) -> float:

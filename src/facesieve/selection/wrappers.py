@@ -47,6 +47,8 @@ class SequentialSelector(SearchSelector):
     direction: str = "forward"
     floating: bool = False
 
+    _takes_best_moves = True
+
     def _grows(self) -> bool:
         if self.direction not in ("forward", "backward"):
             raise FacesieveError(
@@ -87,6 +89,9 @@ class BestIndividualSelector(SearchSelector):
     array([3, 2])
     """
 
+    def _n_subsets(self, n_candidates: int, size: int) -> int:
+        return n_candidates + size
+
     def _prepare(self, candidates: Candidates) -> None:
         alone = candidates.criterion.added((), np.arange(candidates.n_groups))
         self.individual_scores_ = alone.mean(axis=1)
@@ -124,12 +129,18 @@ class PlusMinusSelector(SearchSelector):
     plus: int = 2
     minus: int = 1
 
+    _takes_best_moves = True
+
     def _grows(self) -> bool:
         if self.plus == self.minus or min(self.plus, self.minus) < 0:
             raise FacesieveError(
                 f"plus={self.plus} and minus={self.minus} go nowhere: pass two different counts."
             )
         return self.plus > self.minus
+
+    def _n_subsets(self, n_candidates: int, size: int) -> int:
+        moves_per_size = max(self.plus, self.minus) / abs(self.plus - self.minus)
+        return round(moves_per_size * super()._n_subsets(n_candidates, size))
 
     def _search(self, candidates: Candidates, size: int) -> Search:
         steps = searches.plus_minus_search(candidates, len(candidates), size, self.plus, self.minus)
@@ -167,6 +178,9 @@ class TabuSelector(SearchSelector):
     tenure: int = 5
 
     _compares_sizes = False
+
+    def _n_subsets(self, n_candidates: int, size: int) -> int:
+        return super()._n_subsets(n_candidates, size) + self.n_iter * size * (n_candidates - size)
 
     def _search(self, candidates: Candidates, size: int) -> Search:
         steps = searches.tabu_search(candidates, len(candidates), size, self.n_iter, self.tenure)
