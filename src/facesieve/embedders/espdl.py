@@ -95,7 +95,8 @@ def read_espdl(content: bytes) -> LayerTable:
         operator, (result,) = node.text(_OPERATOR), node.texts(_RESULTS)
         source, *others = node.texts(_SOURCES)
         if operator in ("Conv", "Gemm"):
-            layers.append(_convolution(node, *(tensors[name] for name in others), steps[result]))
+            weights, biases = (tensors[name] for name in others)
+            layers.append(_convolution(node, weights, biases, steps[result]))
         elif operator == "PRelu":
             slopes = tensors[others[0]].values
             layers[maker[source]] = replace(

@@ -72,7 +72,7 @@ class Head:
     ----------
     gains : (cells, channels) array
     matrices : (cells, channels, length) array
-        Or (1, channels, length), if all cells share one. Each is 8-bit numbers times a power of two.
+        Or (1, channels, length), if all cells share one. They are int8 times a power of two.
     biases : (length,) array
         What the sum starts from.
     """
