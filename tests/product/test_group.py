@@ -120,7 +120,7 @@ def test_a_stranger_is_not_filed_under_an_enrolled_persons_number(recognizer, tm
 
 
 def test_any_names_give_separate_folders_that_train_reads(recognizer, tmp_path):
-    names = ["../up", "a/b", "a:b", "A?B", ".hidden", "CON", "..", "名" * 84, "@eaDir"]
+    names = ["../up", "a/b", "Bill Jr.", "A?B", ".hidden", "CON", "..", "名" * 84, "@eaDir"]
     for number, name in enumerate(names):
         recognizer.rename(f"p{number}", name)
     for number, image in enumerate(faces(len(names), [5, 6])[0]):
@@ -128,7 +128,7 @@ def test_any_names_give_separate_folders_that_train_reads(recognizer, tmp_path):
     group(tmp_path / "heap", recognizer, output=tmp_path / "sorted")
     assert {path.name for path in tmp_path.iterdir()} == {"heap", "sorted"}
     albums = Recognizer.train(tmp_path / "sorted", align="none").photos
-    assert [len(album) for album in albums.values()] == [2] * len(names)
+    assert {name: len(album) for name, album in albums.items()} == dict.fromkeys(names, 2)
 
 
 def test_from_a_heap_to_a_model(run, orl, tmp_path):

@@ -35,7 +35,8 @@ _CLUTTER_FOLDER = re.compile(
     re.IGNORECASE,
 )
 _ESCAPE = re.compile(r"%([0-7][0-9A-F])")
-_UNFIT = re.compile(rf'[\x00-\x1f\x7f/\\:*?"<>|]|(?={_ESCAPE.pattern})%')
+# What some file system refuses, a last dot, which Windows and FAT drop, and a seeming escape.
+_UNFIT = re.compile(rf'[\x00-\x1f\x7f/\\:*?"<>|]|\.\Z|(?={_ESCAPE.pattern})%')
 _DEVICE = re.compile(r"(CON|PRN|AUX|NUL|COM\d|LPT\d)(\..*)?", re.IGNORECASE)  # of Windows
 _DISC = re.compile(r".*(dvd|cd)_?\d", re.IGNORECASE)
 
@@ -102,12 +103,10 @@ def folder_name(person: str) -> str:
 
     Examples
     --------
-    >>> folder_name("Zoë"), folder_name("Ann/Lee"), folder_name("#recycle")
-    ('Zoë', 'Ann%2FLee', '%23recycle')
+    >>> folder_name("Zoë"), folder_name("Bill Jr."), folder_name("#recycle")
+    ('Zoë', 'Bill Jr%2E', '%23recycle')
     """
     name = _UNFIT.sub(lambda unfit: _escaped(unfit[0]), person)
-    if os.name == "nt" and name.endswith("."):  # which Windows would drop
-        name = name[:-1] + _escaped(".")
     if _CLUTTER_FOLDER.fullmatch(name) or _DEVICE.fullmatch(name):
         name = _escaped(name[0]) + name[1:]
     return name

@@ -19,6 +19,7 @@ from facesieve.faces.face import Box, Face
 from facesieve.files import replacing, write_file
 from facesieve.names import name_key
 from facesieve.photos.decode import read_image
+from facesieve.photos.folders import folder_name
 from facesieve.photos.photo import Photo
 from facesieve.pipeline import Reading
 from facesieve.progress import track
@@ -26,6 +27,7 @@ from facesieve.progress import track
 _MARGIN = 0.4  # of a face's size, on each side of a cut-out
 _GREY = 128
 _MAX_NAME = 200  # bytes, which leaves room for a number and a draft's ending
+_MAX_FOLDER_NAME = 255  # bytes
 _HIDING = ". _@"  # a name that starts with one of these may be passed over as clutter
 
 log = logging.getLogger(__name__)
@@ -65,9 +67,11 @@ def write_folders(
     subfolders: set[str] = set()
     copies: dict[Photo, list[tuple[Portrait, Path]]] = defaultdict(list)
     for title, album in zip(titles, albums, strict=True):
-        subfolder = folder / _unique(title, "", subfolders)
-        if subfolder.name != title:
-            log.warning("The folder of %s is called %s.", title, subfolder.name)
+        name = folder_name(title)
+        if len(os.fsencode(name)) > _MAX_FOLDER_NAME:
+            name = _unique(name, "", subfolders)
+            log.warning("%s is too long for a folder's name, and is cut to %s.", title, name)
+        subfolder = folder / name
         subfolder.mkdir()
         files: set[str] = set()
         for portrait in album:
