@@ -5,7 +5,7 @@
 #include "facesieve.h"
 #include "harness.h"
 
-enum { CROP, EYES, LANDMARKS, VECTOR, SCENE, FORGET, SAVE, RESTORE };
+enum { CROP, EYES, LANDMARKS, VECTOR, SCENE, FORGET, SAVE, RESTORE, WATCH };
 enum { CAPACITY = 16, MAX_FACES = 4 };
 
 typedef struct {
@@ -26,6 +26,9 @@ static fs_gallery own = {entries, CAPACITY, 0};
 static uint8_t saved[FS_SAVED_BYTES(CAPACITY)];
 static size_t saved_size;
 static fs_face face;
+#if FS_FINDER
+static fs_scratch scratch;
+#endif
 
 static void answer(int32_t number, int status, fs_match match, const request *asked) {
     reply said = {number,           status,        0,
@@ -43,7 +46,6 @@ static void answer(int32_t number, int status, fs_match match, const request *as
 
 static void answer_scene(int32_t number, const request *asked, const fs_image *image) {
 #if FS_FINDER
-    static fs_scratch scratch;
     static fs_detection detections[MAX_FACES];
     fs_match matches[MAX_FACES];
     harness_start_lap();
@@ -52,6 +54,22 @@ static void answer_scene(int32_t number, const request *asked, const fs_image *i
     for (int i = 0; i < count; i++) {
         fs_from_detection(&face, image, &detections[i]);
         answer(number, count, matches[i], asked);
+    }
+#else
+    (void)number, (void)asked, (void)image;
+#endif
+}
+
+/* A reply for each visit that has news, which is its status. The request's person is the time. */
+static void answer_watch(int32_t number, const request *asked, const fs_image *image) {
+#if FS_FINDER
+    static fs_watcher watcher;
+    harness_start_lap();
+    const int count = fs_watch(&watcher, image, (uint32_t)asked->person, &own, &scratch);
+    harness_end_lap();
+    for (int i = 0; i < count; i++) {
+        const fs_visit *visit = &watcher.visits[i];
+        if (visit->news != FS_NO_NEWS) answer(number, (int)visit->news, visit->match, asked);
     }
 #else
     (void)number, (void)asked, (void)image;
@@ -95,8 +113,8 @@ int harness_main(const uint8_t *input, size_t size) {
         const fs_format format = (fs_format)asked->format;
         const fs_image image = {pixels, asked->width, asked->height, asked->stride, format};
         input = pixels + (image.height * image.stride + 3) / 4 * 4;
-        if (asked->action == SCENE) {
-            answer_scene(number, asked, &image);
+        if (asked->action == SCENE || asked->action == WATCH) {
+            (asked->action == SCENE ? answer_scene : answer_watch)(number, asked, &image);
             continue;
         }
         harness_start_lap();

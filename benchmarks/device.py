@@ -7,7 +7,8 @@ from harness import Host
 
 from facesieve.export import export_c
 
-CROP, EYES, LANDMARKS, VECTOR, SCENE, FORGET, SAVE, RESTORE = range(8)
+CROP, EYES, LANDMARKS, VECTOR, SCENE, FORGET, SAVE, RESTORE, WATCH = range(9)
+UNKNOWN, NAMED, LEFT = range(1, 4)
 GREY, RGB565_LE, RGB565_BE, RGB888, YUYV, BGR888 = range(6)
 _NO_FRAME = np.zeros((0, 0), np.uint8)
 

@@ -1,25 +1,27 @@
-"""The exported face finder beside Python's, on MUCT shrunk to 240×320 grey, and what it costs."""
+"""The exported face finder: how well it finds MUCT's faces at 240×320 grey, and what it costs."""
 
 import io
 import math
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
+import device
 import numpy as np
 from common import arguments, duration, show
-from device import GREY
-from harness import FPU, CortexM4, Host
+from harness import FPU, SMALLEST, CortexM4, Host
 
+from facesieve import Recognizer
 from facesieve.export import finder
 from facesieve.export.joining import join_core
-from facesieve.faces.detect import find_faces
 from facesieve.features.graph import FIDUCIALS
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.sources import labelled
+from facesieve.training.train import untrained
 
+N_COUNTED = 9  # frames of each kind whose instructions are counted
+SENSOR_NOISE = 4  # grey levels
 WIDTH, HEIGHT = 240, 320
 DECLARATION = "extern const fs_finder fs_builtin_finder;\n"
 
@@ -38,7 +40,7 @@ def write_finder(folder):
     return [Path(folder, "facesieve.c"), Path(__file__).with_suffix(".c")]
 
 
-def request(frame, pixel_format=GREY, capacity=4, width=None):
+def request(frame, pixel_format=device.GREY, capacity=4, width=None):
     """A frame of (height, width) or (height, width, bytes) as finder.c reads it."""
     fields = [frame.shape[1] if width is None else width, len(frame), frame[0].size]
     header = np.array([*fields, pixel_format, capacity], "<i4")
@@ -60,86 +62,82 @@ def replies(run):
     return frames
 
 
-def mesh_error(found, face):
-    """The mean distance of a mesh's points from those of Python's face, in eye distances."""
-    distances = np.linalg.norm(found.mesh[:, :2] - face.mesh[:, :2], axis=1)
-    return distances.mean() / math.dist(*face.eyes)
-
-
 def eye_error(found, marks):
     eyes = [found.mesh[list(FIDUCIALS[eye].mesh), :2].mean(0) for eye in ("left_eye", "right_eye")]
     return np.linalg.norm(eyes - marks, axis=1).mean() / math.dist(*marks)
 
 
-def percentiles(errors):
-    return [f"{100 * error:.2f}%" for error in np.percentile(errors, [50, 99, 100])]
+def frame_of(source, size=(WIDTH, HEIGHT)):
+    return cv2.resize(to_grey(read_image(source)), size, interpolation=cv2.INTER_AREA)
 
 
-def show_accuracy(photos, host):
-    colour, marks = [], []
-    for photo in photos:
-        image = read_image(photo.source)
-        eyes = np.array([photo.points["left_eye"], photo.points["right_eye"]])
-        colour.append(cv2.resize(image, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
-        marks.append((eyes + 0.5) * WIDTH / image.shape[1] - 0.5)
-    grey = [to_grey(frame) for frame in colour]
-
-    run = host.run(b"".join(map(request, grey)))
-    in_c = replies(run)
-    start = time.process_time()
-    in_python = [find_faces(frame) for frame in grey]
-    python_seconds = (time.process_time() - start) / len(grey)
-    in_colour = [find_faces(frame) for frame in colour]
-
-    rows = []
-    for name, frames, seconds in (
-        ("C", in_c, run.laps.mean()),
-        ("Python", in_python, python_seconds),
-    ):
-        errors = [
-            eye_error(faces[0], eyes) for faces, eyes in zip(frames, marks, strict=True) if faces
-        ]
-        extra = sum(len(faces) > 1 for faces in frames)
-        times = duration(seconds), f"{seconds / python_seconds:.1f}×"
-        rows.append((name, len(errors), extra, percentiles(errors)[0], *times))
-    header = ("Finder", "Found", "With a second face", "Median eye error", "CPU time", "Ratio")
-    show(f"{len(photos)} MUCT photos at {WIDTH}×{HEIGHT}, grey", header, rows)
-
-    rows = []
-    for name, frames in (("Grey", in_python), ("Colour", in_colour)):
-        pairs = zip(in_c, frames, strict=True)
-        errors = [mesh_error(ours[0], theirs[0]) for ours, theirs in pairs if ours and theirs]
-        rows.append((name, *percentiles(errors)))
-    header = ("Python reads", "Median", "99th percentile", "Worst")
-    show("The distance from C's mesh to Python's, as a share of the eye distance", header, rows)
-    return grey
+def marked_eyes(photo):
+    """Where MUCT's makers put the pupils, in the shrunk frame. Its photos are twice as large."""
+    return (np.array([photo.points["left_eye"], photo.points["right_eye"]]) + 0.5) / 2 - 0.5
 
 
-def show_costs(frames, sources, folder):
+def show_accuracy(photos, frames, scenes, host):
+    run = host.run(b"".join(map(request, [*frames, *scenes])))
+    found = replies(run)
+    pairs = [(faces, photo) for faces, photo in zip(found, photos, strict=False) if faces]
+    error = np.median([eye_error(faces[0], marked_eyes(photo)) for faces, photo in pairs])
+    row = (
+        f"{len(pairs)} of {len(photos)}",
+        sum(len(faces) > 1 for faces, _ in pairs),
+        f"{100 * error:.2f}%",
+        f"{sum(map(len, found[len(photos) :]))} in {len(scenes)}",
+        duration(run.laps[: len(photos)].mean()),
+    )
+    header = (
+        "Found",
+        "With a second face",
+        "Median eye error",
+        "False faces in scenes",
+        "CPU time",
+    )
+    show(f"MUCT at {WIDTH}×{HEIGHT}, grey", header, [row])
+
+
+def spread(frames):
+    return frames[:: len(frames) // N_COUNTED][:N_COUNTED]
+
+
+def unchanged_cost(frame, folder, flags):
+    """The instructions of `fs_watch` for a frame that differs from the last by noise alone."""
+    board = device.Device(Recognizer(untrained("spots")), folder, CortexM4, flags, finder=True)
+    noise = np.random.default_rng(0).normal(0, SENSOR_NOISE, (2, *frame.shape))
+    board.ask(device.request(device.WATCH, x) for x in (frame + noise).clip(0, 255).astype("u1"))
+    return board.laps[1]
+
+
+def show_costs(frames, scenes, sources, folder):
     networks = finder.blazeface(), finder.face_mesh()
     rows = [(network.name, f"{network.multiply_adds / 1e6:.1f} M") for network in networks]
     show("One run of each network", ("Network", "Multiply-adds"), rows)
 
-    empty = np.full((HEIGHT, WIDTH), 128, np.uint8)
     rows = []
-    for name, flags in (("-O2", ["-O2", *FPU]), ("-Os", ["-Os", *FPU]), ("-O2, no FPU", ["-O2"])):
-        board = CortexM4(sources, folder, flags)
-        run = board.run(b"".join(map(request, [*frames, empty])))
-        sizes = [f"{size:,}" for size in (board.flash, board.ram, run.stack)]
-        counts = [f"{count / 1e6:.0f} M" for count in (np.median(run.laps[:-1]), run.laps[-1])]
-        rows.append((name, *sizes, *counts))
-    header = ("Build", "Flash", "Static RAM", "Stack", "Instructions, one face", "No face")
-    show("On a Cortex-M4, with room for four faces and without the frame", header, rows)
+    builds = {"-O2": ["-O2"], "-Os": SMALLEST, "-O2, plain C": ["-O2", "-DFS_PORTABLE"]}
+    for name, flags in builds.items():
+        board = CortexM4(sources, folder, [*flags, *FPU])
+        run = board.run(b"".join(map(request, [*spread(frames), *spread(scenes)])))
+        sizes = [f"{size:,}" for size in (board.flash, board.ram + run.stack)]
+        laps = run.laps.reshape(2, N_COUNTED) / 1e6
+        counts = [f"{np.median(kind):.0f} M ({kind.max():.0f} M)" for kind in laps]
+        unchanged = unchanged_cost(frames[0], Path(folder, "watch"), [*flags, *FPU])
+        rows.append((name, *sizes, *counts, f"{unchanged / 1e6:.1f} M"))
+    header = ("Build", "Flash", "RAM", "One face", "No face", "Unchanged")
+    show("On a Cortex-M4: bytes, and the median (and most) instructions a frame", header, rows)
 
 
-def main():
-    cv2.setNumThreads(1)
-    photos = labelled(arguments(__doc__).data / "muct")
+def main(data):
+    photos = labelled(data / "muct")
+    frames = [frame_of(photo.source) for photo in photos]
+    scenes = [frame_of(path, (HEIGHT, WIDTH)) for path in sorted(data.glob("no-faces/*.jpg"))]
     with tempfile.TemporaryDirectory() as folder:
         sources = write_finder(folder)
-        frames = show_accuracy(photos, Host(sources, folder))
-        show_costs(frames[:3], sources, folder)
+        show_accuracy(photos, frames, scenes, Host(sources, folder))
+        show_costs(frames, scenes, sources, folder)
 
 
 if __name__ == "__main__":
-    main()
+    main(arguments(__doc__).data)

@@ -1,7 +1,9 @@
 // What the sketch uses of Arduino's ESP32 core and its camera driver, standing in on the host.
-// The camera shows the file "frame", the serial port is the terminal, and flash is a file a key.
+// The camera is an OV3660 that shows the frames of the file "frames", a second apart. The serial port
+// is the terminal, and flash is a file a key.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -50,7 +52,7 @@ struct Preferences {
 };
 
 enum { ESP_OK, LEDC_TIMER_0, LEDC_CHANNEL_0, PIXFORMAT_GRAYSCALE, FRAMESIZE_QVGA };
-enum { CAMERA_FB_IN_PSRAM, CAMERA_GRAB_LATEST };
+enum { CAMERA_FB_IN_PSRAM, CAMERA_GRAB_WHEN_EMPTY, OV3660_PID };
 enum { MALLOC_CAP_8BIT = 1, MALLOC_CAP_INTERNAL = 2, MALLOC_CAP_SPIRAM = 4 };
 
 inline void *heap_caps_malloc_prefer(size_t size, size_t, ...) {
@@ -69,13 +71,36 @@ struct camera_fb_t {
     size_t width, height;
 };
 
-inline int esp_camera_init(const camera_config_t *) {
-    return ESP_OK;
+inline int esp_camera_init(const camera_config_t *config) {
+    return config->fb_count == 1 ? ESP_OK : -1;
+}
+
+struct sensor_t {
+    struct {
+        int PID;
+    } id;
+    int (*set_vflip)(sensor_t *, int);
+    int is_flipped;
+};
+
+inline sensor_t *esp_camera_sensor_get() {
+    static sensor_t sensor = {{OV3660_PID}, [](sensor_t *s, int on) { return s->is_flipped = on; }, 0};
+    return &sensor;
+}
+
+static unsigned long now;
+
+inline unsigned long millis() {
+    return now;
 }
 
 inline camera_fb_t *esp_camera_fb_get() {
     static camera_fb_t frame = {{}, 320, 240};
-    return read_file("frame", frame.buf, sizeof frame.buf) ? &frame : nullptr;
+    static FILE *file = fopen("frames", "rb");
+    if (!fread(frame.buf, sizeof frame.buf, 1, file)) exit(0);
+    if (!esp_camera_sensor_get()->is_flipped) std::reverse(frame.buf, frame.buf + sizeof frame.buf);
+    now += 1000;
+    return &frame;
 }
 
 inline void esp_camera_fb_return(camera_fb_t *) {}
@@ -83,8 +108,9 @@ inline void esp_camera_fb_return(camera_fb_t *) {}
 void setup();
 void loop();
 
-// Each run is a reset, and then one frame.
+// Each run is a reset.
 int main() {
     setup();
-    loop();
+    for (;;)
+        loop();
 }

@@ -41,7 +41,7 @@ def test_each_file_compiles_alone(program, language):
 
 
 def test_the_joined_core_has_no_variables_and_calls_only_libm_and_string_h(program, tmp_path):
-    header, source = join_core(["scene.h"], [path.name for path in SOURCES])
+    header, source = join_core(["watch.h"], [path.name for path in SOURCES])
     (tmp_path / "facesieve.h").write_text(header)
     (tmp_path / "facesieve.c").write_text(source)
     compile_only = ["-mcpu=cortex-m4", "-O2", "-c", "facesieve.c"]
@@ -116,15 +116,17 @@ def read(program, tmp_path_factory):
     subprocess.run(command, check=True)
     warp_row = ctypes.CDLL(path).fs_warp_row
 
-    def read_window(frame, pixel_format, window=(0, 0, 1, 0), shape=None, border=BLACK):
+    def read_window(frame, pixel_format, window=(0, 0, 1, 0), shape=None, border=BLACK, channels=1):
         height, width = frame.shape[:2]
         image = ctypes.byref(
             Image(frame.ctypes.data, width, height, frame.strides[0], pixel_format)
         )
-        levels = np.empty(shape or (height, width), np.uint8)
+        levels = np.empty((*(shape or (height, width)), channels), np.uint8)
         for y, row in enumerate(levels):
-            warp_row(image, (ctypes.c_float * 4)(*window), border, y, len(row), row.ctypes)
-        return levels
+            warp_row(
+                image, (ctypes.c_float * 4)(*window), border, y, len(row), channels, row.ctypes
+            )
+        return levels.squeeze()
 
     return read_window
 
@@ -151,7 +153,24 @@ def test_yuyv_gives_its_luma_and_rows_may_lie_apart(read):
     assert np.array_equal(read(frame, YUYV), frame[..., 0])
 
 
-@pytest.mark.parametrize("across", [(0.4, 0.1), (1.1, -0.5), (-2.0, 1.7)])
+def test_every_format_gives_its_colours(read):
+    rgb = np.random.default_rng(0).integers(0, 256, (9, 7, 3), np.uint8).repeat(2, axis=1)
+    luma, red, blue = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb))
+    yuyv = np.dstack([luma, np.where(np.arange(14) % 2, red, blue)])
+    rgb565 = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR565)
+    frames = {
+        RGB888: (rgb, 0),
+        BGR888: (rgb[..., ::-1], 0),
+        YUYV: (yuyv, 2),
+        RGB565_LE: (rgb565, 7),
+    }
+    for pixel_format, (frame, error) in frames.items():
+        levels = read(frame.copy(), pixel_format, channels=3)
+        assert np.abs(levels - rgb.astype(int)).max() <= error
+    assert np.array_equal(read(luma, GREY, channels=3), np.dstack([luma] * 3))
+
+
+@pytest.mark.parametrize("across", [(0.4, 0.1), (1.1, -0.5), (-1.5, 1.2)])
 @pytest.mark.parametrize(
     ("border", "opencv_border"), [(BLACK, cv2.BORDER_CONSTANT), (REPLICATE, cv2.BORDER_REPLICATE)]
 )
@@ -165,6 +184,12 @@ def test_a_window_over_the_edge_equals_pythons_warp(read, across, border, opencv
     assert expected.std() > 10
     assert errors.max() <= 4  # OpenCV 4 rounds positions to a 32nd of a pixel
     assert errors.mean() < 0.5
+
+
+def test_a_window_that_shrinks_much_averages_the_pixels(read):
+    frame = np.random.default_rng(1).integers(0, 256, (60, 40), np.uint8)
+    means = frame.reshape(15, 4, 10, 4).mean(axis=(1, 3))
+    assert np.abs(read(frame, GREY, (1.5, 1.5, 4, 0), means.shape) - means).max() <= 0.5
 
 
 @pytest.mark.parametrize("far", [1e30, -np.inf, np.nan])

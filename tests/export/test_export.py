@@ -1,8 +1,10 @@
 """The exported files, and what C's functions do beyond naming one face."""
 
+import errno
 import subprocess
 import zlib
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -203,6 +205,33 @@ def test_a_users_files_are_not_replaced(run, model_file, tmp_path):
     assert (tmp_path / "out/CMakeLists.txt").read_text() == "project(mine)"
     (tmp_path / "out/example.c").write_text("int main(void) { return 0; }")
     assert "would be lost" in run(*command, status=2).stderr
+
+
+@pytest.mark.parametrize("failing", ["write_bytes", "replace"])
+@pytest.mark.parametrize("name", ["facesieve.h", "facesieve.c", "CMakeLists.txt"])
+def test_a_failed_export_leaves_the_folder_as_it_was(trained, failing, name, tmp_path, monkeypatch):
+    export_c(Recognizer(without_people(trained().model)), tmp_path)
+    (tmp_path / "example.c").unlink()
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    working = getattr(Path, failing)
+
+    def on_a_full_disk(path, other):
+        if name in path.name:
+            raise OSError(errno.ENOSPC, "No space left")
+        return working(path, other)
+
+    monkeypatch.setattr(Path, failing, on_a_full_disk)
+    with pytest.raises(FacesieveError, match="No space left"):
+        export_c(trained(), tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_source_does_not_compile_with_another_exports_header(trained, program, tmp_path):
+    header, *_ = export_c(Recognizer(without_people(trained().model)), tmp_path / "old")
+    _, source, *_ = export_c(trained(), tmp_path / "new")
+    header.replace(source.with_suffix(".h"))
+    built = subprocess.run([program("cc"), "-fsyntax-only", source], capture_output=True, text=True)
+    assert "of different exports" in built.stderr
 
 
 def test_what_cannot_be_exported_is_refused(trained, run, model_file, tmp_path):

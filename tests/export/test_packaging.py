@@ -81,7 +81,9 @@ def test_the_two_manifests_agree():
     assert platformio["description"] == f"{arduino['sentence']} {arduino['paragraph']}"
 
 
-def test_the_sketch_enrols_a_visitor_who_outlasts_a_reset(downloads, program, tmp_path):
+def test_the_sketch_reports_a_visit_once_and_its_visitors_outlast_a_reset(
+    downloads, program, tmp_path
+):
     orl = datasets.fetch_orl().images
     recognizer = Recognizer(untrained("jets", budget=32))
     recognizer.enroll(orl[20:23], "Ada")
@@ -93,12 +95,13 @@ def test_the_sketch_enrols_a_visitor_who_outlasts_a_reset(downloads, program, tm
     subprocess.run([*build, *sketch, "-o", "sketch"], cwd=tmp_path, check=True)
 
     def see(photo, key=""):
-        np.pad(photo, [(64, 64), (114, 114)]).tofile(tmp_path / "frame")
+        frames = [np.pad(photo, [(64, 64), (114 + shift, 114 - shift)]) for shift in (0, 9, 9, 9)]
+        np.array(frames).tofile(tmp_path / "frames")
         return subprocess.check_output(["./sketch"], cwd=tmp_path, input=key, text=True)
 
     assert see(orl[23]) == "Ada\n"
     assert "already enrolled" in see(orl[20], "1")
-    assert see(orl[50], "7") == "unknown\nEnrolled visitor 7.\n"
+    assert see(orl[50], "7") == "Enrolled visitor 7.\nvisitor 7\n"
     assert see(orl[54]) == "visitor 7\n"
     assert see(orl[54], "x") == "Forgot all visitors.\nunknown\n"
     assert "Apache License" in (tmp_path / "LICENSE-finder.txt").read_text()

@@ -8,7 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
+from facesieve.arrays import Ints
 from facesieve.export.layers import Layer
+
+PLACE = 8  # FS_PLACE
+_STRIP = 14  # FS_STRIP
 
 
 class Row(NamedTuple):
@@ -18,43 +24,38 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """`offsets` has every row, in the order of computing. It and `length` count activations."""
+    """The place of each row, in the order of computing, and of the patches that it needs meanwhile.
 
-    offsets: dict[Row, int]
+    `length` is the 16-bit values of the whole arena.
+    """
+
+    rows: dict[Row, int]
+    patches: dict[Row, int]
     length: int
 
 
 def plan_arena(layers: Sequence[Layer]) -> Plan:
     """Place the rows of a network. Those of layers that no other reads are kept to the end."""
     order = _schedule(layers)
-    last_reader = {needed: row for row in order for needed in _rows_read(row, layers)}
-    offsets: dict[Row, int] = {}
-    live: dict[Row, range] = {}
-    length = 0
-    for row in order:
-        layer = layers[row.layer]
-        live[row] = _first_gap(list(live.values()), layer.side * layer.channels)
-        offsets[row] = live[row].start
-        length = max(length, live[row].stop)
-        for needed in _rows_read(row, layers):
-            if last_reader[needed] == row:
-                del live[needed]
-    return Plan(offsets, length)
+    last_read = {row: step for step, by in enumerate(order) for row in _rows_read(by, layers)}
+    steps = np.arange(len(order))
+    ends = [last_read.get(row, len(order)) for row in order]
+    computed = [layers[row.layer] for row in order]
+    rows = [layer.side * layer.channels // (2 if layer.is_narrow else 1) for layer in computed]
+    strips = [min(layer.side, _STRIP) * layer.patch_length for layer in computed]
+
+    sizes = -(-np.array(rows + strips) // PLACE)
+    places = _packed(sizes, np.r_[steps, steps], np.r_[ends, steps])
+    of_rows, of_strips = (dict(zip(order, half, strict=True)) for half in np.split(places, 2))
+    return Plan(of_rows, of_strips, PLACE * int(max(places + sizes)))
 
 
-def padding(layer: Layer, source: Layer) -> int:
-    """The zeros above and left of the source. TensorFlow puts an odd one below and right."""
-    reach = (layer.side - 1) * layer.stride + layer.kernel
-    return max(0, reach - source.side) // 2
-
-
-def _rows_read(row: Row, layers: Sequence[Layer]) -> list[Row]:
-    if row.layer == 0:
-        return []
+def _rows_read(row: Row, layers: Sequence[Layer]) -> set[Row]:
     layer = layers[row.layer]
-    source = layers[layer.source]
-    top = row.y * layer.stride - padding(layer, source)
-    return [Row(layer.source, y) for y in range(top, top + layer.kernel) if 0 <= y < source.side]
+    top = row.y * layer.stride - layer.padding
+    bottom = min(top + layer.size, layers[layer.source].side)
+    rows = {Row(layer.source, y) for y in range(max(top, 0), bottom)}
+    return rows | {Row(layer.shortcut, row.y)} if layer.shortcut else rows
 
 
 def _schedule(layers: Sequence[Layer]) -> list[Row]:
@@ -62,8 +63,8 @@ def _schedule(layers: Sequence[Layer]) -> list[Row]:
     done = [0] * len(layers)
 
     def can_run(row: Row) -> bool:
-        inputs_exist = all(y < done[source] for source, y in _rows_read(row, layers))
-        return inputs_exist and row.y < layers[row.layer].side
+        is_left = row.y < layers[row.layer].side
+        return is_left and all(y < done[source] for source, y in _rows_read(row, layers))
 
     order = []
     for _ in range(sum(layer.side for layer in layers)):
@@ -74,10 +75,15 @@ def _schedule(layers: Sequence[Layer]) -> list[Row]:
     return order
 
 
-def _first_gap(taken: list[range], size: int) -> range:
-    start = 0
-    for span in sorted(taken, key=lambda span: span.start):
-        if span.start - start >= size:
-            break
-        start = span.stop
-    return range(start, start + size)
+def _packed(sizes: Ints, first_steps: Ints, last_steps: Ints) -> Ints:
+    """Give each buffer, the largest first, the lowest place that is free all through its life."""
+    places = np.full(len(sizes), -1)
+    for buffer in np.argsort(-sizes, kind="stable"):
+        meets = (first_steps <= last_steps[buffer]) & (last_steps >= first_steps[buffer])
+        place = 0
+        for other in sorted(np.flatnonzero(meets & (places >= 0)), key=lambda other: places[other]):
+            if places[other] - place >= sizes[buffer]:
+                break
+            place = max(place, places[other] + sizes[other])
+        places[buffer] = place
+    return places

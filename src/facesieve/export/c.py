@@ -1,6 +1,8 @@
 """A model and its gallery as C99: the joined core, the model's tables, and what builds them."""
 
 import re
+import zlib
+from contextlib import ExitStack
 from importlib.resources import files
 from pathlib import Path
 
@@ -8,7 +10,7 @@ from facesieve.errors import FacesieveError
 from facesieve.export.encoder_tables import SAMPLERS
 from facesieve.export.joining import core_file, join_core
 from facesieve.export.tables import encoders_of, model_tables, sizes_of
-from facesieve.files import write_file
+from facesieve.files import replacing, write_file
 from facesieve.model import Model
 from facesieve.photos.sources import PathLike
 from facesieve.recognizer import Recognizer
@@ -23,6 +25,7 @@ _SOURCES = (
     *("pixels.c", "source.c", "vectors.c", "blank.c", "quality.c", "encoder.c", "face.c"),
     *("codec.c", "scorer.c", "gallery.c", "saving.c", "recognizer.c"),
 )
+_SCENE = ("scene.c", "motion.c", "watch.c")  # what joins the finder to the recogniser
 
 
 def export_c(recognizer: Recognizer, folder: PathLike, *, finder: bool = False) -> list[Path]:
@@ -102,7 +105,7 @@ def _library(model: Model, has_finder: bool) -> tuple[str, str, dict[str, str]]:
     tables = model_tables(model, has_finder)
     if not has_finder:
         header, source = join_core(["recognizer.h"], sources, own_sizes)
-        return header, source + tables, {}
+        return *_paired(header, source + tables), {}
 
     if model.framing.align == "none":
         raise FacesieveError(
@@ -115,9 +118,20 @@ def _library(model: Model, has_finder: bool) -> tuple[str, str, dict[str, str]]:
         raise FacesieveError(
             "Converting the face finder needs tflite: install facesieve with its 'finder' extra."
         ) from error
-    header, source = join_core(["scene.h"], [*sources, *finder.SOURCES, "scene.c"], own_sizes)
+    header, source = join_core(["watch.h"], [*sources, *finder.SOURCES, *_SCENE], own_sizes)
     licences = {"LICENSE-finder.txt": finder.licence_text()}
-    return header, source + tables + finder.finder_tables(), licences
+    return *_paired(header, source + tables + finder.finder_tables()), licences
+
+
+def _paired(header: str, source: str) -> tuple[str, str]:
+    """Keep the source from compiling with another header, such as a killed export could leave."""
+    checksum = f"{zlib.crc32(header.encode()):#x}"
+    check = f"""
+#if FS_HEADER_CHECKSUM != {checksum}
+#error "facesieve.h and facesieve.c are of different exports: export the model again."
+#endif
+"""
+    return f"{header}\n#define FS_HEADER_CHECKSUM {checksum}\n", source + check
 
 
 def _sizes_header(sizes: dict[str, int]) -> str:
@@ -139,10 +153,27 @@ def _write(folder: Path, texts: dict[str, str]) -> list[Path]:
                 f"{path} is not an exported file and would be lost: give another folder."
             )
         del paths[path]
-    for path, text in paths.items():
+    for path in paths:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_file(text.encode("ascii"), path, private=path.name == "facesieve.c")
+    _replace_together({path: text.encode("ascii") for path, text in paths.items()})
     return list(paths)
+
+
+def _replace_together(contents: dict[Path, bytes]) -> None:
+    """Write every draft before any takes its place. If one then cannot, put the others back."""
+    earlier = {path: path.read_bytes() for path in contents if path.exists()}
+    try:
+        with ExitStack() as drafts:
+            for path, content in contents.items():
+                draft = drafts.enter_context(replacing(path, private=path.name == "facesieve.c"))
+                draft.write_bytes(content)
+    except BaseException:
+        for path in contents:
+            if path not in earlier:
+                path.unlink(missing_ok=True)
+            elif path.read_bytes() != earlier[path]:
+                write_file(earlier[path], path)
+        raise
 
 
 def _mark_for(name: str) -> str:

@@ -1,20 +1,21 @@
 """The face finder's two networks as C tables, converted from the user's downloaded copies."""
 
-import textwrap
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.resources import files
 
 import numpy as np
 
 from facesieve import assets
 from facesieve.arrays import Floats
-from facesieve.export.arena import Plan, Row, padding, plan_arena
-from facesieve.export.layers import Layer, read_layers
-from facesieve.export.quantise import ACTIVATION_ONE, GROUP, quantise
+from facesieve.export import network_tables
+from facesieve.export.arena import plan_arena
+from facesieve.export.layers import Kernel, Layer, Network
+from facesieve.export.literals import Definitions, struct
+from facesieve.export.mediapipe import ACTIVATION_ONE, read_layers
+from facesieve.export.network_tables import GROUP, define_network, divided
 
 HEADERS = ("finder.h",)
-SOURCES = ("pixels.c", "network.c", "proposals.c", "mesh.c", "outline.c", "finder.c")
+SOURCES = (*network_tables.SOURCES, "proposals.c", "mesh.c", "outline.c", "finder.c")
 
 NOTICE = f"""\
 The face finder's tables are derived from {assets.BLAZEFACE.name} (BlazeFace) and
@@ -35,24 +36,17 @@ _OUTPUT_ONE = 64  # 1 / FS_OUTPUT_UNIT, so that outputs reach ±512 pixels
 _MESH_RANK = 64
 
 
-@dataclass(frozen=True)
-class Network:
-    """An `fs_network` before rounding. `black` is its input for a black pixel."""
-
-    name: str
-    layers: list[Layer]
-    black: int
-
-    @property
-    def multiply_adds(self) -> int:
-        return sum(layer.multiply_adds for layer in self.layers)
-
-
 def finder_tables() -> str:
     """C that defines `fs_builtin_finder`, to follow the joined `SOURCES`. It may download."""
-    blaze, mesh = blazeface(), face_mesh()
+    blaze, mesh, out = blazeface(), face_mesh(), Definitions()
     blaze_plan, mesh_plan = plan_arena(blaze.layers), plan_arena(mesh.layers)
-    last_blaze, last_mesh = len(blaze.layers) - 1, len(mesh.layers) - 1
+    fields = struct(
+        blazeface=define_network(out, blaze, blaze_plan),
+        grids=[(_from_the_end(blaze, 2), 2), (_from_the_end(blaze, 1), 6)],
+        face_mesh=define_network(out, mesh, mesh_plan),
+        mesh_logit=_from_the_end(mesh, 3),
+        mesh_points=_from_the_end(mesh, 1),
+    )
     return f"""
 /*
 {NOTICE}*/
@@ -60,16 +54,8 @@ def finder_tables() -> str:
 #if FS_ARENA_LENGTH < {max(blaze_plan.length, mesh_plan.length)}
 #error "FS_ARENA_LENGTH is too small for these tables."
 #endif
-
-{_network_tables(blaze, blaze_plan)}
-{_network_tables(mesh, mesh_plan)}
-const fs_finder fs_builtin_finder = {{
-    &{blaze.name},
-    {{{{&{blaze.name}_LAYERS[{last_blaze - 1}], 2}}, {{&{blaze.name}_LAYERS[{last_blaze}], 6}}}},
-    &{mesh.name},
-    &{mesh.name}_LAYERS[{last_mesh - 2}],
-    &{mesh.name}_LAYERS[{last_mesh}],
-}};
+{out.text}
+const fs_finder fs_builtin_finder = {fields};
 """
 
 
@@ -83,7 +69,7 @@ def blazeface() -> Network:
     *body, fine_logits, coarse_logits, fine, coarse = read_layers(assets.fetch(assets.BLAZEFACE))
     heads = [_anchor_head(fine_logits, fine), _anchor_head(coarse_logits, coarse)]
     layers = _reading_grey(body, white=255) + [_as_output(head) for head in heads]
-    return Network("BLAZEFACE", _in_whole_groups(layers), black=-255)
+    return Network("BLAZEFACE", _in_whole_groups(list(map(_balanced, layers))), black=-255)
 
 
 def face_mesh() -> Network:
@@ -92,21 +78,33 @@ def face_mesh() -> Network:
     without_depth = np.eye(points.channels)[np.arange(points.channels) % 3 != 2]
     components, points = _factorised(_mixed(points, without_depth), number=len(body) + 1)
     layers = [*_reading_grey(body, white=510), _as_output(logit), components, _as_output(points)]
-    return Network("FACE_MESH", _in_whole_groups(layers), black=0)
+    return Network("FACE_MESH", _in_whole_groups(list(map(_balanced, layers))), black=0)
+
+
+def _from_the_end(network: Network, count: int) -> str:
+    return f"&{network.name}_LAYERS[{len(network.layers) - count}]"
 
 
 def _reading_grey(layers: list[Layer], white: int) -> list[Layer]:
     """Let the first layer read one channel in place of three, in which `white` stands for 1."""
     image, first, *others = layers
-    weights = first.weights.sum(axis=3, keepdims=True) * ACTIVATION_ONE / white
-    return [image, replace(first, weights=weights), *others]
+    assert first.kernel
+    weights = first.kernel.weights.sum(axis=3, keepdims=True) * ACTIVATION_ONE / white
+    kernel = replace(first.kernel, weights=weights)
+    return [replace(image, channels=1), replace(first, kernel=kernel), *others]
+
+
+def _linear(layer: Layer, weights: Floats, biases: Floats) -> Layer:
+    """The layer with other outputs, and no activation."""
+    kernel = Kernel(weights, biases, slopes=np.ones_like(biases))
+    return replace(layer, channels=len(weights), kernel=kernel)
 
 
 def _mixed(layer: Layer, mixture: Floats) -> Layer:
-    """A layer with no activation whose outputs are `mixture` times those of `layer`."""
-    weights = np.tensordot(mixture, layer.weights, axes=1)
-    biases = mixture @ layer.biases
-    return replace(layer, weights=weights, biases=biases, slopes=np.ones_like(biases))
+    """A layer whose outputs are `mixture` times those of one that has no activation."""
+    assert layer.kernel
+    weights = np.tensordot(mixture, layer.kernel.weights, axes=1)
+    return _linear(layer, weights, mixture @ layer.kernel.biases)
 
 
 def _as_output(layer: Layer) -> Layer:
@@ -115,8 +113,9 @@ def _as_output(layer: Layer) -> Layer:
 
 def _anchor_head(logits: Layer, boxes: Layer) -> Layer:
     """One layer that gives the six values of core/finder_tables.h for each anchor."""
-    weights = np.concatenate([logits.weights, boxes.weights])
-    both = replace(boxes, weights=weights, biases=np.concatenate([logits.biases, boxes.biases]))
+    kernels = [layer.kernel for layer in (logits, boxes) if layer.kernel]
+    weights = np.concatenate([kernel.weights for kernel in kernels])
+    both = _linear(boxes, weights, np.concatenate([kernel.biases for kernel in kernels]))
     logit_rows, box_rows = np.split(np.eye(both.channels), [logits.channels])
     mixture = []
     for logit, box in zip(logit_rows, np.split(box_rows, logits.channels), strict=True):
@@ -127,65 +126,57 @@ def _anchor_head(logits: Layer, boxes: Layer) -> Layer:
 
 def _factorised(layer: Layer, number: int) -> tuple[Layer, Layer]:
     """Two thin layers in place of a wide one. The first will be layer `number`."""
-    vectors, singular_values, _ = np.linalg.svd(layer.weights.reshape(layer.channels, -1), False)
+    assert layer.kernel
+    weights, biases = layer.kernel.weights, layer.kernel.biases
+    vectors, singular_values, _ = np.linalg.svd(weights.reshape(layer.channels, -1), False)
     vectors, singular_values = vectors[:, :_MESH_RANK], singular_values[:_MESH_RANK]
     # Each factor takes half of the spread of singular values, and the first never amplifies.
     scales = np.sqrt(singular_values * singular_values[0])
-    unbiased = replace(layer, biases=np.zeros(layer.channels))
-    first = _mixed(unbiased, (vectors / scales).T)
-    second = replace(layer, source=number, stride=1, weights=(vectors * scales)[:, None, None])
-    return first, second
+    first = _mixed(_linear(layer, weights, np.zeros_like(biases)), (vectors / scales).T)
+    pointwise = replace(layer, source=number, size=1, stride=1)
+    return first, _linear(pointwise, (vectors * scales)[:, None, None], biases)
+
+
+def _balanced(layer: Layer) -> Layer:
+    """Give each channel's filter and its column of weights the same size, keeping their product.
+
+    A few large columns would otherwise leave the rest with few levels. This is the cross-layer
+    equalisation of Nagel et al. 2019, with a filter's size taken as the most that it can amplify.
+    """
+    filters, kernel = layer.depthwise, layer.kernel
+    if not (filters and kernel):
+        return layer
+    gains = np.abs(filters.weights).sum(axis=(1, 2, 3))
+    ranges = np.abs(kernel.weights).max(axis=(0, 1, 2))
+    shared = np.sqrt(gains * ranges)
+    # No activation parts the two, so the filters' biases can join the convolution's.
+    biases = kernel.biases + kernel.weights[:, 0, 0] @ filters.biases
+    weights = kernel.weights * divided(shared, ranges)
+    scaled = filters.weights * divided(shared, gains)[:, None, None, None]
+    floor = np.full_like(gains, -0.5)  # the bias that rounding down amounts to
+    return replace(
+        layer,
+        depthwise=replace(filters, weights=scaled, biases=floor),
+        kernel=replace(kernel, weights=weights, biases=biases - weights[:, 0, 0] @ floor),
+    )
 
 
 def _in_whole_groups(layers: list[Layer]) -> list[Layer]:
     """Add channels of zeros until each layer's are a whole number of groups."""
     padded = layers[:1]
     for layer in layers[1:]:
-        outputs = (0, -layer.channels % GROUP)
-        inputs = (0, padded[layer.source].channels - layer.weights.shape[3])
-        weights = np.pad(layer.weights, [outputs, (0, 0), (0, 0), inputs])
-        biases, slopes = np.pad(layer.biases, outputs), np.pad(layer.slopes, outputs)
-        filters = layer.depthwise
-        if filters is not None:
-            filters = np.pad(filters, [(0, 0), (0, 0), inputs])
-        padded.append(
-            Layer(layer.source, layer.side, layer.stride, weights, biases, slopes, filters)
-        )
+        extra = -layer.channels % GROUP
+        extra_inputs = padded[layer.source].channels - layers[layer.source].channels
+        kernel, filters = _padded(layer.kernel, extra, extra_inputs), layer.depthwise
+        filters = _padded(filters, extra_inputs, 0)
+        channels = layer.channels + extra
+        padded.append(replace(layer, channels=channels, kernel=kernel, depthwise=filters))
     return padded
 
 
-def _network_tables(network: Network, plan: Plan) -> str:
-    name = network.name
-    tables = []
-
-    def define(kind: str, table: str, items: Sequence[object]) -> str:
-        """Add a table, and give its name."""
-        words = " ".join(f"{item}," for item in items)
-        lines = textwrap.fill(words, 100, initial_indent="    ", subsequent_indent="    ")
-        tables.append(f"static const {kind} {name}_{table}[] = {{\n{lines}\n}};\n")
-        return f"{name}_{table}"
-
-    entries = []
-    for number, layer in enumerate(network.layers):
-        offsets = [plan.offsets[Row(number, y)] for y in range(layer.side)]
-        rows = define("uint16_t", f"ROWS_{number}", offsets)
-        depthwise = weights = scaling = "NULL"
-        if number > 0:
-            rounded = quantise(layer)
-            weights = define("int8_t", f"WEIGHTS_{number}", rounded.weights.ravel().tolist())
-            scaling = define("fs_channel", f"SCALING_{number}", list(map(_struct, rounded.scaling)))
-            if rounded.depthwise is not None:
-                filters = rounded.depthwise.ravel().tolist()
-                depthwise = define("int16_t", f"DEPTHWISE_{number}", filters)
-        zeros = padding(layer, network.layers[layer.source])
-        shape = layer.side, layer.channels, layer.source, layer.kernel, layer.stride, zeros
-        entries.append(_struct([*shape, rows, depthwise, weights, scaling]))
-
-    layers = define("fs_layer", "LAYERS", entries)
-    steps = define("fs_step", "STEPS", [_struct(row) for row in plan.offsets])
-    fields = _struct([layers, steps, len(plan.offsets), network.black])
-    return "".join(tables) + f"static const fs_network {name} = {fields};\n"
-
-
-def _struct(fields: Iterable[object]) -> str:
-    return "{" + ", ".join(map(str, fields)) + "}"
+def _padded(kernel: Kernel | None, outputs: int, inputs: int) -> Kernel | None:
+    if kernel is None:
+        return None
+    weights = np.pad(kernel.weights, [(0, outputs), (0, 0), (0, 0), (0, inputs)])
+    slopes = np.pad(kernel.slopes, (0, outputs), "edge")
+    return Kernel(weights, np.pad(kernel.biases, (0, outputs)), slopes)

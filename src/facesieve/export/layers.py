@@ -1,108 +1,66 @@
-"""BlazeFace and Face Mesh as lists of one kind of layer, read from their TensorFlow Lite files.
+"""A network as core/network.c runs it, before its weights are rounded.
 
-Both networks are made of plain convolutions and of residual blocks: a 3 × 3 depthwise filter, a
-1 × 1 convolution, and a shortcut that is max-pooled where the block has a stride. The files are
-pinned by checksum, so the reader knows only the operators that they hold.
+Weights and biases are scaled so that they lead from one layer's 16-bit activations to the next's.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any
-
-import numpy as np
-import tflite
+from dataclasses import dataclass
 
 from facesieve.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
-    """A convolution, or a residual block if it has `depthwise` filters, and then a PReLU.
+class Kernel:
+    """Weights of (outputs, rows, columns, inputs). A depthwise kernel has one input.
 
-    `source` is the number of the layer that it reads, and `side` the height and width of its
-    output. `weights` is (outputs, rows, columns, inputs) and `depthwise` is (3, 3, inputs).
-    `slopes` multiply negative outputs: 0 makes a ReLU, and 1 no activation.
+    `slopes` multiply negative outputs: 0 makes a ReLU, and 1 no activation. `step` is given if the
+    weights are already 8-bit multiples of it.
     """
 
-    source: int
-    side: int
-    stride: int
     weights: Floats
     biases: Floats
     slopes: Floats
-    depthwise: Floats | None = None
+    step: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """An `fs_layer`: a convolution, which depthwise filters may precede, or else a max-pool.
+
+    `source` and `shortcut` are numbers of earlier layers. Layer 0 is the image, which is nobody's
+    shortcut. Each output pixel reads a square of `size` pixels, and the output has `side` each way.
+    """
+
+    side: int
+    channels: int
+    source: int = 0
+    size: int = 0
+    stride: int = 1
+    padding: int = 0
+    kernel: Kernel | None = None
+    depthwise: Kernel | None = None
+    shortcut: int = 0
+    is_narrow: bool = False
 
     @property
-    def channels(self) -> int:
-        return len(self.weights)
-
-    @property
-    def kernel(self) -> int:
-        """The height and width of the patch that one output pixel reads."""
-        return int(self.weights.shape[1] if self.depthwise is None else self.depthwise.shape[0])
+    def patch_length(self) -> int:
+        """The values that each output channel multiplies, in whole fours."""
+        count = self.kernel.weights[0].size if self.kernel else 0
+        return count + -count % 4
 
     @property
     def multiply_adds(self) -> int:
-        filters = 0 if self.depthwise is None else self.depthwise.size
-        return self.side**2 * (self.weights.size + filters)
+        kernels = filter(None, (self.depthwise, self.kernel))
+        return self.side**2 * sum(kernel.weights.size for kernel in kernels)
 
 
-def read_layers(content: bytes) -> list[Layer]:
-    """The layers of a .tflite file in running order. Layer 0 stands for the image."""
-    model = tflite.Model.GetRootAs(content)
-    graph = model.Subgraphs(0)
-    side = graph.Tensors(graph.Inputs(0)).Shape(1)
-    layers = [Layer(0, side, 1, np.zeros((1, 0, 0, 0)), np.zeros(1), np.ones(1))]
-    maker = {graph.Inputs(0): 0}  # the layer that each tensor comes from
-    constants: dict[int, Floats] = {}
-    filtered: dict[int, tuple[Floats, Floats, int]] = {}  # by the depthwise filter's output
+@dataclass(frozen=True)
+class Network:
+    """An `fs_network`. `name` starts the names of its tables, and `black` is its lowest input."""
 
-    for name, operator in _operators(model):
-        first, *others = operator.InputsAsNumpy().tolist()
-        output = operator.Outputs(0)
-        if name == "DEQUANTIZE":
-            constants[output] = _half_floats(model, first)
-        elif name == "DEPTHWISE_CONV_2D":
-            filters, biases = (constants[tensor] for tensor in others)
-            stride = _stride(operator, tflite.DepthwiseConv2DOptions())
-            filtered[output] = filters[0], biases, stride
-            maker[output] = maker[first]
-        elif name == "CONV_2D":
-            weights, biases = (constants[tensor] for tensor in others)
-            side = graph.Tensors(output).Shape(1)
-            stride = _stride(operator, tflite.Conv2DOptions())
-            layer = Layer(maker[first], side, stride, weights, biases, np.ones_like(biases))
-            maker[output] = len(layers)
-            layers.append(_as_block(layer, *filtered[first]) if first in filtered else layer)
-        elif name in ("RELU", "PRELU"):
-            number = maker[output] = maker[first]
-            slopes = constants[others[0]].ravel() if others else np.zeros(layers[number].channels)
-            layers[number] = replace(layers[number], slopes=slopes)
-        elif name == "ADD":  # a block's shortcut, which `Layer` implies, meets its convolution
-            maker[output] = maker[others[0]]
-    return layers
+    name: str
+    layers: list[Layer]
+    black: int
 
-
-def _as_block(pointwise: Layer, filters: Floats, biases: Floats, stride: int) -> Layer:
-    """No activation parts a block's two convolutions, so the first's biases join the second's."""
-    joined = pointwise.biases + pointwise.weights[:, 0, 0] @ biases
-    return replace(pointwise, depthwise=filters, biases=joined, stride=stride)
-
-
-def _operators(model: Any) -> Iterator[tuple[str, Any]]:
-    graph = model.Subgraphs(0)
-    for operator in map(graph.Operators, range(graph.OperatorsLength())):
-        code = model.OperatorCodes(operator.OpcodeIndex()).BuiltinCode()
-        yield tflite.opcode2name(code), operator
-
-
-def _half_floats(model: Any, number: int) -> Floats:
-    tensor = model.Subgraphs(0).Tensors(number)
-    values = np.frombuffer(model.Buffers(tensor.Buffer()).DataAsNumpy(), "<f2")
-    return values.reshape(tensor.ShapeAsNumpy()).astype(float)
-
-
-def _stride(operator: Any, options: Any) -> int:
-    table = operator.BuiltinOptions()
-    options.Init(table.Bytes, table.Pos)
-    return int(options.StrideW())
+    @property
+    def multiply_adds(self) -> int:
+        return sum(layer.multiply_adds for layer in self.layers)

@@ -1,14 +1,16 @@
-/* Every face in a frame: BlazeFace proposes, and Face Mesh confirms and measures. The steps and the
-   constants are those of Python's facesieve.faces.detect, which says what they were set on. But
-   BlazeFace sees the frame only as it is, not also turned, so mount the camera upright. */
+/* Every face in a frame: BlazeFace proposes, and Face Mesh confirms and measures. They see the
+   frame only as it is, not also turned, so mount the camera upright. */
 #include "finder_steps.h"
 
 #include <math.h>
 
-static const float WIDE_TILES[2] = {1.5f, 2.2f}; /* for a face that fills the frame */
-static const float SMALLEST_FACE = 8;            /* pixels */
-static const float INSIDE_FACE = 0.4f;           /* from its centre, as a share of its size */
+static const float WIDE_TILE = 2;      /* frames; BlazeFace misses a face that fills its tile */
+static const float SMALLEST_FACE = 8;  /* pixels */
+static const float INSIDE_FACE = 0.4f; /* from its centre, as a share of its size */
+/* Of the smaller outline. In LFW and MUCT, neighbours share up to 0.2, and double boxes over 0.25.
+ */
 static const float MAX_FACE_OVERLAP = 0.22f;
+static const float LIKELY_LOGIT = 5; /* asked of a small face, since foliage can look like one */
 
 static int is_inside_a_face(fs_point point, const fs_workspace *work) {
     for (int i = 0; i < work->n_faces; i++) {
@@ -27,7 +29,7 @@ static int overlaps_a_face(const fs_outline *outline, const fs_workspace *work) 
 
 static float needed_logit(const fs_box *box, const fs_image *image) {
     const int shortest = image->width < image->height ? image->width : image->height;
-    return box->size < (float)shortest / 3 ? FS_LIKELY_LOGIT : 0;
+    return box->size < (float)shortest / 3 ? LIKELY_LOGIT : 0;
 }
 
 static float visible_length(float centre, float size, float extent) {
@@ -52,10 +54,11 @@ static void rank_face(const fs_detection *face, fs_detection *detections, int n_
     if (rank < capacity) detections[rank] = *face;
 }
 
-/* Use up the proposals, surest first. Of two faces in one place, the first stays. */
-static void confirm_faces(const fs_finder *finder, const fs_image *image, fs_workspace *work,
-                          fs_detection *detections, int capacity) {
+/* Use up the proposals, surest first, and count the faces. Of two in one place, the first stays. */
+static int confirm_faces(const fs_finder *finder, const fs_image *image, fs_workspace *work,
+                         fs_detection *detections, int capacity) {
     fs_detection *face = &work->measured;
+    int count = 0;
     while (work->n_proposals > 0 && work->n_faces < FS_MAX_FACES) {
         const fs_proposal guess = fs_take_merged(work);
         if (guess.box.size < SMALLEST_FACE || is_inside_a_face(guess.box.centre, work)) continue;
@@ -66,22 +69,26 @@ static void confirm_faces(const fs_finder *finder, const fs_image *image, fs_wor
         if (overlaps_a_face(&outline, work)) continue;
 
         face->prominence = prominence_of(&face->box, image);
-        rank_face(face, detections, work->n_faces, capacity);
+        rank_face(face, detections, count++, capacity);
         work->faces[work->n_faces++] = outline;
     }
+    return count < capacity ? count : capacity;
+}
+
+int fs_find_others(const fs_finder *finder, const fs_image *image, fs_workspace *work,
+                   fs_detection *detections, int capacity) {
+    const float longest = (float)(image->width > image->height ? image->width : image->height);
+    work->n_proposals = 0;
+    fs_scan_scales(finder, image, longest, work);
+    const int count = confirm_faces(finder, image, work, detections, capacity);
+    if (work->n_faces > 0) return count;
+    fs_scan_tiles(finder, image, WIDE_TILE * longest, work);
+    return confirm_faces(finder, image, work, detections, capacity);
 }
 
 int fs_find(const fs_finder *finder, const fs_image *image, fs_workspace *workspace,
             fs_detection *detections, int capacity) {
     if (!fs_image_is_valid(image)) return -1;
-    if (capacity < 1) return 0;
-    const float longest = (float)(image->width > image->height ? image->width : image->height);
-    workspace->n_proposals = workspace->n_faces = 0;
-    fs_scan_scales(finder, image, longest, workspace);
-    confirm_faces(finder, image, workspace, detections, capacity);
-    for (int i = 0; i < 2 && workspace->n_faces == 0; i++) {
-        fs_scan_tiles(finder, image, WIDE_TILES[i] * longest, workspace);
-        confirm_faces(finder, image, workspace, detections, capacity);
-    }
-    return workspace->n_faces < capacity ? workspace->n_faces : capacity;
+    workspace->n_faces = 0;
+    return capacity < 1 ? 0 : fs_find_others(finder, image, workspace, detections, capacity);
 }

@@ -12,7 +12,7 @@ extern "C" {
 #define FS_OUTLINE_AXES 8
 #define FS_MAX_FACES 32       /* the search of a frame ends at this many */
 #define FS_MAX_PROPOSALS 256  /* a face draws about 15; beyond this many, the least sure go */
-#define FS_ARENA_LENGTH 46208 /* what the two networks need; their tables check it */
+#define FS_ARENA_LENGTH 48000 /* what the two networks need; their tables check it */
 
 /* The two networks, as constant tables. */
 typedef struct fs_finder fs_finder;
@@ -48,7 +48,7 @@ typedef struct {
 typedef struct {
     fs_proposal proposals[FS_MAX_PROPOSALS];
     fs_outline faces[FS_MAX_FACES];
-    fs_detection measured, turned;
+    fs_detection measured;
     int n_proposals, n_faces;
     int16_t arena[FS_ARENA_LENGTH];
 } fs_workspace;

@@ -5,7 +5,9 @@
 #include "finder_tables.h"
 #include "pixels.h"
 
-#define FS_LIKELY_LOGIT 5.0f /* what Face Mesh must give a small face */
+/* As `fs_find`, but leaving out the faces whose outlines are already in `work`. */
+int fs_find_others(const fs_finder *finder, const fs_image *image, fs_workspace *work,
+                   fs_detection *detections, int capacity);
 
 /* Add the proposals of overlapping tiles of `side` pixels. */
 void fs_scan_tiles(const fs_finder *finder, const fs_image *image, float side, fs_workspace *work);

@@ -17,6 +17,13 @@
 #define FS_OWN_FRAME
 #endif
 
+/* For a function that must melt into its callers, even in a build for size. */
+#ifdef __GNUC__
+#define FS_INLINE static inline __attribute__((always_inline))
+#else
+#define FS_INLINE static inline
+#endif
+
 /* For pointers whose arrays do not overlap. C++ has this only as an extension. */
 #ifdef __cplusplus
 #define FS_RESTRICT __restrict
@@ -37,6 +44,13 @@
 #define FS_UNROLLED _Pragma("GCC unroll 9")
 #else
 #define FS_UNROLLED
+#endif
+
+/* For one that a network spends its time in, whatever the build. Arduino's are for size. */
+#if defined(__GNUC__) && __GNUC__ >= 8
+#define FS_ALWAYS_UNROLLED _Pragma("GCC unroll 9")
+#else
+#define FS_ALWAYS_UNROLLED
 #endif
 
 #endif

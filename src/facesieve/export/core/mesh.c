@@ -1,13 +1,16 @@
-/* Face Mesh, repeated on its own result until it stays put. The steps and the constants are those
-   of Python's facesieve.faces.detect, which says what they were set on. */
+/* Face Mesh, repeated on its own result only if the first guess was poor. */
 #include "finder_steps.h"
 
 #include <math.h>
 #include <string.h>
 
 static const float MESH_MARGIN = 1.5f; /* the window's side, in faces */
-static const float HOPELESS_LOGIT = -10, SURE_LOGIT = 15;
-static const float SETTLED = 0.03f; /* the points' mean movement, as a share of the face's size */
+/* Upright faces of ORL, MUCT and LFW score from 12 up. Those of lfw-dev, shrunk to BlazeFace's
+   limit, seldom start below -5. */
+static const float HOPELESS_LOGIT = -5, SURE_LOGIT = 12;
+/* In radians, and as shares of the face's size. BlazeFace frames 97% of lfw-dev's faces this well,
+   and further passes would then move their points by 0.6% of that size. */
+static const float MOST_TURN = 0.15f, MOST_SHIFT = 0.08f, MOST_GROWTH = 0.12f;
 enum { MAX_PASSES = 5 };
 
 enum { EYE_POINTS = 8 };
@@ -58,64 +61,42 @@ static fs_point eye_centre(const int16_t *mesh, const fs_window *window, const u
     return mesh_to_frame(window, (float)x / (int)EYE_POINTS, (float)y / (int)EYE_POINTS);
 }
 
-/* The mean distance from a face's points to those of a newer mesh. */
-static float movement(const fs_detection *face, const int16_t *mesh, const fs_window *window) {
-    float sum = 0;
-    for (int i = 0; i < FS_MESH_POINTS; i++) {
-        const fs_point point = mesh_to_frame(window, mesh[2 * i], mesh[2 * i + 1]);
-        sum += fs_distance(point, fs_mesh_point(face, i));
-    }
-    return sum / FS_MESH_POINTS;
+/* Whether a face lay in the window that was cut for a guess as Face Mesh likes it to. */
+static int was_framed_well(const fs_proposal *guess, const fs_proposal *face) {
+    const fs_point was = guess->eye_line, is = face->eye_line;
+    const float turn = atan2f(was.x * is.y - was.y * is.x, was.x * is.x + was.y * is.y);
+    const float shift = fs_distance(guess->box.centre, face->box.centre);
+    const float growth = face->box.size - guess->box.size;
+    return fabsf(turn) < MOST_TURN && shift < MOST_SHIFT * face->box.size &&
+           fabsf(growth) < MOST_GROWTH * face->box.size;
 }
 
-/* Correct `guess` and fill `face`, until the points stay put or the logit falls to `least`. */
-static void settle(const fs_finder *finder, const fs_image *image, float least, fs_proposal *guess,
-                   fs_detection *face, int16_t *arena) {
-    const int16_t *mesh = fs_activations(finder->mesh_points, arena, 0, 0);
-    const int16_t *logit = fs_activations(finder->mesh_logit, arena, 0, 0);
-    for (int pass = 0; pass < MAX_PASSES; pass++) {
-        const fs_window window = window_around(guess, finder->face_mesh->layers[0].side);
-        fs_run_network(finder->face_mesh, image, &window, arena);
-        const fs_point left = eye_centre(mesh, &window, LEFT_EYE_POINTS);
-        const fs_point right = eye_centre(mesh, &window, RIGHT_EYE_POINTS);
-        guess->box = box_around(mesh, &window);
-        guess->eye_line.x = right.x - left.x;
-        guess->eye_line.y = right.y - left.y;
-        guess->logit = FS_OUTPUT_UNIT * *logit;
+/* One pass around a guess: fill `face`, and give the better guess. */
+static fs_proposal measure_once(const fs_finder *finder, const fs_image *image,
+                                const fs_proposal *guess, fs_detection *face, int16_t *arena) {
+    const int side = finder->face_mesh->layers[0].side;
+    const fs_pass pass = {finder->face_mesh, side, side, arena};
+    const int16_t *mesh = fs_row(&pass, finder->mesh_points, 0);
+    face->window = window_around(guess, side);
+    fs_run_network(&pass, image, &face->window);
+    memcpy(face->mesh, mesh, sizeof face->mesh);
+    face->box = box_around(mesh, &face->window);
 
-        const float tolerance = SETTLED * guess->box.size;
-        const int has_settled = pass > 0 && movement(face, mesh, &window) < tolerance;
-        face->box = guess->box;
-        face->window = window;
-        memcpy(face->mesh, mesh, sizeof face->mesh);
-        if (has_settled || guess->logit <= least) return;
-    }
+    const fs_point left = eye_centre(mesh, &face->window, LEFT_EYE_POINTS);
+    const fs_point right = eye_centre(mesh, &face->window, RIGHT_EYE_POINTS);
+    const float logit = FS_OUTPUT_UNIT * *fs_row(&pass, finder->mesh_logit, 0);
+    const fs_proposal measured = {face->box, {right.x - left.x, right.y - left.y}, logit};
+    return measured;
 }
 
-static fs_proposal turned_clockwise(fs_proposal guess, int quarter_turns) {
-    for (int i = 0; i < quarter_turns; i++) {
-        const fs_point eye_line = {-guess.eye_line.y, guess.eye_line.x};
-        guess.eye_line = eye_line;
-    }
-    return guess;
-}
-
-/* BlazeFace often takes a turned face for an upright one. So where Face Mesh is unsure, it also
-   tries the face turned over and, unless the frame has shown another face, on either side. */
 float fs_measure(const fs_finder *finder, const fs_image *image, fs_proposal guess,
                  fs_workspace *work) {
-    static const int QUARTER_TURNS[3] = {2, 1, 3};
-    settle(finder, image, HOPELESS_LOGIT, &guess, &work->measured, work->arena);
-    if (guess.logit <= HOPELESS_LOGIT || guess.logit >= SURE_LOGIT) return guess.logit;
-
-    const int n_turns = work->n_faces > 0 ? 1 : 3;
-    for (int i = 0; i < n_turns; i++) {
-        fs_proposal turned = turned_clockwise(guess, QUARTER_TURNS[i]);
-        settle(finder, image, FS_LIKELY_LOGIT, &turned, &work->turned, work->arena);
-        if (turned.logit >= SURE_LOGIT) {
-            work->measured = work->turned;
-            return turned.logit;
-        }
+    for (int pass = 1;; pass++) {
+        const fs_proposal face = measure_once(finder, image, &guess, &work->measured, work->arena);
+        const int is_hopeless = face.logit <= (pass == 1 ? HOPELESS_LOGIT : 0);
+        const int is_at_best = face.logit >= SURE_LOGIT || (pass > 1 && face.logit <= guess.logit);
+        if (is_hopeless || pass == MAX_PASSES) return face.logit;
+        if (is_at_best && was_framed_well(&guess, &face)) return face.logit;
+        guess = face;
     }
-    return guess.logit;
 }

@@ -1,45 +1,49 @@
-/* A small convolutional network in integers, run over constant tables.
+/* A convolutional network in integers, run over constant tables.
 
-   Weights have 8 bits. Activations have 16, of which 8 follow the binary point. No layer's whole
-   output is ever in memory: the tables say in which order to compute single rows, and where in the
-   arena each row lives until its last reader has run. */
+   Weights have 8 bits, and activations 16, of which a narrow layer stores the upper 8. No layer's
+   whole output is ever in memory: the tables say in which order to compute single rows, and where
+   in the arena each row lives until its last reader has run. */
 #ifndef FS_NETWORK_H
 #define FS_NETWORK_H
 
+#include "hints.h"
 #include "image.h"
 
 enum {
-    FS_GROUP = 8,          /* output channels are computed this many at a time */
-    FS_MAX_CHANNELS = 128, /* of a layer that another reads */
-    FS_MAX_PATCH = 288,    /* the inputs to one output pixel */
-    FS_MAX_INPUT_SIDE = 192,
-    FS_FRACTION_BITS = 12 /* of depthwise filters and slopes */
+    FS_GROUP = 8,          /* channels are multiplied this many at a time */
+    FS_SLICE = 32,         /* and are filtered and activated this many at a time */
+    FS_STRIP = 14,         /* the pixels that share one reading of the weights */
+    FS_MAX_CHANNELS = 512, /* of a layer that another reads, and of a patch: no sum can overflow */
+    FS_SLOPE_BITS = 12,
+    FS_PLACE = 8 /* places in the arena are counted in this many 16-bit values */
 };
 
-/* How one output channel's sum of products becomes an activation. */
+/* Weights, and for each output channel what turns its sum of products into an activation. */
 typedef struct {
-    int32_t multiplier; /* in units of 2 to the power -32 */
-    int16_t bias;
-    int16_t slope; /* of the PReLU, below zero */
-} fs_channel;
+    const int8_t *weights;
+    const int32_t *multipliers; /* in units of 2 to the power -32 */
+    const int32_t *biases;
+    const int16_t *slopes; /* of the PReLU, below zero, or NULL for no activation */
+} fs_kernel;
 
-/* A convolution or, if it has depthwise filters, a residual block: those 3 x 3 filters, a 1 x 1
-   convolution, and a shortcut that is max-pooled if the stride is 2. */
+/* Each output pixel reads a square of the source. That is its patch, unless depthwise filters first
+   reduce each channel to one value. A layer with no weights at all takes each channel's maximum. */
 typedef struct {
-    int side, channels;          /* of the output, which is square */
-    int source;                  /* the layer that this one reads */
-    int kernel, stride, padding; /* `padding` is the zeros above and to the left of the source */
-    const uint16_t *rows;        /* [side]: where each row of [side][channels] is in the arena */
-    const int16_t *depthwise;    /* [inputs][9], or null */
-    const int8_t *weights;       /* [channels / FS_GROUP][inputs][FS_GROUP] */
-    const fs_channel *scaling;   /* [channels] */
+    int16_t side, channels; /* of the output, which is square */
+    uint8_t is_narrow;
+    uint8_t source, shortcut;      /* the layers that it reads and adds. 0 adds nothing. */
+    uint8_t size, stride, padding; /* `padding` is the zeros above and to the left of the source */
+    const uint16_t *rows;          /* [side]: the place of each row of [side][channels] */
+    fs_kernel depthwise;           /* weights [source's slices][3][3][FS_SLICE], or NULL */
+    fs_kernel kernel;              /* weights [groups][patch, in whole fours][FS_GROUP], or NULL */
 } fs_layer;
 
 typedef struct {
     uint8_t layer, row;
+    uint16_t patches; /* the place of a strip's patches */
 } fs_step;
 
-/* Layer 0 is the image: twice each grey level, plus `black`. */
+/* Layer 0 is the image, in grey or in RGB: twice each level, plus `black`. */
 typedef struct {
     const fs_layer *layers;
     const fs_step *steps;
@@ -47,11 +51,32 @@ typedef struct {
     int black;
 } fs_network;
 
-/* Run a network on a window of a frame. Only layers that no other reads are left in the arena. */
-void fs_run_network(const fs_network *network, const fs_image *image, const fs_window *window,
-                    int16_t *arena);
+/* One run of a network. To save work, its input may be narrower or lower than layer 0, by whole
+   pixels of the coarsest layer. */
+typedef struct {
+    const fs_network *network;
+    int width, height;
+    int16_t *arena;
+} fs_pass;
 
-/* The channels of one pixel of a layer's output. */
-const int16_t *fs_activations(const fs_layer *layer, const int16_t *arena, int x, int y);
+/* Run a network on a window of a frame, which is black beyond its edges. Only layers that no other
+   reads are left in the arena. */
+void fs_run_network(const fs_pass *pass, const fs_image *image, const fs_window *window);
+
+/* How many of a layer's columns or rows lie in so many of the input's. */
+static inline int fs_extent(const fs_pass *pass, const fs_layer *layer, int of_input) {
+    return layer->side * of_input / pass->network->layers[0].side;
+}
+
+/* A row of a layer, as [columns][channels]. Only those of a narrow layer hold bytes. */
+static inline int16_t *fs_row(const fs_pass *pass, const fs_layer *layer, int y) {
+    return pass->arena + FS_PLACE * layer->rows[y];
+}
+
+/* The products of up to FS_STRIP patches, with one group of weights. `length` is a multiple of 4.
+   They go to the first FS_GROUP values of each row of `sums`, whose rows are FS_SLICE apart and
+   even in number. */
+FS_PRIVATE void fs_multiply(const int16_t *patches, int n_patches, int length,
+                            const int8_t *weights, int32_t *sums);
 
 #endif

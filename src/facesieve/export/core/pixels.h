@@ -24,9 +24,9 @@ float fs_distance(fs_point a, fs_point b);
 /* Where a position in a window lies in the frame. */
 fs_point fs_to_frame(const fs_window *window, float column, float row);
 
-/* The first `width` grey levels of a window's row, as Python's `warp` gives them: against aliasing,
-   a pixel of a window that shrinks the frame is the mean of several samples. */
+/* The first `width` pixels of a window's row, in grey or, with three channels, in RGB. Against
+   aliasing, a pixel of a window that shrinks the frame is the mean of several samples. */
 void fs_warp_row(const fs_image *image, const fs_window *window, fs_border border, int row,
-                 int width, uint8_t *levels);
+                 int width, int n_channels, uint8_t *levels);
 
 #endif

@@ -1,5 +1,4 @@
-/* Where faces may be: BlazeFace, run over a frame in overlapping tiles. The steps and the constants
-   are those of Python's facesieve.faces.scan. */
+/* Where faces may be: BlazeFace, run over a frame in overlapping tiles. */
 #include "finder_steps.h"
 
 #include <math.h>
@@ -9,6 +8,9 @@ static const float TILE_STEP = 2.6f;  /* the most that a tile shrinks from one s
 static const float TILE_OVERLAP = 0.22f;
 static const float PROPOSAL_LOGIT = -0.5f;
 static const float MERGE_DISTANCE = 0.35f, MERGE_SIZE = 0.4f; /* as shares of the surest's size */
+
+/* Face Mesh's box lies higher than BlazeFace's, and is larger. These are lfw-dev's medians. */
+static const float MESH_RISE = 0.05f, MESH_GROWTH = 1.09f;
 
 static void add_proposal(fs_workspace *work, const fs_proposal *proposal) {
     if (work->n_proposals < FS_MAX_PROPOSALS) {
@@ -37,50 +39,60 @@ static fs_proposal decode_anchor(const int16_t *values, fs_point cell, float sca
 }
 
 /* Scan the tile whose corner is at (left, top) in the frame shrunk by `scale`. */
-static void scan_tile(const fs_finder *finder, const fs_image *image, int left, int top,
-                      float scale, fs_workspace *work) {
+static void scan_tile(const fs_finder *finder, const fs_pass *pass, const fs_image *image, int left,
+                      int top, float scale, fs_workspace *work) {
     const fs_point origin = {((float)left + 0.5f) * scale - 0.5f,
                              ((float)top + 0.5f) * scale - 0.5f};
     const fs_window window = {origin, {scale, 0}};
-    fs_run_network(finder->blazeface, image, &window, work->arena);
+    fs_run_network(pass, image, &window);
 
     for (const fs_anchor_grid *grid = finder->grids; grid != finder->grids + 2; grid++) {
-        const int cells = grid->layer->side;
-        const int cell_side = finder->blazeface->layers[0].side / cells;
-        for (int i = 0; i < cells * cells; i++) {
-            const int column = i % cells, row = i / cells;
-            const int16_t *values = fs_activations(grid->layer, work->arena, column, row);
+        const int cell_side = pass->network->layers[0].side / grid->layer->side;
+        const int columns = pass->width / cell_side, rows = pass->height / cell_side;
+        for (int i = 0; i < rows * columns; i++) {
+            const int column = i % columns, row = i / columns;
+            const int16_t *values = fs_row(pass, grid->layer, row) + column * grid->layer->channels;
             const fs_point cell = {(float)(left + column * cell_side + cell_side / 2) * scale,
                                    (float)(top + row * cell_side + cell_side / 2) * scale};
             for (int anchor = 0; anchor < grid->anchors; anchor++, values += FS_ANCHOR_VALUES) {
+                if (FS_OUTPUT_UNIT * values[FS_ANCHOR_LOGIT] <= PROPOSAL_LOGIT) continue;
                 const fs_proposal proposal = decode_anchor(values, cell, scale);
-                if (proposal.logit > PROPOSAL_LOGIT) add_proposal(work, &proposal);
+                add_proposal(work, &proposal);
             }
         }
     }
 }
 
-/* How many tiles cover a side that is `spare` pixels longer than one. */
-static int count_tiles(int spare, int tile) {
-    if (spare <= 0) return 1;
-    return 1 + (int)ceilf((float)spare / ((float)tile * (1 - TILE_OVERLAP)));
+/* How tiles cover one side of the shrunk frame, which is `spare` pixels longer than one of them. */
+typedef struct {
+    int length, spare, count;
+} fs_tiling;
+
+/* A tile that would reach past the frame is cut short, to whole cells of the coarse grid. */
+static fs_tiling tiling_of(const fs_finder *finder, float extent) {
+    const int full = finder->blazeface->layers[0].side, cell = full / finder->grids[1].layer->side;
+    const int pixels = (int)lrintf(fmaxf(extent, 1));
+    const int length = pixels < full ? (pixels + cell - 1) / cell * cell : full;
+    fs_tiling tiling = {length, pixels - length, 1};
+    if (pixels > full)
+        tiling.count += (int)ceilf((float)tiling.spare / ((float)full * (1 - TILE_OVERLAP)));
+    return tiling;
 }
 
 /* Several tiles are spread evenly, and a single one is centred. */
-static int tile_start(int number, int count, int spare) {
-    return count == 1 ? spare / 2 : number * spare / (count - 1);
+static int tile_start(fs_tiling tiling, int number) {
+    return tiling.count == 1 ? tiling.spare / 2 : number * tiling.spare / (tiling.count - 1);
 }
 
 void fs_scan_tiles(const fs_finder *finder, const fs_image *image, float side, fs_workspace *work) {
-    const int tile = finder->blazeface->layers[0].side;
-    const float scale = side / (float)tile;
-    const int spare_x = (int)lrintf((float)image->width / scale) - tile;
-    const int spare_y = (int)lrintf((float)image->height / scale) - tile;
-    const int columns = count_tiles(spare_x, tile), rows = count_tiles(spare_y, tile);
-    for (int row = 0; row < rows; row++) {
-        for (int column = 0; column < columns; column++) {
-            const int left = tile_start(column, columns, spare_x);
-            scan_tile(finder, image, left, tile_start(row, rows, spare_y), scale, work);
+    const float scale = side / (float)finder->blazeface->layers[0].side;
+    const fs_tiling across = tiling_of(finder, (float)image->width / scale);
+    const fs_tiling down = tiling_of(finder, (float)image->height / scale);
+    const fs_pass pass = {finder->blazeface, across.length, down.length, work->arena};
+    for (int row = 0; row < down.count; row++) {
+        for (int column = 0; column < across.count; column++) {
+            const int left = tile_start(across, column), top = tile_start(down, row);
+            scan_tile(finder, &pass, image, left, top, scale, work);
         }
     }
 }
@@ -108,6 +120,14 @@ static void move_towards(fs_proposal *mean, const fs_proposal *other, float shar
     mean->eye_line.y += share * (other->eye_line.y - mean->eye_line.y);
 }
 
+static fs_proposal in_mesh_terms(fs_proposal face) {
+    const float roll = atan2f(face.eye_line.y, face.eye_line.x);
+    face.box.centre.x += MESH_RISE * face.box.size * sinf(roll);
+    face.box.centre.y -= MESH_RISE * face.box.size * cosf(roll);
+    face.box.size *= MESH_GROWTH;
+    return face;
+}
+
 fs_proposal fs_take_merged(fs_workspace *work) {
     fs_proposal surest = work->proposals[0];
     for (int i = 1; i < work->n_proposals; i++) {
@@ -127,5 +147,5 @@ fs_proposal fs_take_merged(fs_workspace *work) {
         }
     }
     work->n_proposals = n_left;
-    return mean;
+    return in_mesh_terms(mean);
 }

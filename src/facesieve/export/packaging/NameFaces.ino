@@ -1,4 +1,5 @@
-// Names the faces that an ESP32-CAM sees, on the serial port at 115200 baud.
+// Says who comes before an ESP32-CAM, once a visit, on the serial port at 115200 baud.
+// It has not been run on a real board.
 //
 // Choose the board "AI Thinker ESP32-CAM", and mount the camera upright. Send a digit to enrol the
 // face in view as that visitor, and "x" to forget all visitors. They are kept in flash.
@@ -6,19 +7,18 @@
 #include <esp_camera.h>
 #include <esp_heap_caps.h>
 #include <facesieve.h>
+#include <string.h>
 
 #if !FS_FINDER
 #error "This sketch needs the face finder: export the model again, with --finder."
 #endif
 
-const int MAX_FACES = 2;
 const int MAX_VISITORS = 10;
 // The 20 KB partition that Preferences uses must hold a saved copy and its successor.
 const size_t MAX_PHOTOS = 6400 / sizeof(fs_entry);
 
 static fs_scratch *scratch;
-static fs_detection detections[MAX_FACES];
-static fs_match matches[MAX_FACES];
+static fs_watcher watcher;
 static fs_entry entries[MAX_PHOTOS];
 static fs_gallery visitors = {entries, MAX_PHOTOS, 0};
 static uint8_t saved[FS_SAVED_BYTES(MAX_PHOTOS)];
@@ -53,10 +53,13 @@ static bool start_camera() {
     config.ledc_channel = LEDC_CHANNEL_0;
     config.pixel_format = PIXFORMAT_GRAYSCALE;
     config.frame_size = FRAMESIZE_QVGA;
-    config.fb_count = 2; // so that the latest frame is at hand after each slow search
+    config.fb_count = 1; // the driver means more than one for JPEG alone
     config.fb_location = CAMERA_FB_IN_PSRAM;
-    config.grab_mode = CAMERA_GRAB_LATEST;
-    return esp_camera_init(&config) == ESP_OK;
+    config.grab_mode = CAMERA_GRAB_WHEN_EMPTY;
+    if (esp_camera_init(&config) != ESP_OK) return false;
+    sensor_t *sensor = esp_camera_sensor_get();
+    if (sensor->id.PID == OV3660_PID) sensor->set_vflip(sensor, 1); // it starts upside down
+    return true;
 }
 
 static void save_visitors() {
@@ -72,8 +75,9 @@ static void restore_visitors() {
         Serial.println("The saved visitors are damaged, or of another model: enrol them again.");
 }
 
-static void enrol(const fs_image *image, int n_faces, int visitor) {
-    if (n_faces != 1) {
+static void enrol(const fs_image *image, int visitor) {
+    static fs_detection detections[2];
+    if (fs_find(&fs_builtin_finder, image, &scratch->finder, detections, 2) != 1) {
         Serial.println("Not enrolled: exactly one face must be in view.");
         return;
     }
@@ -81,6 +85,7 @@ static void enrol(const fs_image *image, int n_faces, int visitor) {
     if (fs_enroll(&visitors, FS_PEOPLE + visitor, &scratch->face)) {
         Serial.printf("Enrolled visitor %d.\n", visitor);
         save_visitors();
+        memset(&watcher, 0, sizeof watcher); // so that those in view are looked at anew
     } else if (scratch->face.flaw) {
         Serial.printf("Not enrolled: %s.\n", fs_reason(scratch->face.flaw));
     } else if (visitors.count == visitors.capacity) {
@@ -94,6 +99,7 @@ static void forget_visitors() {
     for (int visitor = 0; visitor < MAX_VISITORS; visitor++)
         fs_forget(&visitors, FS_PEOPLE + visitor);
     save_visitors();
+    memset(&watcher, 0, sizeof watcher);
     Serial.println("Forgot all visitors.");
 }
 
@@ -126,9 +132,11 @@ void loop() {
     const int width = (int)frame->width, height = (int)frame->height;
     const fs_image image = {frame->buf, width, height, width, FS_GREY};
 
-    const int n_faces = fs_recognize(&image, &visitors, scratch, detections, matches, MAX_FACES);
-    for (int i = 0; i < n_faces; i++)
-        print_match(matches[i]);
-    if (key >= '0' && key <= '9') enrol(&image, n_faces, key - '0');
+    if (key >= '0' && key <= '9') enrol(&image, key - '0');
+    const int n_visits = fs_watch(&watcher, &image, millis(), &visitors, scratch);
     esp_camera_fb_return(frame);
+    for (int i = 0; i < n_visits; i++) {
+        const fs_visit *visit = &watcher.visits[i];
+        if (visit->news == FS_NAMED || visit->news == FS_UNKNOWN) print_match(visit->match);
+    }
 }
