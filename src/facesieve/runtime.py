@@ -16,7 +16,7 @@ _starting = threading.Lock()
 
 
 class Network:
-    """A network with one input. Each thread that calls it runs its own copy, on one core.
+    """A network with one input. Calls that overlap each run their own copy, on one core.
 
     Parameters
     ----------
@@ -26,19 +26,23 @@ class Network:
 
     def __init__(self, content: bytes) -> None:
         self._content = content
-        self._local = threading.local()
+        self._idle: list[tuple[Any, int, list[int]]] = []  # kept when a pool's threads end
 
     def __reduce__(self) -> tuple[type["Network"], tuple[bytes]]:
         return Network, (self._content,)
 
     def __call__(self, batch: Array) -> list[Array]:
         """The outputs, in the file's order, for an input of the file's shape and type."""
-        if not hasattr(self._local, "session"):
-            self._local.session = _start(self._content)
-        interpreter, source, outputs = self._local.session
+        try:
+            session = self._idle.pop()
+        except IndexError:
+            session = _start(self._content)
+        interpreter, source, outputs = session
         interpreter.set_tensor(source, np.ascontiguousarray(batch))
         interpreter.invoke()
-        return [interpreter.get_tensor(output) for output in outputs]
+        results = [interpreter.get_tensor(output) for output in outputs]
+        self._idle.append(session)
+        return results
 
 
 def _start(content: bytes) -> tuple[Any, int, list[int]]:

@@ -1,29 +1,31 @@
-"""Every face in an image: BlazeFace proposes, and Face Mesh confirms and measures."""
+"""Every face in an image: BlazeFace finds it, and Face Mesh measures it if it can."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from facesieve.arrays import Bytes, Floats
 from facesieve.faces.align import similarity, transform, warp
+from facesieve.faces.neighbours import Neighbours
 from facesieve.faces.networks import MESH_SIDE, face_mesh
-from facesieve.faces.scan import propose, tile_sides
-from facesieve.features.graph import FIDUCIALS_FROM_MESH
+from facesieve.faces.scan import Proposal, examine, propose
+from facesieve.features.graph import FIDUCIALS, FIDUCIALS_FROM_MESH
 
+VERSION = 2  # raised whenever a photo's detections change, so that stored ones are found again
 NO_FACE = "no face found"
 
 _WIDER, _MORE_PROMINENT = 1.2, 1.4  # than every other face, to dominate
-_MARGINS = (1.5, 2.2)  # windows larger than the image: BlazeFace misses a face that fills one
 _MESH_WINDOW = 1.5  # times the face's size, as Face Mesh was trained
 
-# Mesh logits, set on ORL, MUCT and LFW. Faces seen the right way up score 12 to 35, and those
-# seen upside down -7 to 10.
-_HOPELESS = -10.0
-_SURE = 15.0
-_LIKELY = 5.0  # asked of a small face, since many tiles give many chances to see one in foliage
+# The detectors' logits, set on the development halves that docs/photos.md names.
+_A_FACE, _SURELY_A_FACE = 0.25, 0.65
+_LARGE, _A_LARGE_FACE = 1 / 3, -0.25  # few things span this share of a photo, so few can deceive
+_PLAIN = 1.0  # in the search; such a find goes straight to the mesh
+
+# Mesh logits, set on ORL, MUCT and LFW. Clear faces score 12 to 35.
+_HOPELESS, _MEASURED, _SURE = -5.0, 0.0, 15.0
 
 # The mesh has settled when a pass moves its points by less than this share of the face's size.
 # The second pass over an upright MUCT or LFW face moves them by about 0.01.
@@ -32,6 +34,15 @@ _MAX_PASSES = 5
 # Of the smaller outline. In LFW and MUCT, neighbours share up to 0.2, and double boxes over 0.25.
 _MAX_OVERLAP = 0.22
 _INSIDE = 0.4  # a proposal this near a face's centre, as a share of its size, is that face
+
+# Medians in lfw-dev: the mesh's size over a detector's box, and the mouth's width over the eyes'.
+_SIZE_IN_BOXES, _MOUTH_IN_EYE_GAPS = 1.1, 0.85
+_FROM_PROPOSAL = [
+    list(FIDUCIALS).index(name)
+    for name in ("left_eye", "right_eye", "nose_tip", "left_mouth_corner", "right_mouth_corner")
+]
+_ANGLES = np.linspace(0, 2 * np.pi, 12, endpoint=False)
+_DISC = _INSIDE * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])  # an unmeasured outline
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,19 +53,23 @@ class Detection:
     ----------
     points : (30, 2) array
         The fiducial points as (x, y). The eyes come first, starting with the one that is on the
-        left when the face is turned upright.
+        left when the face is turned upright. Those that are not known are NaN: without a mesh,
+        the detector gives only the eyes, the nose's tip and the mouth's corners.
     centre : (2,) array
         The middle of the face.
     size : float
         The larger of the face's width and height.
     mesh : (468, 3) array or None
         Face Mesh's points as (x, y, depth), if it measured the face.
+    is_doubtful : bool
+        Whether it may well be no face at all.
     """
 
     points: Floats
     centre: Floats
     size: float
     mesh: Floats | None = None
+    is_doubtful: bool = False
 
     @property
     def eyes(self) -> Floats:
@@ -87,17 +102,14 @@ def find_faces(image: Bytes) -> list[Detection]:
     list of Detection
         One for each face, the most prominent (large and central) first.
     """
-    sides = tile_sides(image)
-    faces = _confirmed(image, propose(image, sides))
-    for margin in _MARGINS:
-        faces = faces or _confirmed(image, propose(image, [margin * sides[0]]))
-    faces = faces or _confirmed(image, propose(image, sides[:1], quarter_turns=2))
-    # BlazeFace sees only some of the faces in a turned photo, but one of them tells the turn.
-    for turns in sorted(set(map(_quarter_turns, faces)) - {0}):
-        rescanned = _confirmed(image, propose(image, sides, turns))
-        turned = [face for face in rescanned if _quarter_turns(face) == turns]
-        faces = turned + [face for face in faces if _is_new(face, turned)]
-    return sorted(faces, key=lambda face: -_prominence(face, image))
+    faces: Neighbours[Detection] = Neighbours(image.shape)
+    for proposal in propose(image):
+        if any(_is_inside(proposal.centre, face) for face in faces.near(proposal.centre)):
+            continue
+        face = _confirmed(image, proposal)
+        if face and _is_new(face, faces.near(face.centre, face.size)):
+            faces.add(face, face.centre, face.size)
+    return sorted(faces.all, key=lambda face: -_prominence(face, image))
 
 
 def first_dominates(faces: list[Detection], image: Bytes) -> bool:
@@ -138,46 +150,38 @@ def measure(image: Bytes, guess: Detection) -> tuple[Detection, float]:
     return Detection(FIDUCIALS_FROM_MESH @ mesh[:, :2], centre, size, mesh), logit
 
 
-def _confirmed(image: Bytes, proposals: Iterable[Floats]) -> list[Detection]:
-    """The proposals that the mesh takes for faces. Of two in one place, the first stays."""
-    faces: list[Detection] = []
-    for row in proposals:
-        guess = Detection(row[3:7].reshape(2, 2), row[:2], row[2])
-        if any(math.dist(guess.centre, face.centre) < _INSIDE * face.size for face in faces):
-            continue
-        turns = [2] if faces else [2, 1, 3]  # one face is enough to show a photo on its side
-        face, logit = _right_way_up(image, guess, turns)
-        is_small = face.size < min(image.shape[:2]) / 3
-        is_face = logit > (_LIKELY if is_small else 0)
-        if is_face and _is_new(face, faces):
-            faces.append(face)
-    return faces
+def _confirmed(image: Bytes, proposal: Proposal) -> Detection | None:
+    """The face that a proposal turns out to be, if any."""
+    if proposal.logit >= _PLAIN:
+        face, mesh_logit = _settled(image, _from_proposal(proposal))
+        if mesh_logit >= _SURE:
+            return face
+    is_large = proposal.side > _LARGE * max(image.shape[:2])
+    seen = examine(image, proposal, _A_LARGE_FACE if is_large else _A_FACE)
+    if seen is None:
+        # A face between a mask and a hat is known only by the head around it.
+        is_head = is_large and proposal.logit >= _SURELY_A_FACE
+        return replace(_from_proposal(proposal), is_doubtful=True) if is_head else None
+    rough = _from_proposal(seen)
+    face, mesh_logit = _settled(image, rough)
+    if mesh_logit < _MEASURED or not _is_inside(face.centre, rough):
+        face = rough
+    return replace(face, is_doubtful=seen.logit < _SURELY_A_FACE and mesh_logit < _SURE)
 
 
-def _right_way_up(image: Bytes, guess: Detection, turns: list[int]) -> tuple[Detection, float]:
-    """The face and its logit. BlazeFace often takes a turned face for an upright one.
-
-    So where the mesh is unsure it also tries these quarter turns, and takes one that is sure.
-    """
-    face, logit = _settled(image, guess, _HOPELESS)
-    for turn in turns if _HOPELESS < logit < _SURE else ():
-        turned, turned_logit = _settled(image, _turned(face, turn), _LIKELY)
-        if turned_logit >= _SURE:
-            return turned, turned_logit
-    return face, logit
+def _from_proposal(proposal: Proposal) -> Detection:
+    centre, left_eye, right_eye, nose, mouth = proposal.points
+    to_corner = _MOUTH_IN_EYE_GAPS / 2 * (right_eye - left_eye)
+    points = np.full((len(FIDUCIALS), 2), np.nan)
+    points[_FROM_PROPOSAL] = left_eye, right_eye, nose, mouth - to_corner, mouth + to_corner
+    return Detection(points, centre, _SIZE_IN_BOXES * proposal.side)
 
 
-def _turned(face: Detection, quarter_turns: int) -> Detection:
-    """A guess in the same place, turned about its centre."""
-    clockwise = np.linalg.matrix_power([[0, 1], [-1, 0]], quarter_turns)
-    return Detection(face.centre + (face.points - face.centre) @ clockwise, face.centre, face.size)
-
-
-def _settled(image: Bytes, guess: Detection, floor: float) -> tuple[Detection, float]:
-    """Repeat the mesh on its own result until it stays put, or its logit falls to `floor`."""
+def _settled(image: Bytes, guess: Detection) -> tuple[Detection, float]:
+    """Repeat the mesh on its own result until it stays put, or plainly sees no face."""
     face, logit = measure(image, guess)
     for _ in range(_MAX_PASSES - 1):
-        if logit <= floor:
+        if logit <= _HOPELESS:
             break
         before = face
         face, logit = measure(image, before)
@@ -187,9 +191,8 @@ def _settled(image: Bytes, guess: Detection, floor: float) -> tuple[Detection, f
     return face, logit
 
 
-def _quarter_turns(face: Detection) -> int:
-    """How many anticlockwise quarter turns bring the face nearest to upright."""
-    return round(face.roll / 90) % 4
+def _is_inside(point: Floats, face: Detection) -> bool:
+    return math.dist(point, face.centre) < _INSIDE * face.size
 
 
 def _is_new(face: Detection, faces: list[Detection]) -> bool:
@@ -204,7 +207,7 @@ def _overlap(one: Detection, other: Detection) -> float:
 
 
 def _outline_points(face: Detection) -> Floats:
-    points = face.points if face.mesh is None else face.mesh[:, :2]
+    points = face.centre + face.size * _DISC if face.mesh is None else face.mesh[:, :2]
     return points.astype(np.float32)
 
 

@@ -8,17 +8,18 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from facesieve.arrays import Bytes, Floats
+from facesieve.faces.align import resize
 from facesieve.faces.detect import Detection, find_faces, measure
 from facesieve.faces.face import Box
 from facesieve.faces.motion import Thumbnail
+from facesieve.faces.neighbours import Neighbours
 
 _SEARCH_EVERY = 0.35  # seconds, while the picture changes
 _SEARCH_ALL_EVERY = 10.0  # seconds, in case a search missed a face that has since kept still
-_FINDABLE = 80  # pixels; the search finds faces from about 60 up
+_FINDABLE = 27  # pixels; the search finds faces from about 20 up
 
 _STILL_A_FACE = 5.0  # the mesh's logit; clear faces score 12 to 35
 _CENTRED = 0.06  # of a face's size: a pass that moves it less was centred well enough
@@ -54,14 +55,14 @@ class Follower:
 
     def __init__(self, min_face: int = 0) -> None:
         self._min_face = min_face
-        self._tracks: list[_Track] = []
+        self._tracks: Neighbours[_Track] = Neighbours((1, 1))
         self._searched: Thumbnail | None = None
         self._next_search = self._next_full_search = -math.inf
 
     def faces(self, time: float, frame: Bytes, grey: Bytes) -> list[Sighting]:
         """The faces in a frame, which is also given in grey. `time` is in seconds."""
         thumbnail = Thumbnail(grey)
-        earlier, self._tracks = self._tracks, []
+        earlier, self._tracks = self._tracks.all, Neighbours(grey.shape)
         for track in earlier:
             if not thumbnail.differs_in(track.face.box, track.thumbnail):
                 self._keep(_Track(track.seen, np.zeros(2), time, track.thumbnail))
@@ -74,7 +75,7 @@ class Follower:
             for guess in self._search(frame, area):
                 if self._is_new(guess) and (seen := _measured(frame, guess)):
                     self._keep(_Track(seen, np.zeros(2), time, thumbnail))
-        return [track.seen for track in self._tracks]
+        return [track.seen for track in self._tracks.all]
 
     def _areas_to_search(self, time: float, thumbnail: Thumbnail, grey: Bytes) -> list[Box]:
         if time < self._next_search:
@@ -83,7 +84,7 @@ class Follower:
             self._next_full_search = time + _SEARCH_ALL_EVERY
             areas = [(0, 0, grey.shape[1], grey.shape[0])]
         else:
-            followed = [track.face.box for track in self._tracks]
+            followed = [track.face.box for track in self._tracks.all]
             areas = thumbnail.changed_areas(self._searched, ignored=followed)
         if areas:
             self._searched, self._next_search = thumbnail, time + _SEARCH_EVERY
@@ -93,16 +94,17 @@ class Follower:
         """Roughly where the faces in an area lie. It is shrunk if small ones are unwanted."""
         x, y, width, height = area
         shrinkage = max(1, self._min_face / _FINDABLE)
-        size = math.ceil(width / shrinkage), math.ceil(height / shrinkage)
-        part = np.asarray(cv2.resize(frame[y : y + height, x : x + width], size), np.uint8)
+        shape = math.ceil(height / shrinkage), math.ceil(width / shrinkage)
+        part = resize(frame[y : y + height, x : x + width], shape)
         return [_moved(face, np.array([x, y]), shrinkage) for face in find_faces(part)]
 
     def _keep(self, track: _Track) -> None:
         if track.face.size >= self._min_face and self._is_new(track.face):
-            self._tracks.append(track)
+            self._tracks.add(track, track.face.centre, track.face.size)
 
     def _is_new(self, face: Detection) -> bool:
-        return all(separation(face, track.face) > _SAME_PLACE for track in self._tracks)
+        near = self._tracks.near(face.centre, face.size)
+        return all(separation(face, track.face) > _SAME_PLACE for track in near)
 
 
 def separation(one: Detection, other: Detection) -> float:

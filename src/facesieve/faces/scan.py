@@ -1,90 +1,162 @@
-"""Where faces may be: BlazeFace, run over an image in overlapping tiles of several sizes.
+"""Where faces may be: one lenient pass of each detector, and then a close look at each find."""
 
-A proposal is a row (x, y, side, x, y, x, y, logit): the box's centre and side, the two eyes, and
-how sure BlazeFace is. All lengths are in the image's pixels.
-"""
-
+import cmath
+import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from facesieve.arrays import Bytes, Floats, Ints
-from facesieve.faces.networks import BLAZE_SIDE, blazeface
+from facesieve.arrays import Bytes, Floats
+from facesieve.faces.align import resize, transform, warp
+from facesieve.faces.networks import (
+    FULL_RANGE_STEP,
+    SHORT_RANGE_SIDE,
+    Boxes,
+    full_range,
+    short_range,
+)
 
-_FINEST_TILE = 400  # pixels; BlazeFace sees eyes 25 px apart in a tile of this side
-_MAX_TILES_ACROSS = 10  # so that on very large photos the smallest face grows with the photo
-_TILE_STEP = 2.6  # the most that a tile's side shrinks from one scale to the next
-_OVERLAP = 0.22  # a face too small for the scale above lies whole in some tile
-_MIN_LOGIT = -0.5  # lenient, since the mesh checks each proposal
-_SAME_PLACE, _SAME_SIZE = 0.35, 0.4  # shares of a box's side, within which proposals are merged
-_LEAST_SIDE = 8  # pixels
+SMALLEST_FACE = 20  # pixels
+FACES_ACROSS = 80  # in a large photo, the smallest face is its longer side over this
 
+# The constants below were set on lfw-dev and on the development halves that docs/photos.md names.
+_LEAST_NOTICED = 7.5  # a face's pixels in the full-range detector's window, whichever way up it is
+_TILE, _OVERLAP = 128, 16  # in a larger tile, a crowd of small faces is taken for a texture
+_LEVEL_STEP = 3  # from one scale to the next, at which a face that a seam has cut is whole
+_FAINT, _UNSEEN = -1.2, -1.5  # the least logit that is heeded, and what any lower one counts as
+_HOPE = 1.0  # how much further views can raise a mean logit
+_TURNED = 0.3  # taken from a turned face's logit: most photos are upright
+_SAME_PLACE = 0.4  # of a box's side, within which raw boxes are of one face
 
-def tile_sides(image: Bytes) -> list[float]:
-    """The tile sizes that together see every face, from the whole image down."""
-    longest = max(image.shape[:2])
-    finest = min(longest, max(_FINEST_TILE, longest / _MAX_TILES_ACROSS))
-    n_steps = math.ceil(math.log(longest / finest, _TILE_STEP))
-    return [float(side) for side in np.geomspace(longest, finest, 1 + n_steps)]
-
-
-def propose(image: Bytes, sides: list[float], quarter_turns: int = 0) -> Iterator[Floats]:
-    """One proposal for each likely face, the surest first.
-
-    BlazeFace is shown each tile after `quarter_turns` anticlockwise.
-    """
-    rows = np.concatenate([rows for side in sides for rows in _scan(image, side, quarter_turns)])
-    while len(rows):
-        best = rows[rows[:, -1].argmax()]
-        side = abs(best[2])
-        near = np.linalg.norm(rows[:, :2] - best[:2], axis=1) <= _SAME_PLACE * side
-        alike = np.abs(rows[:, 2] - best[2]) <= _SAME_SIZE * side
-        same, rows = rows[near & alike], rows[~(near & alike)]
-        probabilities = 1 / (1 + np.exp(-same[:, -1]))
-        merged = np.average(same, axis=0, weights=probabilities)
-        if merged[2] >= _LEAST_SIDE:
-            yield merged
+Detector = Callable[[Bytes, float], Boxes]
 
 
-def _scan(image: Bytes, side: float, quarter_turns: int) -> Iterator[Floats]:
-    """The raw proposals of each tile of `side` pixels."""
-    scale = side / BLAZE_SIDE
-    height, width = (max(1, round(extent / scale)) for extent in image.shape[:2])
-    small = _shrunk(image, height, width)
-    pad_y, pad_x = max(0, BLAZE_SIDE - height), max(0, BLAZE_SIDE - width)
-    above, before = pad_y // 2, pad_x // 2
-    padded = cv2.copyMakeBorder(
-        small, above, pad_y - above, before, pad_x - before, cv2.BORDER_CONSTANT
-    )
-    for top in _tile_starts(padded.shape[0]):
-        for left in _tile_starts(padded.shape[1]):
-            tile = np.asarray(padded[top : top + BLAZE_SIDE, left : left + BLAZE_SIDE], np.uint8)
-            rows, logits = _detect_turned(tile, quarter_turns)
-            x, y = left - before, top - above
-            in_image = (rows + np.array([x, y, 0, x, y, x, y])) * scale
-            yield np.column_stack([in_image, logits])
+class View(NamedTuple):
+    """A way to look closely: a detector, and the sides of its window and of the face in it."""
+
+    detector: Detector
+    window: int
+    face: int
 
 
-def _detect_turned(tile: Bytes, quarter_turns: int) -> tuple[Floats, Floats]:
-    """BlazeFace's answer for the turned tile, in the coordinates of the tile as it was."""
-    rows, logits = blazeface(np.rot90(tile, quarter_turns), _MIN_LOGIT)
-    xs, ys = [0, 3, 5], [1, 4, 6]
-    for _ in range(quarter_turns):
-        rows[:, xs], rows[:, ys] = BLAZE_SIDE - rows[:, ys], rows[:, xs]
-    return rows, logits
+_GLANCE = View(full_range, 64, 24)  # cheap enough to try each way up
+_FURTHER_VIEWS = View(short_range, SHORT_RANGE_SIDE, 32), View(full_range, _TILE, 48)
 
 
-def _tile_starts(extent: int) -> Ints:
-    spare = extent - BLAZE_SIDE
-    n_steps = math.ceil(spare / (BLAZE_SIDE * (1 - _OVERLAP)))
-    return np.linspace(0, spare, 1 + n_steps).astype(int)
+class Proposal(NamedTuple):
+    """What may be a face. All lengths are in the image's pixels."""
+
+    points: Floats  # (5, 2), as in `Boxes`
+    side: float
+    logit: float
+
+    @property
+    def centre(self) -> Floats:
+        return np.asarray(self.points[0])
 
 
-def _shrunk(image: Bytes, height: int, width: int) -> Bytes:
-    """By halving, which OpenCV does many times faster than averaging over any other ratio."""
+def search_side(longer_side: int) -> int:
+    """The length to which a photo's longer side is shrunk for the finest search."""
+    return math.ceil(_LEAST_NOTICED * min(longer_side / SMALLEST_FACE, FACES_ACROSS))
+
+
+def propose(image: Bytes) -> list[Proposal]:
+    """The large faces and then the smaller ones. Many are false, and many are seen twice."""
+    side = search_side(max(image.shape[:2]))
+    levels = [_resized(image, side)]
+    while (side := side // _LEVEL_STEP) > _TILE:
+        levels.append(_resized(levels[-1], side))
+    whole = _resized(levels[-1] if max(levels[-1].shape) > _TILE else image, SHORT_RANGE_SIDE)
+    proposals = _search(short_range, whole, SHORT_RANGE_SIDE, image)
+    for level in reversed(levels):
+        proposals += _search(full_range, level, FULL_RANGE_STEP, image)
+    return proposals
+
+
+def examine(image: Bytes, proposal: Proposal, least: float) -> Proposal | None:
+    """A proposal seen closely and the right way up, if its mean logit in all views is `least`."""
+    upright = _look(_GLANCE, image, proposal, 0)
+    if (proposal.logit + upright.logit) / 2 < least - _HOPE:
+        return None  # even a face on its side or upside down gives a faint answer
+    glances = [upright, *(_look(_GLANCE, image, proposal, turns) for turns in (1, 2, 3))]
+    likeliest = max(range(4), key=lambda turns: glances[turns].logit)
+    best = None
+    for turns in sorted({0, likeliest}):
+        handicap = _TURNED if turns else 0
+        logit = _mean_logit(image, glances[turns], turns, least + handicap) - handicap
+        if logit >= least:
+            best, least = glances[turns]._replace(logit=logit), logit
+    return best
+
+
+def _mean_logit(image: Bytes, glance: Proposal, quarter_turns: int, least: float) -> float:
+    """Over the glance and the further views, or as many as leave hope of reaching `least`."""
+    total, n_views = glance.logit, 1
+    for view in _FURTHER_VIEWS:
+        if total / n_views < least - _HOPE:
+            break
+        total += _look(view, image, glance, quarter_turns).logit
+        n_views += 1
+    return total / n_views
+
+
+def _search(detector: Detector, small: Bytes, step: int, image: Bytes) -> list[Proposal]:
+    """The finds in a small copy of the image, the surest first. Tiles are multiples of `step`."""
+    stretch = np.divide(image.shape[1::-1], small.shape[1::-1])
+    scale = max(image.shape[:2]) / max(small.shape[:2])
+    padded: Bytes = np.asarray(cv2.copyMakeBorder(small, 0, step, 0, step, cv2.BORDER_CONSTANT))
+    proposals = []
+    for rows, columns in itertools.product(*(_tiles(extent, step) for extent in small.shape[:2])):
+        corner = np.array([columns.start, rows.start])
+        for points, side, logit in _merged(detector(padded[rows, columns], _FAINT)):
+            proposals.append(Proposal((corner + points + 0.5) * stretch - 0.5, side * scale, logit))
+    return sorted(proposals, key=lambda proposal: -proposal.logit)
+
+
+def _tiles(extent: int, step: int) -> list[slice]:
+    """The fewest and smallest overlapping tiles that cover one axis."""
+    n_tiles = max(1, math.ceil((extent - _OVERLAP) / (_TILE - _OVERLAP)))
+    side = step * math.ceil((extent + _OVERLAP * (n_tiles - 1)) / n_tiles / step)
+    starts = np.linspace(0, max(0, extent - side), n_tiles).astype(int)
+    return [slice(start, start + side) for start in starts]
+
+
+def _look(view: View, image: Bytes, proposal: Proposal, quarter_turns: int) -> Proposal:
+    """What is seen in a proposal's place, if the face lies so many turns clockwise."""
+    scale = proposal.side / view.face
+    step = cmath.rect(scale, quarter_turns * math.pi / 2)
+    turn = np.array([[step.real, -step.imag], [step.imag, step.real]])
+    middle = np.full(2, (view.window - 1) / 2)
+    to_image = np.column_stack([turn, proposal.centre - turn @ middle])
+    window = warp(image, to_image, (view.window, view.window), cv2.BORDER_CONSTANT)
+    for points, side, logit in _merged(view.detector(window, _FAINT)):
+        if math.dist(points[0], middle) < _SAME_PLACE * max(side, view.face):
+            return Proposal(transform(points, to_image), side * scale, logit)
+    return proposal._replace(logit=_UNSEEN)
+
+
+def _merged(boxes: Boxes) -> Iterator[Proposal]:
+    """The weighted mean of each face's raw boxes, with their best logit, the surest first."""
+    points, sides, logits = boxes
+    centres = points[:, 0] @ (1, 1j)
+    probabilities = 1 / (1 + np.exp(-logits))
+    is_left = sides > 1
+    for best in np.argsort(-logits):
+        if is_left[best]:
+            same = is_left & (np.abs(centres - centres[best]) <= _SAME_PLACE * sides[best])
+            is_left &= ~same
+            weights = probabilities[same] / probabilities[same].sum()
+            mean_points = np.einsum("n,npa->pa", weights, points[same])
+            yield Proposal(mean_points, float(weights @ sides[same]), float(logits[best]))
+
+
+def _resized(image: Bytes, longer_side: int) -> Bytes:
+    """Averaged, but first halved, which OpenCV does many times faster than any other ratio."""
+    scale = longer_side / max(image.shape[:2])
+    height, width = (max(1, round(extent * scale)) for extent in image.shape[:2])
     while image.shape[0] >= 2 * height and image.shape[1] >= 2 * width:
-        even = image[: image.shape[0] // 2 * 2, : image.shape[1] // 2 * 2]
-        image = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-    return np.asarray(cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR))
+        image = np.asarray(cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2)))
+    return resize(image, (height, width))

@@ -78,4 +78,5 @@ def _prepare(service: Service) -> None:
         log.warning("This model finds no faces: each photo sent must be cropped to one.")
         return
     assets.fetch(assets.BLAZEFACE)
+    assets.fetch(assets.FULL_RANGE)
     assets.fetch(assets.FACE_MESH)
