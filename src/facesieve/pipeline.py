@@ -165,7 +165,7 @@ def _detect(
     detections = detect.find_faces(image) if found is None else found
     if not detections:
         raise NoFaceError(detect.NO_FACE)
-    return detections
+    return [detect.completed(image, face) for face in detections] if framing.graph else detections
 
 
 def _crop_job(job: tuple[Photo, Framing, list[Detection] | None]) -> Reading:

@@ -27,7 +27,7 @@ def cropped_face(image: Bytes, detection: Detection, framing: Framing) -> Face:
     return Face(
         box=detection.box,
         landmarks=detection.points[LANDMARK_ROWS],
-        flaw=_flaw(crop, framing),
+        flaw=_flaw(crop, framing) or (Flaw.DOUBTFUL if detection.is_doubtful else None),
         n_landmarks=framing.n_landmarks(detection),
         crop=crop,
     )

@@ -25,7 +25,7 @@ _LARGE, _A_LARGE_FACE = 1 / 3, -0.25  # few things span this share of a photo, s
 _PLAIN = 1.0  # in the search; such a find goes straight to the mesh
 
 # Mesh logits, set on ORL, MUCT and LFW. Clear faces score 12 to 35.
-_HOPELESS, _MEASURED, _SURE = -5.0, 0.0, 15.0
+_HOPELESS, _MEASURED, _LIKELY, _SURE = -5.0, 0.0, 5.0, 15.0
 
 # The mesh has settled when a pass moves its points by less than this share of the face's size.
 # The second pass over an upright MUCT or LFW face moves them by about 0.01.
@@ -150,6 +150,15 @@ def measure(image: Bytes, guess: Detection) -> tuple[Detection, float]:
     return Detection(FIDUCIALS_FROM_MESH @ mesh[:, :2], centre, size, mesh), logit
 
 
+def completed(image: Bytes, face: Detection) -> Detection:
+    """The face with the mesh's best guess for each of its points that is not known."""
+    is_unknown = np.isnan(face.points)
+    if not is_unknown.any():
+        return face
+    measured, _ = measure(image, face)
+    return replace(face, points=np.where(is_unknown, measured.points, face.points))
+
+
 def _confirmed(image: Bytes, proposal: Proposal) -> Detection | None:
     """The face that a proposal turns out to be, if any."""
     if proposal.logit >= _PLAIN:
@@ -166,7 +175,7 @@ def _confirmed(image: Bytes, proposal: Proposal) -> Detection | None:
     face, mesh_logit = _settled(image, rough)
     if mesh_logit < _MEASURED or not _is_inside(face.centre, rough):
         face = rough
-    return replace(face, is_doubtful=seen.logit < _SURELY_A_FACE and mesh_logit < _SURE)
+    return replace(face, is_doubtful=seen.logit < _SURELY_A_FACE and mesh_logit < _LIKELY)
 
 
 def _from_proposal(proposal: Proposal) -> Detection:

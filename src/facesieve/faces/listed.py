@@ -1,7 +1,6 @@
 """The face that a list's landmarks describe, in place of a detected one."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -33,10 +32,7 @@ def listed_face(image: Bytes, points: Points, framing: Framing) -> detect.Detect
     face = detect.face_from_eyes(known)
     if (np.linalg.norm(known - face.centre, axis=1) > face.size).any():
         raise NoFaceError("a listed landmark lies far from its listed eyes; mend or clear it")
-    if framing.graph and np.isnan(known).any():
-        measured, _ = detect.measure(image, face)
-        return replace(face, points=np.where(np.isnan(known), measured.points, known))
-    return face
+    return detect.completed(image, face) if framing.graph else face
 
 
 def _in_order(points: Points) -> Floats:

@@ -24,6 +24,7 @@ class Flaw(StrEnum):
     SMALL = "the face is too small to judge; move closer, or use a larger photo"
     BLURRED = "the face is too blurred to judge; use a sharper photo"
     COVERED = "too much of the face is covered to judge; uncover the eyes or the mouth"
+    DOUBTFUL = "too little of a face is seen to be sure that it is one; use a clearer photo"
 
 
 @dataclass(frozen=True)
