@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import time
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,13 @@ from common import HERE, show
 from matplotlib.figure import Figure
 from PIL import Image
 
+from facesieve import DCV, DiscriminantPixelSelector, datasets, metrics
+from facesieve.features.lighting import equalize
 from facesieve.papers import choi2012, gokberk2003
-from facesieve.report.tables import gain_cell
-from facesieve.research.papers import data
+from facesieve.research.papers import claims, data
+from facesieve.research.papers.choi2012.claims import face_claims
+from facesieve.research.papers.choi2012.protocols import SHAPE
+from facesieve.research.papers.choi2012.scoring import EXTRACTORS
 from facesieve.research.papers.gokberk2003.figures import draw_panels
 from facesieve.research.papers.gokberk2003.protocol import FRAME, SETUPS
 from facesieve.research.papers.gokberk2003.searches import Search
@@ -19,94 +24,100 @@ from facesieve.research.papers.gokberk2003.searches import Search
 PICTURES = HERE.parent / "docs/papers"
 FOLDERS = {"Yale B": "yaleb", "MUCT": "muct", "ORL": "orl"}
 CARRIED = [("Yale B", "MUCT"), ("ORL", "MUCT"), ("MUCT", "Yale B")]  # tested on, mask from
+TIMINGS = 15
 
 
 def choi(folder):
     own = {name: choi2012.reproduce(folder / path) for name, path in FOLDERS.items()}
     carried = {
-        (tested, source): choi2012.reproduce(
+        f"{tested}, mask from {source}": choi2012.reproduce(
             folder / FOLDERS[tested], mask_from=folder / FOLDERS[source]
         )
         for tested, source in CARRIED
     }
-    show_tables(own["Yale B"], "Table 1")
+    show_tables(own["Yale B"], "Table 1", "The toy's claims")
     for study in own.values():
         print(study.title, study.setup, sep="\n", end="\n\n")
         show_tables(study, "Table 2", "Tables 3 to 5")
-    show_carried_masks(carried)
-    show_covers(own)
-    show_grouping(own)
-    show_budgets(own)
+        print(f"The mask keeps {study.figures['percent_of_local_kept']}% of the local image.\n")
+    for title, studies in (("Masks from the same set", own), ("Carried masks", carried)):
+        show_claims(title, {name: face_claims(each.comparisons) for name, each in studies.items()})
+    show_claims("Across sets", {"Gain": across_sets(own, carried["Yale B, mask from MUCT"])})
 
-    for number, name in ((6, "masks"), (8, "toy"), (9, "toy-axes"), (10, "faces"), (11, "kept")):
-        save_figure(own["ORL"], number, f"choi-{name}")
+    save_figure(own["ORL"], 6, "choi-masks")
+    save_figure(own["ORL"], 10, "choi-faces")
     save_figure(own["Yale B"], 12, "choi-budget")
 
 
-def show_carried_masks(studies):
-    rows = []
-    for (tested, source), study in studies.items():
-        dcv = study.comparisons["DCV"]
-        others = ("Full face", "Random half", "FSDD", "Semi-Fisher score", "Laplacian score")
-        gains = [gain_cell(*dcv.gain("Proposed", other)) for other in others]
-        rows.append([tested, source, f"{dcv.rank1('Proposed'):.1f}", *gains])
-    header = ["Tested on", "Masks from", "Proposed", *(f"Over {name}" for name in others)]
-    show("A carried mask, with DCV", header, rows)
+def across_sets(own, carried_to_yale):
+    def gains(study):
+        comparisons = [study.comparisons[name] for name in EXTRACTORS]
+        differences = claims.differences(comparisons, ["Proposed"], ["Full face"])
+        return differences, np.concatenate(comparisons[0].people)
+
+    (yale, people), muct = gains(own["Yale B"]), gains(own["MUCT"])
+    resampled = metrics.resampled_means(yale, people) - metrics.resampled_means(*muct, seed=1)
+    more = metrics.Interval(yale.mean() - muct[0].mean(), *np.quantile(resampled, [0.025, 0.975]))
+    better = metrics.paired_interval(yale - gains(carried_to_yale)[0], people)
+    return {
+        "Selection gains more on Yale B than on MUCT": claims.Evidence(more),
+        "On Yale B, its own mask beats MUCT's": claims.Evidence(better),
+    }
 
 
-def show_covers(studies):
-    rows = []
-    for name, study in studies.items():
-        for cover in ("sunglasses", "scarf"):
-            covered = study.comparisons[cover]
-            rates = [f"{covered.rank1(image):.1f}" for image in ("Full face", "Proposed")]
-            rows.append([name, cover.capitalize(), *rates, gain_cell(*covered.gain("Proposed"))])
-    show("Painted covers, with DCV", ["Data", "Cover", "Full face", "Proposed", "Gain"], rows)
+def savings(folder):
+    """What DCV costs with the proposed half of the pixels, against all, on ORL's 400 photos."""
+    orl = datasets.load_orl(folder / "orl", SHAPE)
+    X = equalize(orl.images).reshape(len(orl.images), -1).astype(float)
+    kept = DiscriminantPixelSelector(image_shape=SHAPE).fit(X, orl.target).get_support(indices=True)
 
+    def costs(columns):
+        table = np.ascontiguousarray(X[:, columns])
+        start = time.process_time()
+        directions = DCV().fit(table, orl.target).components_
+        trained = time.process_time()
+        for row in table:
+            directions @ row
+        projected = time.process_time()
+        for crop in orl.images:
+            directions @ equalize(crop[None]).ravel()[columns].astype(float)
+        times = np.diff([start, trained, projected, time.process_time()])
+        return np.array([directions.nbytes, *times])
 
-def show_grouping(studies):
-    extractors = ("Fisherface", "DCV", "ERE")
-    rows = []
-    for name, study in studies.items():
-        for box in ("3×3 box", "5×5 box"):
-            gains = [study.comparisons[f"grouping, {each}"].gain(box) for each in extractors]
-            rows.append([name, box, *(gain_cell(*gain) for gain in gains)])
-    show("The gain from grouping", ["Data", "Filter", *extractors], rows)
-
-
-def show_budgets(studies):
-    shares = [f"{percent}%" for percent in range(10, 101, 10)]
-    rows = []
-    for name, study in studies.items():
-        budgets = study.comparisons["budget"]
-        rows.append([name, *(f"{budgets.rank1(share):.1f}" for share in shares)])
-    show("Fig. 12", ["Kept", *shares], rows)
+    saved = np.array([100 - 100 * costs(kept) / costs(slice(None)) for _ in range(TIMINGS)])
+    names = ("the directions' memory", "training time", "projection time", "time from the crop on")
+    evidence = {
+        f"Selection saves {name} (%)": claims.Evidence(
+            metrics.paired_interval(each, np.arange(TIMINGS))
+        )
+        for name, each in zip(names, saved.T, strict=True)
+    }
+    show_claims("Savings", {"Saved": evidence})
 
 
 def tables(folder):
-    show_tables(choi2012.reproduce_on_tables(folder / "mat"), "Accuracy")
+    show_tables(choi2012.reproduce_on_tables(folder / "mat"), "Accuracy", "The claims")
 
 
 def gokberk(folder):
     study = gokberk2003.reproduce(folder / "muct")
-    show_tables(study, "Table 1", "Gains")
+    show_tables(study, "")
     panels = {
         Search(row["sampling"], row["search"]).name: np.array(row["locations"])
         for row in study.figures["rank1"]
         if row["search"] in ("bif", "sffs", "genetic")
     }
     save_on_orl(folder, panels, "gokberk-locations")
-
-
-def gokberk_future(folder):
-    study = gokberk2003.reproduce(folder / "muct", rounds=3, genetic=False)
-    show_tables(study, "Selecting frequencies", "The best locations")
-    print(*study.figures["kernels_chosen"], sep="\n")
     panels = {
         name.capitalize(): np.array(locations)
         for name, locations in study.figures["pose_locations"].items()
     }
     save_on_orl(folder, panels, "gokberk-poses")
+
+
+def show_claims(title, columns):
+    table = claims.claims_table(title, columns)
+    show(table.title, table.header, table.rows)
 
 
 def show_tables(study, *beginnings):
@@ -139,7 +150,7 @@ def save(figure, name):
     image.save(PICTURES / f"{name}.png", optimize=True)
 
 
-PARTS = {"choi": choi, "tables": tables, "gokberk": gokberk, "gokberk-future": gokberk_future}
+PARTS = {"choi": choi, "tables": tables, "savings": savings, "gokberk": gokberk}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -13,11 +13,17 @@ from synthetic import face, save
 from facesieve import FacesieveError, SequentialSelector
 from facesieve.faces import detect
 from facesieve.papers import choi2012, gokberk2003
-from facesieve.research.evaluation.methods import FittedMethod, nearest_hits
-from facesieve.research.papers import data
+from facesieve.research.evaluation.methods import FittedMethod, MethodComparison, nearest_hits
+from facesieve.research.papers import claims, data
 from facesieve.research.papers.choi2012 import occlusion, published, scoring, tabular, toy
 from facesieve.research.papers.choi2012.protocols import FRAME, PROTOCOLS, SHAPE, Round, read_people
-from facesieve.research.papers.gokberk2003 import experiments, future_work, protocol, searches
+from facesieve.research.papers.gokberk2003 import (
+    experiments,
+    future_work,
+    protocol,
+    regions,
+    searches,
+)
 from facesieve.selection.genetic import Evolution
 
 LIGHTS = [(0, 0), *((5, e) for e in range(1, 20)), (40, 0), (70, 0), (120, 0)]
@@ -41,6 +47,8 @@ def tree(tmp_path, monkeypatch):
     points = np.vstack([EYES, np.random.default_rng(0).uniform(10, 60, (28, 2))])
     monkeypatch.setattr(detect, "find_faces", lambda *_, **__: [detect.face_from_eyes(points)])
     monkeypatch.setattr(toy, "_DRAWS", 2)
+    monkeypatch.setattr(searches, "RANDOM_DRAWS", 2)
+    monkeypatch.setattr(future_work, "RANDOM_DRAWS", 2)
     monkeypatch.setattr(experiments, "run_jobs", lambda call, jobs, *_, **__: map(call, jobs))
 
     def make(layout, picture=face):
@@ -99,6 +107,8 @@ def test_a_mask_carried_from_feret_to_ar_finds_the_identity(tree, run, tmp_path)
     dcv = {image: row["DCV"]["ours"] for image, row in found["rank1"]["AR test 1"].items()}
     assert dcv["proposed"] > 90
     assert max(dcv["random"], dcv["full"]) < 70
+    for claim in ("They beat all, with DCV", "They beat a random half"):
+        assert found["claims"]["faces"][claim]["verdict"] == "Held"
     page = (tmp_path / "choi.html").read_text(encoding="utf-8")
     assert all(f"<figcaption>Fig. {number}." in page for number in range(3, 13))
 
@@ -190,10 +200,40 @@ def test_the_toy_holds_the_pixels_that_the_paper_missed():
     example = toy.make_toy()
     white = example.white.reshape(toy.SHAPE)
     assert all(white[row - 1, col - 1] for col, row in published.TOY_MISSED[20])
+    assert example.without_noise().missed(20) == []
     kept = example.mask(20).reshape(toy.SHAPE)
     missed = example.missed(20)
     assert len(missed) == 20 - example.table_row(20)[0] > 0
     assert all(white[row - 1, col - 1] and not kept[row - 1, col - 1] for col, row in missed)
+
+
+def test_a_verdict_follows_from_the_interval():
+    people = np.arange(200)
+    hits = {"all": people >= 20, "best": people >= 0, "close": people >= 19, "worst": people >= 60}
+    comparison = MethodComparison([people], {name: [1.0 * hits[name]] for name in hits}, "all")
+    over_all = {name: claims.gain([comparison], [name], ["all"]) for name in hits}
+    verdicts = [over_all[name].verdict for name in ("best", "close", "worst")]
+    assert verdicts == ["Held", "Inconclusive", "Failed"]
+    assert over_all["close"]._replace(bar=-claims.AS_WELL_MARGIN).verdict == "Held"
+    assert claims.least([over_all["best"], over_all["close"]]).verdict == "Inconclusive"
+    assert claims.gain([comparison], ["best", "worst"], ["all"]).interval.mean == pytest.approx(-5)
+
+
+def test_a_region_wins_where_the_identity_is_planted():
+    rng = np.random.default_rng(0)
+    graph = np.column_stack([np.full(30, 120), np.linspace(10, 120, 30).astype(int)])
+    graph[regions.points_of("Eyebrows"), 0] = 30
+    faces = noise_samples(10, 1, protocol.FRAME.shape)
+
+    def samples():
+        crops = data.crops_of(faces)
+        crops[:, 75:] = rng.integers(256, size=crops[:, 75:].shape)
+        return [data.Sample(f"p{person}", {}, crop, graph) for person, crop in enumerate(crops)]
+
+    hits = regions.score_regions(protocol.Round(samples(), samples()), 0)
+    assert hits["Eyebrows"].mean() == hits[regions.UPPER].mean() == 1
+    for name in (regions.elsewhere("Eyebrows"), "Outline of the face", regions.LOWER):
+        assert hits[name].mean() < 0.5
 
 
 def test_on_tables_selection_stays_inside_the_folds(tmp_path, monkeypatch):
@@ -211,12 +251,16 @@ def test_on_tables_selection_stays_inside_the_folds(tmp_path, monkeypatch):
 def test_gokberk_on_a_mock_muct(tree, run, tmp_path, monkeypatch):
     short = partial(searches.evolve_jet_locations, evolution=Evolution(population=8, generations=2))
     monkeypatch.setattr(searches, "evolve_jet_locations", short)
-    said = run("reproduce", "gokberk2003", tree("muct"), "--report", tmp_path / "page.html").stdout
+    options = ["--rounds", 1, "--report", tmp_path / "page.html"]
+    said = run("reproduce", "gokberk2003", tree("muct"), *options).stdout
     lines = [line for line in said.splitlines() if line.startswith("|")]
-    header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines[:11])
+    header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines[:14])
     assert header[-1] == "Selected on test (leak)"
     assert rows[-1][:3] == ["Any pixel", "GA", "96.5"]
+    assert [row[1] for row in rows].count("random") == 3
     assert min(float(cell) for row in rows for cell in row[3:]) > 80
+    assert "Held out, frontal probes" in header
+    assert "Camera d's choice beats all points" in said
     assert "15 chosen for d" in said
     assert (tmp_path / "page.html").read_text(encoding="utf-8").count("<figcaption>") == 6
 

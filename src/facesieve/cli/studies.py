@@ -96,7 +96,7 @@ def evaluate(
     "--rounds",
     type=int,
     metavar="N",
-    help="Splits into training and test photos.  [default: 10 for choi2012, 1 for gokberk2003]",
+    help="Splits into training and test photos.  [default: 10 for choi2012, 3 for gokberk2003]",
 )
 @options.seed
 @options.as_json

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 from sklearn.preprocessing import FunctionTransformer
 
 from facesieve import metrics
-from facesieve.arrays import Floats
+from facesieve.arrays import Bools, Floats
 from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame
 from facesieve.parallel import run_jobs
@@ -25,8 +26,15 @@ from facesieve.research.evaluation.methods import (
 from facesieve.research.papers import data
 from facesieve.research.papers.choi2012 import figures, toy
 from facesieve.research.papers.choi2012.occlusion import COVERS, occluded_rounds
-from facesieve.research.papers.choi2012.protocols import PROTOCOLS, People, Round, read_people
-from facesieve.research.papers.choi2012.results import IMAGE_NAMES, Comparisons, Results
+from facesieve.research.papers.choi2012.protocols import (
+    PROTOCOLS,
+    SHAPE,
+    People,
+    Round,
+    read_people,
+)
+from facesieve.research.papers.choi2012.published import IMAGE_NAMES
+from facesieve.research.papers.choi2012.results import Comparisons, Results
 from facesieve.research.papers.choi2012.scoring import (
     EXTRACTORS,
     Dimensions,
@@ -39,6 +47,7 @@ from facesieve.research.papers.choi2012.scoring import (
 from facesieve.selection import filters
 from facesieve.selection.discriminant import DiscriminantPixelSelector, grouped_mask
 from facesieve.selection.fixed import LocalImageSelector, UniformSampler
+from facesieve.subspace import ERE, Fisherface
 
 _GROUPINGS = {"No grouping": None, "3×3 box": 3, "5×5 box": 5}
 
@@ -75,8 +84,8 @@ def reproduce(
     -------
     Study
         Its `comparisons` are "Fisherface", "DCV" and "ERE" for the main table, "sunglasses" and
-        "scarf", "budget" for Fig. 12, and "grouping, DCV" and so on. On AR, "DCV, AR test 2" and
-        so on take the place of the painted covers.
+        "scarf", "budget" for Fig. 12, and "grouping, DCV", "mask's extractor, DCV" and so on. On
+        AR, "DCV, AR test 2" and so on take the place of the painted covers.
 
     Examples
     --------
@@ -105,24 +114,30 @@ def reproduce(
     dcv_only = {"DCV": dimensions["DCV"]}
     first_test = next(iter(splits[0].probes))
     main = _compare(scorers, splits, dimensions, "Comparing selectors")
-    grouping = _compare(_groupings(proposed.score_map_), splits, dimensions, "Grouping")
+    grouping = _compare(_groupings(proposed.score_map_, people), splits, dimensions, "Grouping")
+    sources = _compare(_mask_sources(proposed.mask_, people), splits, dimensions, "Other masks")
     budgets = _compare(_budgets(proposed.score_map_), splits, dcv_only, "Sweeping the budget")
     occlusion = {}
     if dataset.layout != "ar":  # whose second test has real sunglasses and scarves
         covered = _compare(scorers, occluded_rounds(splits, people.frame, rng), dcv_only, "Covers")
         occlusion = {cover: covered[cover]["DCV"] for cover in COVERS}
 
+    local = fitted[IMAGE_NAMES["local"]].estimator
+    toy_draws, toy_claims = toy.over_many_draws(seed)
     results = Results(
         data=dataset.name,
         published_as=protocol.published,
         selected_pixels=int(proposed.support_.sum()),
+        percent_of_local_kept=100 * float(proposed.support_[local.support_].mean()),
         psnr=_mean_psnr(people.tested),
         main=main,
         grouping=grouping[first_test],
+        mask_sources=sources[first_test],
         budgets=budgets[first_test]["DCV"],
         occlusion=occlusion,
         toy=toy.make_toy(seed),
-        toy_draws=toy.over_many_draws(seed),
+        toy_draws=toy_draws,
+        toy_claims=toy_claims,
     )
     source = f"people of {mask_set.name}" if mask_set else "other people"
     return Study(
@@ -159,10 +174,25 @@ def _papers_methods(frame: Frame) -> dict[str, Any]:
     return {IMAGE_NAMES[key]: method for key, method in methods.items()}
 
 
-def _groupings(scores: Floats) -> dict[str, Scorer]:
-    """Section 2.3: the best half of the pixels, with each smoothing filter and with none."""
+def _groupings(scores: Floats, people: People) -> dict[str, Scorer]:
+    """Section 2.3: the best half with each filter, with none, and from filtered photos."""
     half = scores.size // 2
-    return {name: masked(grouped_mask(scores, half, side)) for name, side in _GROUPINGS.items()}
+    masks = {name: grouped_mask(scores, half, side) for name, side in _GROUPINGS.items()}
+    train = pixels(data.joined(people.mask))
+    blurred = ndimage.uniform_filter(train.X.reshape(-1, *SHAPE), (1, 5, 5), mode="nearest")
+    ungrouped = DiscriminantPixelSelector(image_shape=SHAPE, grouping=None)
+    masks["5×5 box, before"] = ungrouped.fit(blurred.reshape(train.X.shape), train.people).mask_
+    return {name: masked(mask) for name, mask in masks.items()}
+
+
+def _mask_sources(from_dcv: Bools, people: People) -> dict[str, Scorer]:
+    """Section 4: the proposed mask from each extractor's directions, after the full face."""
+    train = pixels(data.joined(people.mask))
+    masks = {IMAGE_NAMES["full"]: np.ones(SHAPE, dtype=bool), "DCV's mask": from_dcv}
+    for extractor in (Fisherface(), ERE()):
+        selector = DiscriminantPixelSelector(image_shape=SHAPE, extractor=extractor)
+        masks[f"{type(extractor).__name__}'s mask"] = selector.fit(train.X, train.people).mask_
+    return {name: masked(mask) for name, mask in masks.items()}
 
 
 def _budgets(scores: Floats) -> dict[str, Scorer]:

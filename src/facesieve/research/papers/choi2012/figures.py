@@ -78,7 +78,7 @@ def all_figures(
             partial(_masks_on_faces, selector.mask_, people),
         ),
         Picture(
-            "Fig. 12. Rank-1 with DCV at each budget, with one standard deviation over the rounds.",
+            "Fig. 12. Each budget's gain over all pixels with DCV, and its paired 95% interval.",
             partial(_sweep, results),
         ),
         Picture(
@@ -186,10 +186,11 @@ def _masks_on_faces(mask: Bools, people: People, figure: Figure) -> None:
 
 def _sweep(results: Results, figure: Figure) -> None:
     sweep = results.sweep()
-    rates = [results.budgets.rank1(name) for name in sweep.values()]
-    spreads = [results.budgets.spread(name) or 0 for name in sweep.values()]
-    ax = chart(figure.subplots(), "Pixels kept (%)", "Rank-1 (%)")
-    ax.errorbar(list(sweep), rates, spreads, fmt="o-", color=COLOURS["learned"], capsize=3)
+    gains, lows, highs = np.transpose([results.budgets.gain(name) for name in sweep.values()])
+    ax = chart(figure.subplots(), "Pixels kept (%)", "Gain in rank-1 (points)")
+    ax.axhline(0, color=COLOURS["all"], linewidth=1)
+    bars = np.abs([gains - lows, highs - gains])
+    ax.errorbar(list(sweep), gains, bars, fmt="o-", color=COLOURS["learned"], capsize=3)
 
 
 def _methods(results: Results, figure: Figure) -> None:

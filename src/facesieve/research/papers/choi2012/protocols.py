@@ -224,7 +224,8 @@ PROTOCOLS = {
     "yale_b": Protocol(
         published="Yale B",
         setup="18 photos a person from subsets 1 and 2 train, the frontal light is enrolled, "
-        "and the rest of subsets 1 to 4 are probes.",
+        "and the rest of subsets 1 to 4 are probes. As the first two hold 19, the rounds are "
+        "near copies, and ± understates the doubt: read the intervals.",
         wanted=_yale_wanted,
         arrange=_yale_albums,
         draw=_yale_round,

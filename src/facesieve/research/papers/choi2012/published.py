@@ -20,6 +20,19 @@ TOY_MISSED = {
 }
 PSNR = {"FERET": 16.9, "CMU-PIE": 12.6, "Yale B": 12.4, "AR": 12.1}
 
+# The rows of Tables 3 to 5, to which we add the last.
+IMAGE_NAMES = {
+    "full": "Full face",
+    "local": "Local image",
+    "sfs": '"SFS" (reconstructed)',
+    "us": "Uniform sampling",
+    "scs": '"SCS" (reconstructed)',
+    "fsdd": "FSDD",
+    "las": "Laplacian score",
+    "sefs": "Semi-Fisher score",
+    "proposed": "Proposed",
+    "random": "Random half",
+}
 _COLUMNS = ("FERET", "CMU-PIE", "Yale B", "AR test 1", "AR test 2")
 _EXTRACTORS = ("Fisherface", "DCV", "ERE")
 # Tables 3 to 5: rank-1 in percent, for each column and extractor.

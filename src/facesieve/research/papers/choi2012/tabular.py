@@ -25,6 +25,13 @@ from facesieve.research.evaluation.methods import (
     check_methods,
     score_method,
 )
+from facesieve.research.papers.claims import (
+    AS_WELL_MARGIN,
+    Claims,
+    Evidence,
+    claim_figures,
+    claims_table,
+)
 from facesieve.selection.base import Selector, budget
 from facesieve.selection.discriminant import DiscriminantPixelSelector
 from facesieve.selection.filters import FisherScoreSelector
@@ -71,6 +78,8 @@ def reproduce_on_tables(
     comparisons = dict(zip(tables, compared, strict=True))
 
     layouts = [_table(word, tables, comparisons) for word in _SHARES]
+    claims = _claims(comparisons)
+    layouts.append(claims_table("The claims, on each table", claims))
     if own_methods:
         layouts.append(_own_table(list(own_methods), comparisons))
     pictures = [
@@ -82,7 +91,7 @@ def reproduce_on_tables(
         title="Choi 2012 on ordinary tables",
         setup=f"The nearest neighbour's accuracy in {_FOLDS} folds. "
         "Columns are standardised and selected inside each fold.",
-        figures={"paper": "choi2012-tables", "accuracy": accuracy},
+        figures={"paper": "choi2012-tables", "accuracy": accuracy, "claims": claim_figures(claims)},
         tables=layouts,
         pictures=pictures,
         comparisons=comparisons,
@@ -156,6 +165,16 @@ def _table(
         rows.append([table, size, *rates, gain_cell(*gain)])
     header = ("Table", "Rows × columns", _ALL, *rivals, "Proposed's gain over Fisher")
     return Table(f"Accuracy in percent, keeping one {word} of the columns", header, rows, GAIN_NOTE)
+
+
+def _claims(comparisons: Mapping[str, MethodComparison]) -> dict[str, Claims]:
+    def on_each(name: str, over: str, bar: float = 0) -> Claims:
+        return {table: Evidence(each.gain(name, over), bar) for table, each in comparisons.items()}
+
+    return {
+        "Half does as well as all": on_each("Proposed, half", _ALL, -AS_WELL_MARGIN),
+        "A tenth beats Fisher's tenth": on_each("Proposed, tenth", "Fisher score, tenth"),
+    }
 
 
 def _own_table(names: list[str], comparisons: Mapping[str, MethodComparison]) -> Table:

@@ -10,6 +10,7 @@ from facesieve import metrics
 from facesieve.arrays import Bools, Floats, Ints
 from facesieve.features.scatter import class_means
 from facesieve.research.papers.choi2012 import published
+from facesieve.research.papers.claims import Claims, Evidence
 from facesieve.selection.discriminant import DiscriminantPixelSelector
 
 SHAPE = (10, 10)
@@ -33,6 +34,9 @@ class Toy(NamedTuple):
     @property
     def white(self) -> Bools:
         return np.asarray(self.clean.any(axis=0))
+
+    def without_noise(self) -> "Toy":
+        return self._replace(noisy=self.clean)
 
     def mask(self, n_pixels: int) -> Bools:
         return DiscriminantPixelSelector(n_pixels).fit(self.noisy, self.labels).support_
@@ -88,17 +92,41 @@ def table_1(toy: Toy) -> list[dict[str, Any]]:
     return rows
 
 
-def over_many_draws(seed: int) -> dict[str, Any]:
-    """The paper shows one draw of the noise. This counts the draws in which its claims hold."""
+def over_many_draws(seed: int) -> tuple[dict[str, Any], Claims]:
+    """The paper shows one draw of the noise. These are counts over many, and its claims' fate."""
     toys = [make_toy(seed + draw) for draw in range(_DRAWS)]
-    apart = [
-        {
-            "pixels": n_pixels,
-            "axes": n_axes,
-            "draws": sum(toy.classes_lie_apart(n_pixels, n_axes) for toy in toys),
-        }
+    apart = {
+        (n_pixels, n_axes): np.array([toy.classes_lie_apart(n_pixels, n_axes) for toy in toys])
         for n_axes in (2, 3)
         for n_pixels in FIG_9_PIXELS
-    ]
-    all_white = sum(not toy.missed(50) for toy in toys)
-    return {"draws": _DRAWS, "all_white_in_half": all_white, "classes_apart": apart}
+    }
+    all_white = np.array([not toy.missed(50) for toy in toys])
+    cleaner = np.array([toy.table_row(50)[1] - toy.table_row(100)[1] for toy in toys])
+    clean = toys[0].without_noise()
+    white_if_clean = int(np.sum(clean.mask(20) & clean.white))
+
+    def over_draws(values: Floats, bar: float = 0) -> Evidence:
+        return Evidence(metrics.paired_interval(values, np.arange(len(toys))), bar)
+
+    claims = {
+        "Without noise, the best 20 pixels are the white ones (count)": Evidence(
+            metrics.Interval(*[white_if_clean] * 3), bar=19.5
+        ),
+        "With noise, the best 50 mostly hold them all (% of draws)": over_draws(
+            100.0 * all_white, 50
+        ),
+        "Keeping 50 raises the PSNR (dB)": over_draws(cleaner),
+        "Keeping 55 parts the classes on two axes (% more draws)": over_draws(
+            100.0 * apart[55, 2] - 100.0 * apart[100, 2]
+        ),
+    }
+    counts = {
+        "draws": _DRAWS,
+        "white_without_noise": white_if_clean,
+        "all_white_in_half": int(all_white.sum()),
+        "classes_apart": [
+            {"pixels": n_pixels, "axes": n_axes, "draws": int(draws.sum())}
+            for (n_pixels, n_axes), draws in apart.items()
+        ],
+    }
+    return counts, claims

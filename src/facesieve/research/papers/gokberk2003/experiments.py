@@ -22,6 +22,7 @@ from facesieve.research.papers.gokberk2003.protocol import (
     read_people,
     sampled_table,
 )
+from facesieve.research.papers.gokberk2003.regions import score_regions
 from facesieve.research.papers.gokberk2003.results import Results
 from facesieve.research.papers.gokberk2003.searches import PUBLISHED, SCORINGS, run_search
 
@@ -37,7 +38,7 @@ def reproduce(
     *,
     methods: Methods | None = None,
     sampling: str = "lattice",
-    rounds: int = 1,
+    rounds: int = MAX_ROUNDS,
     genetic: bool = True,
 ) -> Study:
     """Run the paper's experiments on a data set, with your own methods beside the paper's.
@@ -55,8 +56,8 @@ def reproduce(
     sampling : {"lattice", "graph"}, default "lattice"
         Whose jets your methods get: the lattice's 49, or the face graph's 30. A jet is 40 columns,
         so column j belongs to location j // 40.
-    rounds : {1, 2, 3}, default 1
-        The paper has one split. Each further round tests other photos of the same people.
+    rounds : {1, 2, 3}, default 3
+        The paper has one split. Each round here tests other photos of the same people.
     genetic : bool, default True
         Whether to run the genetic search, which takes most of the time.
 
@@ -64,12 +65,13 @@ def reproduce(
     -------
     Study
         Its `comparisons` are "held_out", "held_out_margin" and "leaked" for Table 1, with your
-        methods in the first two; "kernels"; and on MUCT "lattice, camera b" and so on.
+        methods in the first two; "regions"; and "kernels". MUCT adds "held_out, frontal",
+        "regions, frontal", "lattice, camera b" and so on.
 
     Examples
     --------
     >>> from sklearn.feature_selection import SelectKBest
-    >>> study = reproduce(methods={"ANOVA": SelectKBest(k=600)}, genetic=False)
+    >>> study = reproduce(methods={"ANOVA": SelectKBest(k=600)}, rounds=1, genetic=False)
     >>> study.comparisons["held_out"].gain("ANOVA", over="Lattice, SFFS")
     Interval(mean=..., low=..., high=...)
     """
@@ -93,6 +95,7 @@ def reproduce(
         for scoring in SCORINGS
     }
     kernel_jobs = {"kernels": [partial(select_kernels, drawn, seed) for drawn in splits]}
+    region_jobs = {"regions": [partial(score_regions, drawn, seed) for drawn in splits]}
     pose_jobs = {
         kind: [partial(select_for_poses, albums, kind, number) for number in range(rounds)]
         for kind in _SPARSE_SAMPLINGS
@@ -104,6 +107,7 @@ def reproduce(
         searches=_run_all(search_jobs, "Searching"),
         own_hits=own_hits,
         own_sampling=sampling,
+        regions=_run_all(region_jobs, "Scoring regions")["regions"],
         kernels=_run_all(kernel_jobs, "Selecting kernels")["kernels"],
         poses=_run_all(pose_jobs, "Selecting for each pose"),
     )

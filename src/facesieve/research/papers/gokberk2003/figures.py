@@ -48,7 +48,7 @@ def draw_panels(face: Array, panels: Mapping[str, Ints], figure: Figure) -> None
 def _search_panels(results: Results, sampling: str) -> dict[str, Ints]:
     panels = {}
     for search in results.searches_run():
-        if search.sampling == sampling:
+        if search.sampling == sampling and search.algorithm != "random":
             first_round = results.searches[search, "held_out"][0]
             title = f"{SEARCHES[search.algorithm]}: {first_round.hits.mean():.1%}"
             panels[title] = first_round.locations

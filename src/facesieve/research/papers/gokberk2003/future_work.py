@@ -21,9 +21,10 @@ from facesieve.research.papers.gokberk2003.protocol import (
     sampled_table,
 )
 from facesieve.research.papers.gokberk2003.searches import (
+    RANDOM_DRAWS,
     choose_locations,
-    hits_at,
     hits_with,
+    mean_hits_at,
     split_after,
 )
 from facesieve.selection.wrappers import KernelSelector, SequentialSelector
@@ -31,7 +32,6 @@ from facesieve.selection.wrappers import KernelSelector, SequentialSelector
 ALL_KERNELS = "All 40 kernels"
 ALL_POINTS = "All points"
 FRONTAL_CAMERA = "a"
-_RANDOM_DRAWS = 10
 _KERNELS_KEPT = 10
 
 
@@ -88,14 +88,14 @@ def select_kernels(drawn: Round, seed: int) -> KernelOutcome:
         selector.fit(train.X, train.people)
         chosen[name] = sorted(selector.selected_.tolist())
         hits[name] = hits_with(selector.support_, train, test)
-        draws = [np.tile(random_kernels(choice), n_locations) for _ in range(_RANDOM_DRAWS)]
+        draws = [np.tile(random_kernels(choice), n_locations) for _ in range(RANDOM_DRAWS)]
         hits[at_random(name)] = mean_hits(draws)
 
     hits[AT_EACH_LOCATION] = hits_with(_best_kernels_at_each_location(train), train, test)
     one_jet = KernelChoice("kernel", _KERNELS_KEPT)
     draws = [
         np.concatenate([random_kernels(one_jet) for _ in range(n_locations)])
-        for _ in range(_RANDOM_DRAWS)
+        for _ in range(RANDOM_DRAWS)
     ]
     hits[at_random(AT_EACH_LOCATION)] = mean_hits(draws)
     return KernelOutcome(hits, chosen)
@@ -147,7 +147,9 @@ def select_for_poses(albums: list[Album], sampling: str, number: int) -> PoseOut
     hits = {}
     for camera in cameras:
         drawn = Round(gallery, photos_in(albums, number, lights=[2], cameras=[camera]))
-        hits[camera] = {name: hits_at(choice, sampling, drawn) for name, choice in choices.items()}
+        hits[camera] = {
+            name: mean_hits_at([choice], sampling, drawn) for name, choice in choices.items()
+        }
     return PoseOutcome(hits, {camera: points[chosen[camera]] for camera in cameras})
 
 

@@ -10,19 +10,20 @@ from facesieve.arrays import Array, Floats
 from facesieve.features.graph import FIDUCIALS
 from facesieve.report.tables import GAIN_NOTE, Table, gain_cell, rate_cell
 from facesieve.research.evaluation.methods import MethodComparison
+from facesieve.research.papers.claims import Claims, claim_figures, claims_table
 from facesieve.research.papers.data import people_of
+from facesieve.research.papers.gokberk2003 import claims
 from facesieve.research.papers.gokberk2003.future_work import (
     ALL_KERNELS,
-    ALL_POINTS,
     AT_EACH_LOCATION,
     FRONTAL_CAMERA,
     KERNEL_CHOICES,
     KernelOutcome,
     PoseOutcome,
-    at_random,
     chosen_for,
 )
 from facesieve.research.papers.gokberk2003.protocol import BUDGET, Round, mean_candidates
+from facesieve.research.papers.gokberk2003.regions import UPPER
 from facesieve.research.papers.gokberk2003.searches import (
     PUBLISHED,
     SAMPLINGS,
@@ -45,6 +46,7 @@ class Results:
     searches: dict[tuple[Search, str], list[Outcome]]
     own_hits: dict[str, list[Floats]]
     own_sampling: str
+    regions: list[dict[str, Floats]]
     kernels: list[KernelOutcome]
     poses: dict[str, list[PoseOutcome]]
 
@@ -55,6 +57,11 @@ class Results:
     def comparisons(self) -> dict[str, MethodComparison]:
         """All comparisons under the names that `reproduce` documents."""
         named = {scoring: self._searches_scored(scoring) for scoring in SCORINGS}
+        named["regions"] = MethodComparison(self._probes_people(), _by_method(self.regions), UPPER)
+        if self._has_other_poses():
+            named |= {
+                f"{key}, frontal": self._frontal(named[key]) for key in ("held_out", "regions")
+            }
         named["kernels"] = self._kernels_compared()
         for sampling, camera in self._pose_tests():
             named[f"{sampling}, camera {camera}"] = self._poses_compared(sampling, camera)
@@ -69,6 +76,8 @@ class Results:
                 row[scoring] = round(self._searches_scored(scoring).rank1(search.name), 2)
             row["above_nose"] = round(self._percent_above_nose(search), 2)
             row["locations"] = self.searches[search, "held_out"][0].locations.tolist()
+            if search.algorithm == "random":
+                del row["locations"]
             rank1.append(row)
         pose_locations = {
             f"{sampling}, camera {camera}": self.poses[sampling][0].locations[camera].tolist()
@@ -82,11 +91,56 @@ class Results:
             "kernels_chosen": [outcome.chosen for outcome in self.kernels],
             "pose_locations": pose_locations,
             "comparisons": {name: each.summary() for name, each in self.comparisons().items()},
+            "claims": claim_figures(self._claims() | self._kernel_claims() | self._pose_claims()),
         }
 
     def tables(self) -> list[Table]:
         tables = [self._search_table(), self._gain_table(), self._kernel_table()]
-        return [*tables, self._pose_table()] if self.poses else tables
+        tables.append(claims_table("The claims", self._claims()))
+        tables.append(claims_table("Future work: selecting kernels", self._kernel_claims()))
+        if self.poses:
+            tables.append(self._pose_table())
+            tables.append(claims_table("Future work: selecting by pose", self._pose_claims()))
+        return tables
+
+    def _claims(self) -> dict[str, Claims]:
+        named = self.comparisons()
+        settings = {"Held out": ""}
+        if self._has_other_poses():
+            settings["Held out, frontal probes"] = ", frontal"
+        columns = {
+            setting: claims.search_claims(named[f"held_out{suffix}"])
+            | claims.region_claims(named[f"regions{suffix}"])
+            for setting, suffix in settings.items()
+        }
+        return columns | {SCORINGS["leaked"]: claims.search_claims(named["leaked"])}
+
+    def _kernel_claims(self) -> dict[str, Claims]:
+        return claims.kernel_claims(self._kernels_compared())
+
+    def _pose_claims(self) -> dict[str, Claims]:
+        return {
+            SAMPLINGS[sampling]: claims.pose_claims(
+                {camera: self._poses_compared(sampling, camera) for camera in outcomes[0].hits}
+            )
+            for sampling, outcomes in self.poses.items()
+        }
+
+    def _has_other_poses(self) -> bool:
+        return "camera" in self.rounds[0].test[0].conditions
+
+    def _frontal(self, comparison: MethodComparison) -> MethodComparison:
+        """The comparison on MUCT's frontal probes alone, which are as all the paper's are."""
+        are_frontal = [
+            [sample.conditions["camera"] == FRONTAL_CAMERA for sample in drawn.test]
+            for drawn in self.rounds
+        ]
+
+        def kept(rounds: Sequence[Array]) -> list[Array]:
+            return [each[is_frontal] for each, is_frontal in zip(rounds, are_frontal, strict=True)]
+
+        hits = {name: kept(rounds) for name, rounds in comparison.hits.items()}
+        return MethodComparison(kept(comparison.people), hits, comparison.baseline)
 
     def _people(self) -> list[str]:
         return list(dict.fromkeys(sample.person for sample in self.rounds[0].test))
@@ -124,18 +178,22 @@ class Results:
         return 100 * float(np.mean(rows < nose_row))
 
     def _search_table(self) -> Table:
-        columns = [self._searches_scored(scoring) for scoring in SCORINGS]
+        columns = {title: self._searches_scored(scoring) for scoring, title in SCORINGS.items()}
+        if self._has_other_poses():
+            columns = {"Held out, frontal probes": self._frontal(columns["Held out"])} | columns
+
+        def rates(name: str) -> list[str]:
+            return [rate_cell(each, name) if name in each.hits else "" for each in columns.values()]
+
         rows = []
         for search in self.searches_run():
             labels = [SAMPLINGS[search.sampling], SEARCHES[search.algorithm]]
-            rates = [rate_cell(column, search.name) for column in columns]
-            rows.append([*labels, f"{PUBLISHED[search]:.1f}", *rates])
-        for name in self.own_hits:
-            rate = rate_cell(self._searches_scored("held_out"), name)
-            rows.append([SAMPLINGS[self.own_sampling], name, "", rate, "", ""])
+            published = f"{PUBLISHED[search]:.1f}" if PUBLISHED[search] else ""
+            rows.append([*labels, published, *rates(search.name)])
+        rows += [[SAMPLINGS[self.own_sampling], name, "", *rates(name)] for name in self.own_hits]
         return Table(
             f"Table 1 and the genetic algorithm: rank-1 in percent, at {BUDGET} locations",
-            ("Sampling", "Search", "Published (FERET)", *SCORINGS.values()),
+            ("Sampling", "Search", "Published (FERET)", *columns),
             rows,
             "Only the held-out columns say how well a choice works. "
             "The last is what selecting on the test photos claims.",
@@ -162,15 +220,13 @@ class Results:
 
     def _kernel_table(self) -> Table:
         comparison = self._kernels_compared()
-        rows = [[ALL_KERNELS, rate_cell(comparison, ALL_KERNELS), "", "", ""]]
-        for name in (*KERNEL_CHOICES, AT_EACH_LOCATION):
-            gains = [comparison.gain(name, over) for over in (ALL_KERNELS, at_random(name))]
-            cells = [gain_cell(*gain) for gain in gains]
+        rows = []
+        for name in (ALL_KERNELS, *KERNEL_CHOICES, AT_EACH_LOCATION):
             kept = " ".join(map(str, self.kernels[0].chosen.get(name, [])))
-            rows.append([name, rate_cell(comparison, name), *cells, kept])
+            rows.append([name, rate_cell(comparison, name), kept])
         return Table(
             "Selecting frequencies and orientations, on the whole lattice",
-            ("Choice", "Rank-1", "Gain over all", "Over a random choice", "Kept in round 1"),
+            ("Choice", "Rank-1", "Kept in round 1"),
             rows,
             "Frequency 0 is the highest. Orientation u has the angle uπ/8, and 0 answers to "
             "upright edges. Kernel 8ν + u has frequency ν and orientation u.",
@@ -181,18 +237,12 @@ class Results:
         for sampling, camera in self._pose_tests():
             comparison = self._poses_compared(sampling, camera)
             rates = [f"{comparison.rank1(name):.1f}" for name in comparison.hits]
-            own = chosen_for(camera)
-            gains = [
-                "" if other == own else gain_cell(*comparison.gain(own, other))
-                for other in (ALL_POINTS, chosen_for(FRONTAL_CAMERA))
-            ]
-            rows.append([SAMPLINGS[sampling], camera, *rates, *gains])
+            rows.append([SAMPLINGS[sampling], camera, *rates])
         return Table(
             "The best locations for each pose: rank-1 against a frontal gallery",
-            ("Sampling", "Camera", *comparison.hits, "Own choice's gain over all", "Over a's"),
+            ("Sampling", "Camera", *comparison.hits),
             rows,
-            "Camera a is frontal, b and c are turned, and d and e are offset vertically. "
-            f"{GAIN_NOTE}",
+            "Camera a is frontal, b and c are turned, and d and e are offset vertically.",
         )
 
 

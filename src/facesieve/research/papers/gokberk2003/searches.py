@@ -4,6 +4,7 @@ The paper does not say which photos scored its searches. So each search is score
 Two use the training photos alone. The third uses the test photos, which leaks.
 """
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from facesieve.research.evaluation.methods import Rows, nearest_hits
 from facesieve.research.papers.data import Sample, crops_of, people_of
 from facesieve.research.papers.gokberk2003.protocol import (
     BUDGET,
+    FRAME,
     Round,
     jet_table,
     location_of_columns,
@@ -24,7 +26,15 @@ from facesieve.selection.jet_search import evolve_jet_locations
 from facesieve.selection.wrappers import BestIndividualSelector, SequentialSelector
 
 SAMPLINGS = {"lattice": "Lattice", "graph": "Face graph", "dense": "Any pixel"}
-SEARCHES = {"all": "all points", "bif": "BIF", "sfs": "SFS", "sffs": "SFFS", "genetic": "GA"}
+RANDOM_DRAWS = 20
+SEARCHES = {
+    "all": "all points",
+    "random": "random",
+    "bif": "BIF",
+    "sfs": "SFS",
+    "sffs": "SFFS",
+    "genetic": "GA",
+}
 SCORINGS = {
     "held_out": "Held out",
     "held_out_margin": "Held out, by margin",
@@ -48,15 +58,19 @@ class Search(NamedTuple):
         return f"{SAMPLINGS[self.sampling]}, {SEARCHES[self.algorithm]}"
 
 
+# Table 1's rows, with the paper's figures. The random choices are our addition.
 PUBLISHED = {
     Search("lattice", "all"): 86.94,
+    Search("lattice", "random"): None,
     Search("lattice", "bif"): 84.54,
     Search("lattice", "sfs"): 90.38,
     Search("lattice", "sffs"): 91.07,
     Search("graph", "all"): 83.85,
+    Search("graph", "random"): None,
     Search("graph", "bif"): 82.13,
     Search("graph", "sfs"): 87.97,
     Search("graph", "sffs"): 87.97,
+    Search("dense", "random"): None,
     Search("dense", "genetic"): 96.50,
 }
 
@@ -70,6 +84,8 @@ class Outcome(NamedTuple):
 
 def run_search(search: Search, scoring: str, drawn: Round, seed: int) -> Outcome:
     """Choose locations, and then match the test photos to the training photos at those alone."""
+    if search.algorithm == "random":
+        return _at_random(search.sampling, drawn, seed)
     seen, cv = _what_the_search_sees(drawn, scoring)
     criterion = "margin" if scoring == "held_out_margin" else "accuracy"
 
@@ -77,15 +93,36 @@ def run_search(search: Search, scoring: str, drawn: Round, seed: int) -> Outcome
         locations = evolve_jet_locations(
             crops_of(seen), people_of(seen), BUDGET, criterion=criterion, cv=cv, seed=seed
         )
-        gallery, probes = jet_table(drawn.train, locations), jet_table(drawn.test, locations)
-        return Outcome(nearest_hits(gallery, probes), locations)
+        return Outcome(_hits_at_pixels(locations, drawn), locations)
 
     locations = mean_candidates(drawn.train, search.sampling)
     chosen: Ints = np.arange(len(locations))
     if search.algorithm != "all":
         table = sampled_table(seen, search.sampling)
         chosen = choose_locations(table, search.algorithm, criterion, cv)
-    return Outcome(hits_at(chosen, search.sampling, drawn), locations[chosen])
+    return Outcome(mean_hits_at([chosen], search.sampling, drawn), locations[chosen])
+
+
+def _at_random(sampling: str, drawn: Round, seed: int) -> Outcome:
+    """The mean hits of many random choices, and the locations of them all."""
+    if sampling == "dense":
+        locations = np.argwhere(np.ones(FRAME.shape))
+        draws = random_choices(np.arange(len(locations)), BUDGET, seed)
+        hits = np.mean([_hits_at_pixels(locations[draw], drawn) for draw in draws], axis=0)
+    else:
+        locations = mean_candidates(drawn.train, sampling)
+        draws = random_choices(np.arange(len(locations)), BUDGET, seed)
+        hits = mean_hits_at(draws, sampling, drawn)
+    return Outcome(hits, locations[np.concatenate(draws)])
+
+
+def random_choices(candidates: Ints, count: int, seed: int) -> list[Ints]:
+    rng = np.random.default_rng(seed)
+    return [rng.choice(candidates, count, replace=False) for _ in range(RANDOM_DRAWS)]
+
+
+def _hits_at_pixels(locations: Ints, drawn: Round) -> Floats:
+    return nearest_hits(jet_table(drawn.train, locations), jet_table(drawn.test, locations))
 
 
 def choose_locations(table: Rows, algorithm: str, criterion: str, cv: Any = None) -> Ints:
@@ -96,11 +133,11 @@ def choose_locations(table: Rows, algorithm: str, criterion: str, cv: Any = None
     return np.asarray(selector.fit(table.X, table.people).selected_)
 
 
-def hits_at(chosen: Ints, sampling: str, drawn: Round) -> Floats:
-    """The test photos' hits with the jets of these candidates."""
+def mean_hits_at(choices: Sequence[Ints], sampling: str, drawn: Round) -> Floats:
+    """The test photos' hits with the jets of some candidates, averaged over such choices."""
     gallery, probes = sampled_table(drawn.train, sampling), sampled_table(drawn.test, sampling)
-    columns = np.isin(location_of_columns(gallery), chosen)
-    return hits_with(columns, gallery, probes)
+    masks = [np.isin(location_of_columns(gallery), chosen) for chosen in choices]
+    return np.asarray(np.mean([hits_with(mask, gallery, probes) for mask in masks], axis=0))
 
 
 def hits_with(columns: Bools, gallery: Rows, probes: Rows) -> Floats:
