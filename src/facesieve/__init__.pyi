@@ -3,7 +3,9 @@ from .faces.face import Face
 from .features.dense import dense_jets
 from .features.gabor import GaborBank, jets_at
 from .recognizer import Recognizer
+from .report.records import to_frame
 from .report.search_plot import plot_search
+from .report.search_report import write_search
 from .results import EnrolledPhoto, Event, Result, Verdict
 from .selection.discriminant import DiscriminantPixelSelector
 from .selection.filters import (
@@ -64,4 +66,6 @@ __all__ = [
     "group",
     "jets_at",
     "plot_search",
+    "to_frame",
+    "write_search",
 ]

@@ -10,7 +10,18 @@ from typing import Any
 
 import click
 
-from facesieve.cli import demo, enroll, export, group, models, recognition, serve, studies, watch
+from facesieve.cli import (
+    demo,
+    enroll,
+    export,
+    group,
+    models,
+    recognition,
+    select,
+    serve,
+    studies,
+    watch,
+)
 from facesieve.cli.failures import exit_on_failure
 from facesieve.cli.output import WarningHandler
 
@@ -54,6 +65,7 @@ class _Commands(click.Group):
         serve.serve,
         studies.evaluate,
         studies.reproduce,
+        select.select,
     ],
     context_settings={
         "help_option_names": ["-h", "--help"],

@@ -39,9 +39,6 @@ def must_exist(paths: Iterable[Path]) -> None:
 
 model = click.argument("model", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-report = click.option(
-    "--report", type=PATH, metavar="FILE.html", help="Also write a page that works offline."
-)
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 seed = click.option(
     "--seed",

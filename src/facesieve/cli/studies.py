@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from facesieve.cli import options
-from facesieve.cli.output import check_output, say, say_json, say_table, warn
+from facesieve.cli.output import say, say_json, say_table
+from facesieve.cli.reports import check_reports, reports, say_written
 from facesieve.errors import FacesieveError
 
 if TYPE_CHECKING:
     from facesieve.report.tables import Table
-
-_HTML = (".html", ".htm")
 
 
 @click.command()
@@ -28,7 +27,7 @@ _HTML = (".html", ".htm")
 @click.option("--sweep", is_flag=True, help="Compare over a range of budgets, as a report does.")
 @click.option("--budgets", default="", metavar="N,N,...", help="Compare at these budgets too.")
 @options.as_json
-@options.report
+@reports()
 @click.option(
     "--show-photos", is_flag=True, help="Let the report show the most confused people's faces."
 )
@@ -38,7 +37,7 @@ def evaluate(
     budgets: str,
     sweep: bool,
     as_json: bool,
-    report: Path | None,
+    report: tuple[Path, ...],
     show_photos: bool,
     scheduler: str | None,
     **settings: Any,
@@ -63,8 +62,7 @@ def evaluate(
         raise FacesieveError(
             f"--budgets {budgets} is not a list of counts: write it as 15,30,60."
         ) from error
-    if report:
-        check_output(report, _HTML)
+    check_reports(report, inputs=[photos])
     with cluster(scheduler):
         result = evaluation.evaluate(
             photos.absolute() if scheduler else photos,
@@ -76,11 +74,10 @@ def evaluate(
         say_json(result.summary())
     else:
         _say_tables(evaluation_tables(result.summary()))
-    if report:
+    for path in report:
         from facesieve.report.pages import write_evaluation
 
-        write_evaluation(result, report, show_photos)
-        warn(f"Wrote {report}.")
+        say_written(write_evaluation(result, path, show_photos))
 
 
 @click.command()
@@ -100,7 +97,7 @@ def evaluate(
 )
 @options.seed
 @options.as_json
-@options.report
+@reports()
 @options.scheduler
 def reproduce(
     paper: str,
@@ -109,7 +106,7 @@ def reproduce(
     rounds: int | None,
     seed: int,
     as_json: bool,
-    report: Path | None,
+    report: tuple[Path, ...],
     scheduler: str | None,
 ) -> None:
     """Run a paper's experiments on DATA, and print its figures beside ours.
@@ -131,8 +128,7 @@ def reproduce(
         raise FacesieveError("Only choi2012 has a mask: leave out --mask-from.")
     if rounds is not None and paper == "choi2012-tables":
         raise FacesieveError("choi2012-tables always has five folds: leave out --rounds.")
-    if report:
-        check_output(report, _HTML)
+    check_reports(report)
     settings: dict[str, Any] = {} if rounds is None else {"rounds": rounds}
     with cluster(scheduler):
         if paper == "choi2012":
@@ -148,9 +144,8 @@ def reproduce(
         say(study.setup)
         say()
         _say_tables(study.tables)
-    if report:
-        write_study(study, report)
-        warn(f"Wrote {report}.")
+    for path in report:
+        say_written(write_study(study, path))
 
 
 def _say_tables(tables: Iterable["Table"]) -> None:

@@ -45,10 +45,10 @@ class Table:
 def read_table(path: Path, required: Collection[str]) -> Table:
     """The table whose header has the required columns. Paths may also be OpenCV's `path;label`."""
     content = path.read_bytes()
-    is_workbook = content.startswith(_WORKBOOK_STARTS)
-    readings = _sheets(content, path) if is_workbook else _delimited(content, path)
+    remedy = "give a folder of photos or an Excel workbook, or save the list"
+    readings = read_rows(content, path, remedy)
     tables = [table for rows in readings if (table := _below_header(rows, required))]
-    if is_workbook and sum(bool(table.rows) for table in tables) > 1:
+    if content.startswith(_WORKBOOK_STARTS) and sum(bool(table.rows) for table in tables) > 1:
         raise FacesieveError(f"{path} lists photos on several sheets: put them on one.")
     if "path" in required:
         tables += filter(None, map(_headerless, readings))
@@ -66,6 +66,17 @@ def read_table(path: Path, required: Collection[str]) -> Table:
     if table is None:
         raise FacesieveError(f"{path} needs a header with {', '.join(map(repr, required))}.")
     return table
+
+
+def read_rows(content: bytes, path: Path, remedy: str) -> list[list[Row]]:
+    """The rows of each sheet, or under each delimiter. `remedy` is for a file that is not text."""
+    is_workbook = content.startswith(_WORKBOOK_STARTS)
+    return _sheets(content, path) if is_workbook else _delimited(content, path, remedy)
+
+
+def column_key(name: str) -> str:
+    """A column's name in lower case with underscores."""
+    return re.sub(r"[\s-]+", "_", name.lower())
 
 
 def coordinate(text: str) -> float:
@@ -87,7 +98,7 @@ def coordinate(text: str) -> float:
 
 def _below_header(rows: list[Row], required: Collection[str]) -> Table | None:
     for place, row in enumerate(rows):
-        header = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in row.cells]
+        header = [column_key(cell) for cell in row.cells]
         if set(required) <= set(header):
             below = [other for other in rows[place:] if other.cells != row.cells]
             return Table(header, [row] if row.open_quote else below)
@@ -108,15 +119,12 @@ def _is_title(row: Row) -> bool:
     return is_alone and not _PATH_MARK.search("".join(row.cells))
 
 
-def _delimited(content: bytes, path: Path) -> list[list[Row]]:
+def _delimited(content: bytes, path: Path, remedy: str) -> list[list[Row]]:
     """The rows under each delimiter. The right one is that which reveals the header."""
     try:
         text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
-        raise FacesieveError(
-            f"{path} is not UTF-8 text: give a folder of photos or an Excel workbook, "
-            "or save the list as 'CSV UTF-8'."
-        ) from error
+        raise FacesieveError(f"{path} is not UTF-8 text: {remedy} as 'CSV UTF-8'.") from error
     # With a last line end, a quote that is left open always takes one into its cell.
     lines = io.StringIO(text + "\n", newline="").readlines()
     return [list(_rows(lines, delimiter)) for delimiter in _DELIMITERS]
@@ -159,8 +167,7 @@ def _sheets(content: bytes, path: Path) -> list[list[Row]]:
         ]
     except CalamineError as error:
         raise FacesieveError(
-            f"{path} cannot be read as a workbook ({error}): save it again with no password, "
-            "or give a folder of photos."
+            f"{path} cannot be read as a workbook ({error}): save it again with no password."
         ) from error
 
 

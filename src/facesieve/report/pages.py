@@ -20,7 +20,8 @@ from facesieve.files import replacing, write_file
 from facesieve.photos.decode import read_image
 from facesieve.photos.sources import PathLike
 from facesieve.pipeline import Reading
-from facesieve.report import plots, tables
+from facesieve.report import documents, plots, tables
+from facesieve.report.records import records_of
 from facesieve.report.tables import Picture, Study
 from facesieve.research.evaluation.results import Evaluation
 
@@ -36,7 +37,9 @@ _TEMPLATES = Environment(
 )
 
 
-def write_evaluation(evaluation: Evaluation, path: PathLike, show_photos: bool = False) -> None:
+def write_evaluation(
+    evaluation: Evaluation, path: PathLike, show_photos: bool = False
+) -> list[Path]:
     """Write the page of an evaluation.
 
     Parameters
@@ -44,9 +47,14 @@ def write_evaluation(evaluation: Evaluation, path: PathLike, show_photos: bool =
     evaluation : Evaluation
         What `evaluate` returned.
     path : path
-        The HTML file to write.
+        The file to write. Its suffix picks the format, as for `write_study`.
     show_photos : bool, default False
         Whether to show the most confused people. Otherwise no individual's face appears.
+
+    Returns
+    -------
+    list of Path
+        The files written.
 
     Examples
     --------
@@ -56,7 +64,7 @@ def write_evaluation(evaluation: Evaluation, path: PathLike, show_photos: bool =
     >>> orl = fetch_orl()
     >>> evaluation = evaluate(orl.images[:40:3], orl.target[:40:3], align="none", splits=1)
     >>> with TemporaryDirectory() as folder:
-    ...     write_evaluation(evaluation, f"{folder}/report.html")
+    ...     files = write_evaluation(evaluation, f"{folder}/report.html")
     """
     summary = evaluation.summary()
     first_split = evaluation.comparisons[0]
@@ -66,7 +74,14 @@ def write_evaluation(evaluation: Evaluation, path: PathLike, show_photos: bool =
         partial(plots.plot_locations, face, locations)
         for locations in first_split.locations.values()
     ]
-    _write(
+    if documents.is_document(path):
+        pictures = [
+            *_curves(evaluation, summary),
+            _single("Where identity lies.", score_map, _FACE_SIZE),
+        ]
+        study = Study("Evaluation", "", summary, tables.evaluation_tables(summary), pictures)
+        return documents.write_document(study, records_of(evaluation), path)
+    return _write(
         path,
         "evaluation.html",
         summary=summary,
@@ -80,15 +95,21 @@ def write_evaluation(evaluation: Evaluation, path: PathLike, show_photos: bool =
     )
 
 
-def write_study(study: Study, path: PathLike) -> None:
-    """Write the page of a reproduced paper, with its tables and figures.
+def write_study(study: Study, path: PathLike) -> list[Path]:
+    """Write a reproduced paper's tables and figures.
 
     Parameters
     ----------
     study : Study
         What `reproduce` returned.
     path : path
-        The HTML file to write.
+        The file to write: an HTML page, unless it ends in .pdf, .csv, .tex, .svg or .png. The last
+        two hold one figure each, so several are numbered, as in x-1.svg.
+
+    Returns
+    -------
+    list of Path
+        The files written.
 
     Examples
     --------
@@ -96,9 +117,11 @@ def write_study(study: Study, path: PathLike) -> None:
     >>> table = tables.Table("Rank-1", ["Method", "Percent"], [["Mine", "97.0"]])
     >>> study = Study("My study", "Ten rounds.", figures={}, tables=[table], pictures=[])
     >>> with TemporaryDirectory() as folder:
-    ...     write_study(study, f"{folder}/study.html")
+    ...     files = write_study(study, f"{folder}/study.html")
     """
-    _write(path, "study.html", study=study)
+    if documents.is_document(path):
+        return documents.write_document(study, records_of(study), path)
+    return _write(path, "study.html", study=study)
 
 
 def write_selection(evaluation: Evaluation, poses: Sequence[Reading], path: PathLike) -> None:
@@ -183,9 +206,7 @@ def _single(
 
 
 def _render(picture: Picture) -> str:
-    figure = Figure(figsize=picture.size, layout="constrained")
-    picture.draw(figure)
-    return _data_url(partial(figure.savefig, format="png", dpi=150))
+    return _data_url(partial(documents.drawn(picture).savefig, format="png", dpi=150))
 
 
 def _data_url(save: Callable[[io.BytesIO], object]) -> str:
@@ -194,9 +215,10 @@ def _data_url(save: Callable[[io.BytesIO], object]) -> str:
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
-def _write(path: PathLike, template: str, **values: Any) -> None:
+def _write(path: PathLike, template: str, **values: Any) -> list[Path]:
     page = _TEMPLATES.get_template(template).render(values)
     write_file(page.encode(errors="backslashreplace"), Path(path))
+    return [Path(path)]
 
 
 _TEMPLATES.globals["render"] = _render

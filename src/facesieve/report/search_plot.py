@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib import pyplot
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from sklearn.utils.validation import check_is_fitted
 
@@ -46,11 +47,8 @@ def plot_search(search: SearchSelector, ax: Axes | None = None, **style: Any) ->
     check_is_fitted(search)
     ax = ax or pyplot.gca()
     sizes = list(search.scores_)
-    scores = np.array([search.scores_[size] for size in sizes])
-    errors = np.array([standard_error(search.fold_scores_[size]) for size in sizes])
-    (curve,) = ax.plot(sizes, scores, ".-", **style)
-    colour = curve.get_color()
-    ax.fill_between(sizes, scores - errors, scores + errors, color=colour, alpha=0.2, linewidth=0)
+    errors = [standard_error(search.fold_scores_[size]) for size in sizes]
+    colour = plot_band(ax, sizes, list(search.scores_.values()), errors, **style).get_color()
     n_kept = len(search.selected_)
     ax.plot(n_kept, search.score_, "o", color=colour, markersize=11, fillstyle="none")
     single_columns = n_kept == search.support_.sum()
@@ -58,3 +56,13 @@ def plot_search(search: SearchSelector, ax: Axes | None = None, **style: Any) ->
     ax.set_ylabel("Cross-validated score")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return ax
+
+
+def plot_band(
+    ax: Axes, sizes: list[int], scores: list[float], errors: list[float], **style: Any
+) -> Line2D:
+    """Plot scores within a band of their errors, and give the curve."""
+    (curve,) = ax.plot(sizes, scores, ".-", **style)
+    lows, highs = np.subtract(scores, errors), np.add(scores, errors)
+    ax.fill_between(sizes, lows, highs, color=curve.get_color(), alpha=0.2, linewidth=0)
+    return curve
