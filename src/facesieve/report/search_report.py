@@ -49,7 +49,8 @@ def size_table(records: Records) -> Table:
     scores = {"Search's score": ("score", "standard_error")}
     if "held_out" in records[0]:
         scores["Held out"] = ("held_out", "held_out_error")
-    rows, before = [], []
+    rows = []
+    before: list[Any] = []
     for record in records:
         added = [f"+ {name}" for name in record["columns"] if name not in before]
         dropped = [f"- {name}" for name in before if name not in record["columns"]]

@@ -67,7 +67,7 @@ class Problem(NamedTuple):
         if not self.regression:
             n_folds = min(n_folds, np.unique(self.y, return_counts=True)[1].min())
         if self.row_groups is None:
-            kind = KFold if self.regression else StratifiedKFold
+            kind: Any = KFold if self.regression else StratifiedKFold
         else:
             kind = GroupKFold if self.regression else StratifiedGroupKFold
             n_folds = min(n_folds, len(set(self.row_groups)))
@@ -116,7 +116,8 @@ def pose_problem(
     row_groups = None if group_by is None else _row_groups(columns, table.find(group_by))
 
     unused = {table.find(name) for name in (target, *ignored, *filter(None, [group_by]))}
-    parts, groups = [], {}
+    parts: list[Floats] = []
+    groups = {}
     for name, values in columns.items():
         if name not in unused and (numbers := _as_numbers(name, values)):
             groups[name] = list(range(len(parts), len(parts) + len(numbers)))

@@ -106,7 +106,7 @@ def run_search(search: Search, scoring: str, drawn: Round, seed: int) -> Outcome
 def _at_random(sampling: str, drawn: Round, seed: int) -> Outcome:
     """The mean hits of many random choices, and the locations of them all."""
     if sampling == "dense":
-        locations = np.argwhere(np.ones(FRAME.shape))
+        locations: Ints = np.argwhere(np.ones(FRAME.shape))
         draws = random_choices(np.arange(len(locations)), BUDGET, seed)
         hits = np.mean([_hits_at_pixels(locations[draw], drawn) for draw in draws], axis=0)
     else:
