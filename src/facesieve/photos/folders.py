@@ -24,7 +24,8 @@ _PHOTO_SUFFIX = re.compile(
     rf"|jxl|jp2|j2k|jxr|psd|xcf|exr|tga|pcx|qoi|{raw.SUFFIX_PATTERN})$",
     re.IGNORECASE,
 )
-_CLUTTER_FILE = re.compile(r"^\.|_Ambient\.\w+$|\.bad$")  # hidden, or no sample of Yale B's
+# Hidden files, sidecars, and Yale B's files that are no samples.
+_CLUTTER_FILE = re.compile(r"^\.|\.(xmp|XMP)$|_Ambient\.\w+$|\.bad$")
 # Bins, snapshots and thumbnails, as systems and file servers name them.
 _CLUTTER_FOLDER = re.compile(
     r"\..*|__MACOSX|Network Trash Folder|Temporary Items"  # hidden, and Apple's
@@ -38,6 +39,7 @@ _ESCAPE = re.compile(r"%([0-7][0-9A-F])")
 # What some file system refuses, a last dot, which Windows and FAT drop, and a seeming escape.
 _UNFIT = re.compile(rf'[\x00-\x1f\x7f/\\:*?"<>|]|\.\Z|(?={_ESCAPE.pattern})%')
 _DEVICE = re.compile(r"(CON|PRN|AUX|NUL|COM\d|LPT\d)(\..*)?", re.IGNORECASE)  # of Windows
+_DIGITS = re.compile(r"(\d+)")
 _DISC = re.compile(r".*(dvd|cd)_?\d", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
@@ -47,15 +49,20 @@ def photo_files(folder: Path) -> list[Path]:
     """The photos at any depth, in natural order. A damaged one counts by its extension."""
     if not folder.is_dir():
         raise FacesieveError(f"{folder} is not a folder: give a folder of photos.")
-    files = list(_walk(folder))
-    if n_videos := sum(map(is_video, files)):
+    try:
+        files = list(_walk(folder, set()))
+    except OSError as error:
+        raise FacesieveError(f"Cannot list {folder}: {error.strerror}.") from error
+    others = [path for path in files if not _PHOTO_SUFFIX.search(path.name)]
+    if n_videos := sum(map(is_video, others)):
         log.warning("Left out %d video(s) in %s: give a video by its own name.", n_videos, folder)
-    photos = [path for path in files if _PHOTO_SUFFIX.search(path.name) or has_image_header(path)]
+    no_photos = {id(path) for path in others if not has_image_header(path)}
+    photos = [path for path in files if id(path) not in no_photos]
     if not photos:
         raise FacesieveError(
             f"{folder} holds no photos: expected image files in it or in its subfolders."
         )
-    return sorted(photos, key=lambda path: [_natural(part) for part in path.parts])
+    return photos
 
 
 def album_files(folder: Path) -> list[Path]:
@@ -112,28 +119,36 @@ def folder_name(person: str) -> str:
     return name
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    """The files that are not clutter. Links are followed, but never round a loop."""
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """The files that are not clutter, in order. Links are followed, but never round a loop."""
+    with os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: (_natural(entry.name), len(entry.name)))
+    seen.add(real_path(folder))
+    seen_before = {
+        entry.name for entry in entries if _is_folder(entry) and real_path(Path(entry)) in seen
+    }
+    for entry in entries:
+        path = folder / entry.name
+        try:
+            if _is_folder(entry):
+                if not _CLUTTER_FOLDER.fullmatch(entry.name) and entry.name not in seen_before:
+                    yield from _walk(path, seen)
+            elif not _CLUTTER_FILE.search(entry.name) and _is_plain_file(entry):
+                yield path
+        except OSError as error:
+            log.warning("Left out %s, which cannot be read: %s.", path, error.strerror)
 
-    def report(error: OSError) -> None:
-        if Path(error.filename) == folder:
-            raise FacesieveError(f"Cannot list {folder}: {error.strerror}.")
-        log.warning("Left out %s, which cannot be read: %s.", error.filename, error.strerror)
 
-    seen = set()
-    for parent, subfolders, names in os.walk(folder, followlinks=True, onerror=report):
-        seen.add(real_path(Path(parent)))
-        subfolders[:] = [
-            name
-            for name in subfolders
-            if not _CLUTTER_FOLDER.fullmatch(name) and real_path(Path(parent, name)) not in seen
-        ]
-        for path in (Path(parent, name) for name in names if not _CLUTTER_FILE.search(name)):
-            try:
-                if stat.S_ISREG(path.stat().st_mode):
-                    yield path
-            except OSError as error:  # a broken link, or a folder that can be listed only
-                report(error)
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link that leads round a loop, or to what may not be seen
+        return False
+
+
+def _is_plain_file(entry: os.DirEntry[str]) -> bool:
+    """Raises OSError for a broken link."""
+    return entry.is_file() or stat.S_ISREG(entry.stat().st_mode)
 
 
 def _owner(path: Path, folder: Path) -> str:
@@ -173,5 +188,6 @@ def _warn_of_people_without_photos(folder: Path, people: set[str]) -> None:
 
 def _natural(name: str) -> list[str | int]:
     """A sort key that puts 2 before 10."""
-    parts = re.split(r"(\d+)", unicodedata.normalize("NFC", name))
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+    parts: list[str | int] = [*_DIGITS.split(unicodedata.normalize("NFC", name))]
+    parts[1::2] = map(int, parts[1::2])
+    return parts
