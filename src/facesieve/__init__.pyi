@@ -6,7 +6,7 @@ from .recognizer import Recognizer
 from .report.records import to_frame
 from .report.search_plot import plot_search
 from .report.search_report import write_search
-from .results import EnrolledPhoto, Event, Result, Verdict
+from .results import EnrolledPhoto, Event, FoundPhoto, Result, Verdict
 from .selection.discriminant import DiscriminantPixelSelector
 from .selection.filters import (
     CommonVectorSelector,
@@ -46,6 +46,7 @@ __all__ = [
     "FisherScoreSelector",
     "FisherSubspaceSelector",
     "Fisherface",
+    "FoundPhoto",
     "GaborBank",
     "GeneticSelector",
     "GroupedFace",

@@ -20,8 +20,9 @@ from facesieve.features.gabor import unit
 from facesieve.model import Model
 from facesieve.parallel import run_jobs
 from facesieve.photos.decode import read_image, to_grey
-from facesieve.photos.digest import photo_digest
+from facesieve.photos.digest import NO_DIGEST, photo_digest
 from facesieve.photos.photo import Photo
+from facesieve.photos.regions import marked_by
 from facesieve.photos.sources import Image, Photos
 from facesieve.store.fields import fingerprint_of
 
@@ -39,6 +40,7 @@ class Reading:
     faces: Sequence[Face] = ()
     problem: PhotoError | None = None
     number: int = 0  # its place among the photos that were read with it
+    digest: bytes = NO_DIGEST  # of the photo, if it could be decoded
 
     @property
     def face(self) -> Face:
@@ -64,8 +66,10 @@ def read(photo: Photo, model: Model) -> Reading:
 
 def crop(photo: Photo, framing: Framing, found: list[Detection] | None = None) -> Reading:
     """A photo's faces with their crops. `found` spares the detector, if it has seen the photo."""
+    digest = NO_DIGEST
     try:
         image = read_image(photo.source)
+        digest = photo_digest(photo.source, image)
         if framing.align == "none":
             detection = _detect(image, photo, framing)[0] if framing.graph else None
             faces, has_subject = [whole_face(to_grey(image), detection, framing)], True
@@ -75,13 +79,12 @@ def crop(photo: Photo, framing: Framing, found: list[Detection] | None = None) -
             has_subject = detect.first_dominates(detections, image)
     except PhotoError as error:
         without_traceback = type(error)(str(error))  # which would hold on to the image
-        return Reading(photo, problem=without_traceback)
+        return Reading(photo, problem=without_traceback, digest=digest)
 
-    digest = photo_digest(photo.source, image)
     of_photo = partial(replace, path=photo.path, page=photo.page, digest=digest)
     faces = [of_photo(face, is_subject=has_subject and face is faces[0]) for face in faces]
     crowded = f"{len(faces)} faces, and none clearly dominates; crop it to one person"
-    return Reading(photo, faces, None if has_subject else PhotoError(crowded))
+    return Reading(photo, faces, None if has_subject else PhotoError(crowded), digest=digest)
 
 
 def embed(faces: Sequence[Face], model: Model) -> list[Face]:
@@ -114,16 +117,22 @@ def read_each(
     readings = run_jobs(partial(read, model=model.emptied), sent, task, prefer="threads")
     for number, (photo, reading) in enumerate(zip(photos, readings, strict=True)):
         faces = [replace(face, path=photo.path) for face in reading.faces]
-        yield Reading(photo, faces, reading.problem, number)
+        yield Reading(photo, faces, reading.problem, number, reading.digest)
 
 
 def crop_all(
     photos: Sequence[Photo], framing: Framing, found: Found | None = None
 ) -> list[Reading]:
-    """`crop`, on every core."""
-    jobs = [(photo, framing, (found or {}).get(photo)) for photo in photos]
-    readings = run_jobs(_crop_job, jobs, "Reading photos", prefer="threads")
-    return [replace(reading, number=number) for number, reading in enumerate(readings)]
+    """`crop`, on every core. A photo with a region keeps only the face that this marks."""
+    keys = [photo.path if photo.region and photo.path else photo for photo in photos]
+    distinct = dict(zip(keys, photos, strict=True))  # the regions of one file share its reading
+    jobs = [(photo, framing, (found or {}).get(photo)) for photo in distinct.values()]
+    done = run_jobs(_crop_job, jobs, "Reading photos", prefer="threads")
+    readings = dict(zip(distinct, done, strict=True))
+    return [
+        _within_region(replace(readings[key], photo=photo, number=number))
+        for number, (key, photo) in enumerate(zip(keys, photos, strict=True))
+    ]
 
 
 def as_photos(given: PhotosOrFaces) -> Photos:
@@ -166,6 +175,16 @@ def _detect(
     if not detections:
         raise NoFaceError(detect.NO_FACE)
     return [detect.completed(image, face) for face in detections] if framing.graph else detections
+
+
+def _within_region(reading: Reading) -> Reading:
+    if not reading.photo.region or not reading.faces:
+        return reading
+    row = marked_by(reading.photo.region, [face.box for face in reading.faces])
+    if row is None:
+        problem = NoFaceError(f"no face found where {reading.photo.person} is tagged")
+        return replace(reading, faces=(), problem=problem)
+    return replace(reading, faces=[replace(reading.faces[row], is_subject=True)], problem=None)
 
 
 def _crop_job(job: tuple[Photo, Framing, list[Detection] | None]) -> Reading:

@@ -4,10 +4,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self, cast
 
 from facesieve import pipeline
+from facesieve.archive import Archive
 from facesieve.arrays import Bytes, Floats
 from facesieve.errors import FacesieveError
 from facesieve.faces.face import Box, Face, embeddings_of, pixels_of
@@ -20,11 +22,11 @@ from facesieve.photos.footage import Footage, Frames
 from facesieve.photos.photo import person_name
 from facesieve.photos.sources import Image, Names, PathLike, Photos
 from facesieve.pipeline import PhotosOrFaces, Reading
-from facesieve.results import EnrolledPhoto, Event, Result, Verdict
+from facesieve.results import MAX_WRONG, EnrolledPhoto, Event, FoundPhoto, Result, Verdict
 from facesieve.store import storage
 from facesieve.store.format import VERSION
 from facesieve.store.live import LiveModel
-from facesieve.tasks import enrolment, identification, repair
+from facesieve.tasks import enrolment, finding, identification, repair
 from facesieve.tasks.screening import common_proportion
 from facesieve.tasks.tracking import portraits
 from facesieve.tasks.tracking.events import events_in
@@ -92,6 +94,7 @@ class Recognizer:
         false_match_rate: float = 0.01,
         sampling: str | None = None,
         search: str | None = None,
+        from_tags: bool = False,
     ) -> Self:
         """Learn a model from photos, and enrol their people.
 
@@ -119,6 +122,8 @@ class Recognizer:
             For gokberk2003: the candidate locations.
         search : {"bif", "sfs", "sffs", "sbs", "sbfs", "plus-minus", "tabu", "genetic"}, optional
             For gokberk2003: how to search among them.
+        from_tags : bool, default False
+            Whether to take the names from XMP face regions, in sidecars or inside the photos.
 
         Returns
         -------
@@ -129,7 +134,7 @@ class Recognizer:
         >>> Recognizer.train(orl.images[[0, 10]], ["s1", "s2"], recipe="spots").people
         ['s1', 's2']
         """
-        from facesieve.tasks.learning import trained
+        from facesieve.tasks.learning import tagged_photos, trained
         from facesieve.training.train import recipe_for
 
         check_rate(false_match_rate)
@@ -137,6 +142,8 @@ class Recognizer:
         chosen = recipe_for(
             settings, align, prior.model if isinstance(prior, Recognizer) else prior
         )
+        if from_tags:
+            photos = tagged_photos(photos, names, align)
         return cls(trained(chosen, sources.labelled(photos, names), false_match_rate, enroll))
 
     @classmethod
@@ -368,13 +375,15 @@ class Recognizer:
         """
         self._change(lambda model: repair.renaming(model, person_name(old), person_name(new)))
 
-    def identify(self, photos: PhotosOrFaces) -> list[Result]:
+    def identify(self, photos: PhotosOrFaces, *, index: PathLike | None = None) -> list[Result]:
         """Name every face in some photos.
 
         Parameters
         ----------
         photos : path, photo, Face, or a sequence of these
             Photos, folders, list files or faces.
+        index : path, optional
+            A file that keeps the photos' faces, so that only new and changed ones are read.
 
         Returns
         -------
@@ -386,15 +395,19 @@ class Recognizer:
         >>> [face.person for face in recognizer.identify(orl.images[[5, 35]])]
         ['s1', None]
         """
-        return [result for results in self.identify_each(photos) for result in results]
+        return list(chain.from_iterable(self.identify_each(photos, index=index)))
 
-    def identify_each(self, photos: PhotosOrFaces) -> Iterator[list[Result]]:
+    def identify_each(
+        self, photos: PhotosOrFaces, *, index: PathLike | None = None
+    ) -> Iterator[list[Result]]:
         """Name the faces in one photo after another, without waiting for the rest.
 
         Parameters
         ----------
         photos : path, photo, Face, or a sequence of these
             Photos, folders, list files or faces.
+        index : path, optional
+            A file that keeps the photos' faces, so that only new and changed ones are read.
 
         Returns
         -------
@@ -406,9 +419,69 @@ class Recognizer:
         >>> [faces[0].person for faces in recognizer.identify_each(orl.images[[5, 15]])]
         ['s1', 's2']
         """
-        model = self.model
-        readings = self._read(photos, model, "Identifying")
-        return (identification.results_of(reading, model) for reading in readings)
+        found = identification.identify(Archive(photos, self.model, index))
+        return (results for _, results in found)
+
+    def find(
+        self,
+        name: str,
+        photos: PhotosOrFaces,
+        *,
+        index: PathLike | None = None,
+        max_wrong: float = MAX_WRONG,
+    ) -> list[FoundPhoto]:
+        """List the photos that show one enrolled person.
+
+        Parameters
+        ----------
+        name : str
+            The person, in any case and spacing.
+        photos, index
+            As for `identify`.
+        max_wrong : float, default 0.5
+            How many strangers' photos may be expected in the list, however many are searched.
+
+        Returns
+        -------
+        list of FoundPhoto
+            The surest first.
+
+        Examples
+        --------
+        >>> len(recognizer.find("s1", orl.images[[5, 15, 35]]))
+        1
+        """
+        return finding.find(Archive(photos, self.model, index), name, max_wrong)[0]
+
+    def tag(
+        self, photos: Photos, *, index: PathLike | None = None, max_wrong: float = MAX_WRONG
+    ) -> dict[str, list[str]]:
+        """Write the faces' names as XMP regions, to a.jpg.xmp beside a.jpg.
+
+        No photo is changed, nor any name that someone else wrote.
+
+        Parameters
+        ----------
+        photos : path or sequence of paths
+            Photos, folders or list files.
+        index, max_wrong
+            As for `find`.
+
+        Returns
+        -------
+        dict
+            The path of each sidecar that was changed, and the names that it now has.
+
+        Examples
+        --------
+        >>> from PIL import Image
+        >>> Image.fromarray(orl.images[5]).save(photo := model_path.with_name("a.jpg"))
+        >>> recognizer.tag(photo)
+        {'...a.jpg.xmp': ['s1']}
+        """
+        from facesieve.tasks import tagging
+
+        return dict(tagging.tag(Archive(photos, self.model, index), max_wrong))
 
     def watch(
         self,
@@ -562,7 +635,5 @@ class Recognizer:
             return len(self.model.gallery) - len(before.gallery)
 
     @staticmethod
-    def _read(
-        photos: PhotosOrFaces, model: Model, task: str = "Reading photos"
-    ) -> Iterator[Reading]:
-        return pipeline.read_each(sources.gather(pipeline.as_photos(photos)), model, task)
+    def _read(photos: PhotosOrFaces, model: Model) -> Iterator[Reading]:
+        return pipeline.read_each(sources.gather(pipeline.as_photos(photos)), model)

@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal
 
+# The strangers whom a search of any size may be expected to name. Set on lfw-dev.
+MAX_WRONG = 0.5
+
 VisitStatus = Literal["member", "stranger", "unsure"]
 
 
@@ -41,6 +44,36 @@ class Result:
     score: float | None = None
     box: tuple[int, int, int, int] | None = None
     reason: str | None = None
+
+
+@dataclass(frozen=True)
+class FoundPhoto:
+    """A photo that shows the person who was sought.
+
+    Attributes
+    ----------
+    path : str or None
+        The photo's file, if it has one.
+    person : str
+        The name, as it is enrolled.
+    score : float
+        Of the photo's surest face, as in `Result`.
+    box : tuple of int
+        That face's (x, y, width, height) in the upright photo.
+    page : int or None
+        The picture's number from 0, in a file of several.
+
+    Examples
+    --------
+    >>> FoundPhoto("party.jpg", "s1", 0.4, (40, 30, 90, 90)).path
+    'party.jpg'
+    """
+
+    path: str | None
+    person: str
+    score: float
+    box: tuple[int, int, int, int]
+    page: int | None = None
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from facesieve.cli import (
+    archive,
     demo,
     enroll,
     export,
@@ -62,6 +63,8 @@ class _Commands(click.Group):
         recognition.verify,
         watch.watch,
         group.group,
+        archive.find,
+        archive.tag,
         serve.serve,
         studies.evaluate,
         studies.reproduce,

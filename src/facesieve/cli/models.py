@@ -26,12 +26,14 @@ if TYPE_CHECKING:
     help="The model file to write.",
 )
 @options.training
+@click.option("--from-tags", is_flag=True, help="Take the names from the photos' XMP face regions.")
 @click.option("--no-enroll", is_flag=True, help="Learn from these people, but enrol nobody.")
 @click.option("--force", is_flag=True, help="Replace MODEL even if it holds enrolled people.")
 def train(photos: Path, output: Path, no_enroll: bool, force: bool, **settings: Any) -> None:
     """Learn a model from PHOTOS, and enrol their people.
 
     PHOTOS is a folder with a subfolder a person, or a CSV list with path and person columns.
+    With --from-tags it is any folder of photos whose faces a photo manager has named.
 
     \b
     Examples:

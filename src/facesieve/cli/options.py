@@ -39,6 +39,12 @@ def must_exist(paths: Iterable[Path]) -> None:
 
 model = click.argument("model", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+index = click.option(
+    "--index",
+    type=PATH,
+    metavar="FILE",
+    help="Keep the photos' faces in this file, and read only new and changed photos.",
+)
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 seed = click.option(
     "--seed",

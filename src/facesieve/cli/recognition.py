@@ -16,7 +16,7 @@ from facesieve.cli.output import say, say_json, warn
 from facesieve.errors import FacesieveError, PhotoError
 
 if TYPE_CHECKING:
-    from facesieve.photos.photo import Photo
+    from facesieve.photos.sources import Image
     from facesieve.recognizer import Recognizer
     from facesieve.report.annotate import Copies
     from facesieve.results import Result
@@ -37,6 +37,7 @@ _STANDARD_INPUT = Path("-")
 @click.option(
     "--annotate", type=options.PATH, metavar="DIR", help="Write copies with the names drawn on."
 )
+@options.index
 @options.scheduler
 def identify(
     model: Path,
@@ -44,6 +45,7 @@ def identify(
     as_json: bool,
     camera: int | None,
     annotate: Path | None,
+    index: Path | None,
     scheduler: str | None,
 ) -> None:
     """Name every face in photos, folders, lists or videos, a line a face.
@@ -53,6 +55,7 @@ def identify(
     \b
     Examples:
       facesieve identify people.sieve party.jpg holiday/ --json
+      facesieve identify people.sieve archive/ --index archive.index
       facesieve identify people.sieve clip.mp4 --annotate named/
       facesieve identify people.sieve - < door.jpg
       facesieve identify people.sieve --camera 0
@@ -69,14 +72,14 @@ def identify(
     options.must_exist(path for path in inputs if path != _STANDARD_INPUT)
     if not recognizer.people:
         warn(f"Nobody is enrolled in {model}, so every face is unknown.")
-    batches: list[Path | int | list[Photo]] = [
+    batches: list[Path | int | list[Image]] = [
         *_batches(inputs),
         *([] if camera is None else [camera]),
     ]
     copies = Copies(annotate) if annotate else None
 
     statuses, reasons = Counter[str](), []
-    found = _in_batches(recognizer, batches, copies)
+    found = _in_batches(recognizer, batches, copies, index)
     with cluster(scheduler), closing(found):  # so that Ctrl-C still leaves a playable video
         for result, place in found:
             _print(result, place, as_json)
@@ -105,33 +108,40 @@ def verify(model: Path, a: Path, b: Path) -> None:
     sys.exit(0 if verdict else 1)
 
 
-def _batches(inputs: tuple[Path, ...]) -> "Iterator[Path | list[Photo]]":
+def _batches(inputs: tuple[Path, ...]) -> "Iterator[Path | list[Image]]":
     """Each video, and the photos of each run of other inputs."""
-    from facesieve.photos.sources import gather
     from facesieve.photos.video import is_video
 
     for are_videos, paths in itertools.groupby(inputs, is_video):
         if are_videos:
             yield from paths
         else:
-            yield gather([sys.stdin.buffer if path == _STANDARD_INPUT else path for path in paths])
+            yield [sys.stdin.buffer if path == _STANDARD_INPUT else path for path in paths]
 
 
 def _in_batches(
-    recognizer: "Recognizer", batches: "Sequence[Path | int | list[Photo]]", copies: "Copies | None"
+    recognizer: "Recognizer",
+    batches: "Sequence[Path | int | list[Image]]",
+    copies: "Copies | None",
+    index: Path | None,
 ) -> "Found":
     for batch in batches:
         if isinstance(batch, list):
-            yield from _in_photos(recognizer, batch, copies)
+            yield from _in_photos(recognizer, batch, copies, index)
         else:
             yield from _in_video(recognizer, batch, copies)
 
 
-def _in_photos(recognizer: "Recognizer", photos: "list[Photo]", copies: "Copies | None") -> "Found":
+def _in_photos(
+    recognizer: "Recognizer", photos: "list[Image]", copies: "Copies | None", index: Path | None
+) -> "Found":
+    from facesieve.archive import Archive
     from facesieve.photos.decode import read_image
+    from facesieve.tasks import identification
 
-    for photo, results in zip(photos, recognizer.identify_each(photos), strict=True):
-        if copies and results[0].status != "unreadable":
+    for reading, results in identification.identify(Archive(photos, recognizer.model, index)):
+        photo = reading.photo
+        if copies and not reading.is_unreadable:
             copies.write_photo(photo.path or "stdin", read_image(photo.source), results)
         place = {} if photo.page is None else {"page": photo.page}
         for result in results:

@@ -13,8 +13,7 @@ from facesieve.errors import FacesieveError
 from facesieve.faces.quality import Flaw
 from facesieve.features.gabor import unit
 from facesieve.photos.digest import DIGEST_SIZE, NO_DIGEST
-
-Box = tuple[int, int, int, int]
+from facesieve.photos.photo import Box as Box
 
 LANDMARKS = ("left_eye", "right_eye", "nose_tip", "left_mouth_corner", "right_mouth_corner")
 FINGERPRINT_SIZE = 8
@@ -165,6 +164,13 @@ class Face:
 def embeddings_of(faces: Sequence[Face]) -> Floats:
     """The embeddings as one array (n, length)."""
     return np.array([face.embedding for face in faces], dtype=np.float32)
+
+
+def packed_embeddings(packed: Sequence[bytes]) -> Floats:
+    """The same, straight from what `to_bytes` gave for faces of one model."""
+    length = _HEADER.unpack_from(packed[0])[-1]
+    rows = np.frombuffer(b"".join(packed), np.int8).reshape(len(packed), -1)
+    return unit(rows[:, _HEADER.size : _HEADER.size + length].astype(np.float32))
 
 
 def crop_of(face: Face) -> Crop:

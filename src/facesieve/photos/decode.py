@@ -3,10 +3,10 @@
 import bz2
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, TypeVar, cast
 
 import cv2
 import numpy as np
@@ -26,6 +26,8 @@ from facesieve.photos.metadata import (
 from facesieve.photos.photo import File, Page, Source
 from facesieve.photos.pixels import from_array, from_pillow
 from facesieve.photos.raw import RawImage, is_raw
+
+T = TypeVar("T")
 
 MAX_MEGAPIXELS = 150
 MAX_ANIMATION_FRAMES = 50  # each is decoded from the start of its file
@@ -121,6 +123,21 @@ def format_and_pixels(file: File) -> tuple[str, int]:
         stream.seek(0)
         bare, _ = split_metadata(stream.read())
         return _measure(io.BytesIO(bare))
+
+
+def described(file: File, describe: Callable[[Image.Image], T]) -> T:
+    """What a function makes of the file's first picture, of which only the header is read."""
+    with _plain_errors(file), _stream(file) as stream:
+        try:
+            return describe(_open(stream))
+        except Exception:  # as `read_image` would, try again with only the EXIF block
+            if not can_split(_header(stream)):
+                raise
+        bare, exif = split_metadata(stream.read())
+        image = _open(io.BytesIO(bare))
+        if exif:
+            image.info["exif"] = exif
+        return describe(image)
 
 
 def to_grey(image: Bytes) -> Bytes:

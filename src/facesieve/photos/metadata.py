@@ -32,11 +32,16 @@ _STEREO_PAIR = re.compile(rb"\0\0\0\x1cster\0{4}.{4}\0\0\0\x02", re.DOTALL)
 
 
 def upright(image: Image.Image) -> Image.Image:
-    """A loaded image, turned as its orientation tag says. An unreadable tag says nothing."""
-    turn = None
-    with suppress(Exception):  # the tag parser raises many kinds
-        turn = _TURN_FOR_ORIENTATION.get(int(_exif(image)[ExifTags.Base.Orientation]))
+    """A loaded image, turned as its orientation tag says."""
+    turn = _TURN_FOR_ORIENTATION.get(orientation_of(image))
     return image if turn is None else image.transpose(turn)
+
+
+def orientation_of(image: Image.Image) -> int:
+    """The EXIF orientation. Without a readable tag it is 1, which is upright."""
+    with suppress(Exception):  # the tag parser raises many kinds
+        return int(_exif(image)[ExifTags.Base.Orientation])
+    return 1
 
 
 def can_split(header: bytes) -> bool:

@@ -15,6 +15,7 @@ from facesieve.names import name_key
 
 ROLES = ("train", "gallery", "probe", "stranger")
 
+Box = tuple[int, int, int, int]
 Points = Mapping[str, tuple[float, float]]
 File: TypeAlias = Path | bytes  # an image file, on disk or in memory
 
@@ -46,6 +47,8 @@ class Photo:
         Supplied landmarks by name, as (x, y) in the upright photo.
     conditions : mapping
         What a data set's layout says of the photo, such as its light and camera.
+    region : tuple of int or None
+        Where a tag puts the person's face, as (x, y, width, height) in the upright photo.
 
     Examples
     --------
@@ -58,6 +61,7 @@ class Photo:
     role: str | None = None
     points: Points = field(default_factory=dict)
     conditions: Mapping[str, str | int] = field(default_factory=dict)
+    region: Box | None = None
 
     @property
     def path(self) -> str | None:

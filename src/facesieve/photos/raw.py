@@ -19,6 +19,7 @@ _SIGNATURE = re.compile(
     rb"|II\*\0.{4}IIII",  # Phase One
     re.DOTALL,
 )
+_ORIENTATION_FOR_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's number for each of LibRaw's
 _SENSOR_VALUES = (32803, 34892)  # as a TIFF's PhotometricInterpretation: a mosaic, or linear
 
 
@@ -53,6 +54,7 @@ class RawImage(Image.Image):
                 "a camera RAW file that is damaged, or of a kind unknown to LibRaw"
             ) from None
         self._mode, self._size = "RGB", (sizes.width, sizes.height)
+        self.orientation = _ORIENTATION_FOR_FLIP[sizes.flip % 8]  # which loading applies
 
     def load(self) -> Any:
         if self._undeveloped is not None:

@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 def one_photo(image: Image) -> Photo:
     """The record of a single picture. A file of several is refused, since any might be meant."""
-    first, *others = _pages(_record(image))
+    first, *others = pages(_record(image))
     if others:
         raise FacesieveError(
             f"{first.path or 'An image'} holds several pictures: save the one you mean by itself."
@@ -60,7 +60,7 @@ def gather(photos: Photos) -> list[Photo]:
     >>> len(gather(np.zeros((3, 80, 70))))
     3
     """
-    return [page for photo in _files(photos) for page in _pages(photo)]
+    return [page for photo in files(photos) for page in pages(photo)]
 
 
 def labelled(photos: Photos, names: Names | None = None) -> list[Photo]:
@@ -91,7 +91,7 @@ def labelled(photos: Photos, names: Names | None = None) -> list[Photo]:
         if other != kept:
             log.warning("%r is taken as another spelling of %r.", other, kept)
     respelled = [_named(photo, spellings[photo.person]) for photo in found]
-    return [page for photo in respelled for page in _pages(photo)]
+    return [page for photo in respelled for page in pages(photo)]
 
 
 def to_enrol(photos: list[Photo]) -> list[Photo]:
@@ -128,15 +128,15 @@ def _record(image: Image) -> Photo:
     return Photo(np.asarray(image))
 
 
-def _pages(photo: Photo) -> list[Photo]:
-    """A record for each page. Supplied landmarks describe the first page alone."""
+def pages(photo: Photo) -> list[Photo]:
+    """A record for each page. Supplied landmarks and regions describe the first page alone."""
     file = photo.source
-    if not isinstance(file, Path | bytes) or photo.points:
+    if not isinstance(file, Path | bytes) or photo.points or photo.region:
         return [photo]
     return [replace(photo, source=Page(file, number)) for number in page_numbers(file)] or [photo]
 
 
-def _files(photos: Photos, one_person: bool = False) -> list[Photo]:
+def files(photos: Photos, one_person: bool = False) -> list[Photo]:
     """A record for each file or image, with folders and lists opened."""
     if isinstance(photos, np.ndarray) and photos.dtype.kind in "uif":
         is_single = photos.ndim < 3 or (photos.ndim == 3 and photos.shape[2] <= 4)
@@ -151,6 +151,13 @@ def _files(photos: Photos, one_person: bool = False) -> list[Photo]:
         else:
             found.append(photo)
     return found
+
+
+def folders_among(photos: Photos) -> list[str]:
+    """The folders that `files` opens, of those given alone or in a list or tuple."""
+    given = photos if isinstance(photos, list | tuple) else [photos]
+    paths = [Path(each) for each in given if isinstance(each, str | os.PathLike)]
+    return [str(path) for path in paths if path.is_dir()]
 
 
 def _records(photos: Photos) -> list[Photo]:
@@ -185,7 +192,7 @@ def _read_labelled(path: Path) -> list[Photo]:
 def _with_names(photos: Photos, names: Names | None) -> list[Photo]:
     is_sequence = isinstance(names, Iterable) and not isinstance(names, str | bytes)
     is_one_name = names is not None and not is_sequence
-    found = _files(photos, is_one_name)
+    found = files(photos, is_one_name)
     if not found:
         raise FacesieveError("No photos were given: pass at least one.")
     listed = {name_key(photo.person) for photo in found} - {""}

@@ -1,9 +1,10 @@
 """What users are told of a photo's faces, and of a pair of photos."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from facesieve.archive import Archive
 from facesieve.errors import PhotoError
 from facesieve.faces.face import Face
 from facesieve.matching.matcher import Match
@@ -12,6 +13,13 @@ from facesieve.pipeline import Reading
 from facesieve.results import Result, Verdict
 
 log = logging.getLogger(__name__)
+
+
+def identify(archive: Archive) -> Iterator[tuple[Reading, list[Result]]]:
+    """Each photo with its results, as it is read."""
+    with archive.opened():
+        for reading in archive.read("Identifying"):
+            yield reading, results_of(reading, archive.model)
 
 
 def results_of(reading: Reading, model: Model) -> list[Result]:

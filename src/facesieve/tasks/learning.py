@@ -9,6 +9,7 @@ from facesieve.matching.gallery import check_room
 from facesieve.model import MARK_SIZE, Model
 from facesieve.photos import sources
 from facesieve.photos.photo import Photo
+from facesieve.photos.sources import Names, Photos
 from facesieve.pipeline import Reading
 from facesieve.tasks.enrolment import enrol
 from facesieve.tasks.screening import common_proportion, judged, under_one_name, usable
@@ -37,6 +38,17 @@ def trained(recipe: Recipe, photos: list[Photo], false_match_rate: float, enrols
 
     gallery = pipeline.embed_first([each for each in readings if each.photo in enrolling], model)
     return enrol(model, gallery) if gallery else model
+
+
+def tagged_photos(photos: Photos, names: Names | None, align: str) -> list[Photo]:
+    """A record for each face that the photos' tags name."""
+    from facesieve.photos.sidecars import tagged
+
+    if names is not None:
+        raise FacesieveError("The names come from the tags: give no others.")
+    if align == "none":
+        raise FacesieveError("Tags mark faces within whole photos: train with --align detect.")
+    return tagged(sources.files(photos))
 
 
 def _marking(model: Model, readings: Sequence[Reading]) -> Model:

@@ -19,7 +19,8 @@ from facesieve.photos import sources
 from facesieve.photos.photo import Photo
 from facesieve.photos.sources import PathLike, Photos
 from facesieve.progress import busy
-from facesieve.tasks.grouping.folders import Portrait, make_unused, write_folders
+from facesieve.tasks.copies import make_unused
+from facesieve.tasks.grouping.folders import Portrait, write_folders
 from facesieve.training.train import untrained
 
 if TYPE_CHECKING:
