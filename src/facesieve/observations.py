@@ -1,17 +1,19 @@
 """The pipeline for video: from frames to observations of faces, and how good each one is."""
 
 import math
+from collections import deque
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from facesieve import pipeline
-from facesieve.arrays import Bools, Bytes, Floats
+from facesieve.arrays import Bytes, Floats
 from facesieve.errors import FacesieveError
 from facesieve.faces.cropping import cropped_face
 from facesieve.faces.detect import Detection
 from facesieve.faces.face import Box, Face, crop_of
-from facesieve.faces.follower import Follower
+from facesieve.faces.follower import Follower, Sighting
+from facesieve.faces.head import Head
 from facesieve.faces.quality import scan_rows, sharpness
 from facesieve.model import Model
 from facesieve.photos.decode import read_image, to_grey
@@ -20,17 +22,20 @@ from facesieve.photos.sources import Image, one_photo
 from facesieve.store.fields import fingerprint_of
 
 _OBSERVE_EVERY = 0.095  # seconds, so that ten frames a second are all observed despite rounding
+_BLINK = 0.3  # seconds for which a blinking lamp may be off
+_UNLIT = 0.7  # of a lit frame's brightness; a lamp that adds less is not worth waiting for
 
 _MIN_FACING = math.cos(math.radians(45))
 _MIN_IN_FRAME = 0.9  # of the crop; the tightly framed ORL photos have about 0.98 or more
 _OVERLAPPING = 0.7  # a separation below which one face hides part of the other
-_CLEAR = 15.0  # the mesh's logit; 95% of lfw-dev reach it, and half-hidden MUCT faces up to 13
+_NEIGHBOURING = 2.5  # a separation beyond which another face lies outside a head's picture
+_WHOLE = 15.0  # the mesh's logit; 95% of lfw-dev reach it, and half-hidden MUCT faces up to 13
 _CHEEKS, _BROW_AND_CHIN = [234, 454], [10, 152]  # points of the mesh
 
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """A face in one frame. The frame is kept, so that another model can read it too.
+    """A face in one frame.
 
     Attributes
     ----------
@@ -38,25 +43,32 @@ class Observation:
         Embedded, unless there is a `flaw`.
     flaw : str or None
         Why this is no evidence of who is there.
-    is_clear : bool
-        Whether the face is surely whole. A hand over half of it can leave it with no flaw.
+    weakness : str or None
+        Why a member might go unnamed in such a view, although it may name one.
     quality : float
         Higher for a larger, sharper, clearer and more frontal face, whomever it resembles.
+    head : Head
+        The pixels around the face, for a snapshot, or for another model to read.
     """
 
     time: float
     face: Face
     flaw: str | None
-    is_clear: bool
+    weakness: str | None
     quality: float
-    image: Bytes
     detection: Detection
+    head: Head
+
+    @property
+    def is_clear(self) -> bool:
+        return not self.flaw and not self.weakness
 
     def read_with(self, model: Model) -> "Observation":
         """The observation as this model embeds it."""
-        if self.face.fingerprint == fingerprint_of(model):
+        if self.flaw or self.face.fingerprint == fingerprint_of(model):
             return self
-        (face,) = pipeline.embed([_cropped(self.image, self.detection, model)], model)
+        source = to_grey(self.head.in_place())
+        (face,) = pipeline.embed([_cropped(source, self.detection, model)], model)
         return replace(self, face=face)
 
 
@@ -81,22 +93,34 @@ class Observer:
         self._follower = Follower(min_face)
         self._shape: tuple[int, ...] = ()
         self._next_time = -math.inf
+        self._brightness = deque[tuple[float, float]]()  # of the latest frames, after their times
+        self._latest: dict[Detection, Observation] = {}
 
     def observe(self, model: Model, time: float, frame: Image) -> list[Observation] | None:
-        """Each face in a frame, or None if it is too soon after the last frame."""
-        if time < self._next_time:
+        """Each face in a frame, or None if the frame is passed over."""
+        pixels = self._watched(read_image(one_photo(frame).source))
+        if self._is_between_blinks(time, pixels) or time < self._next_time:
             return None
         self._next_time = time + _OBSERVE_EVERY
-        pixels = self._watched(read_image(one_photo(frame).source))
         if pixels.shape != self._shape:
             self._shape, self._follower = pixels.shape, Follower(self._min_face)
-        grey = to_grey(pixels).copy()  # the caller may fill its array anew
-        seen = self._follower.faces(time, pixels, grey)
-        are_overlapped = _are_overlapped([detection for detection, _ in seen])
-        return [
-            _observation(model, time, grey, detection, logit, bool(is_overlapped))
-            for (detection, logit), is_overlapped in zip(seen, are_overlapped, strict=True)
-        ]
+        grey = to_grey(pixels)
+        sightings = self._follower.faces(time, pixels, grey)
+        detections = [sighting.face for sighting in sightings]
+        apart = separations(detections, detections)
+        np.fill_diagonal(apart, np.inf)
+
+        observations = []
+        for sighting, to_others in zip(sightings, apart, strict=True):
+            if still := self._latest.get(sighting.face):  # the follower gave the same detection
+                observations.append(replace(still, time=time).read_with(model))
+                continue
+            neighbours = [detections[n].box for n in np.flatnonzero(to_others < _NEIGHBOURING)]
+            head = Head.cut_from(pixels, sighting.face.box, neighbours)
+            is_overlapped = bool(to_others.min() < _OVERLAPPING)
+            observations.append(_observation(model, time, grey, sighting, head, is_overlapped))
+        self._latest = dict(zip(detections, observations, strict=True))
+        return observations
 
     def _watched(self, pixels: Bytes) -> Bytes:
         if self._region is None:
@@ -108,6 +132,14 @@ class Observer:
                 f"{pixels.shape[1]}×{pixels.shape[0]}: give it in the frame's pixels."
             )
         return pixels[y : y + height, x : x + width]
+
+    def _is_between_blinks(self, time: float, pixels: Bytes) -> bool:
+        """Whether a frame is far darker than one just before, as under a blinking infrared lamp."""
+        brightness = float(pixels[::16, ::16].mean())
+        self._brightness.append((time, brightness))
+        while self._brightness[0][0] < time - _BLINK:
+            self._brightness.popleft()
+        return brightness < _UNLIT * max(earlier for _, earlier in self._brightness)
 
 
 def check_finds_faces(model: Model) -> None:
@@ -125,38 +157,38 @@ def separations(some: list[Detection], others: list[Detection]) -> Floats:
     return np.asarray(2 * np.abs(np.subtract.outer(*centres)) / np.add.outer(*sizes))
 
 
-def _are_overlapped(detections: list[Detection]) -> Bools:
-    is_near = separations(detections, detections) < _OVERLAPPING
-    return np.asarray(is_near.sum(axis=1) > 1)  # each is near itself
-
-
 def _observation(
-    model: Model, time: float, image: Bytes, detection: Detection, logit: float, is_overlapped: bool
+    model: Model, time: float, source: Bytes, sighting: Sighting, head: Head, is_overlapped: bool
 ) -> Observation:
-    face, facing = _cropped(image, detection, model), _facing(detection)
-    flaw = "the face overlaps another" if is_overlapped else _flaw(face, facing, image)
+    detection, logit = sighting
+    face, facing = _cropped(source, detection, model), _facing(detection)
+    flaw = "the face overlaps another" if is_overlapped else _flaw(face, source)
     height = model.framing.frame.shape[0]
     resolution = min(detection.size / (2 * height), 1)  # more pixels add nothing to the crop
-    detail = sharpness(crop_of(face).pixels[scan_rows(height)])
-    quality = resolution * min(logit / _CLEAR, 1) * detail * facing
+    detail = sharpness(to_grey(crop_of(face).pixels[scan_rows(height)]))
+    quality = resolution * min(logit / _WHOLE, 1) * detail * facing
     if not flaw:
         (face,) = pipeline.embed([face], model)
-    return Observation(time, face, flaw, not flaw and logit >= _CLEAR, quality, image, detection)
+    return Observation(time, face, flaw, _weakness(facing, logit), quality, detection, head)
 
 
-def _cropped(image: Bytes, detection: Detection, model: Model) -> Face:
-    face = cropped_face(image, detection, model.framing)
+def _cropped(source: Bytes, detection: Detection, model: Model) -> Face:
+    face = cropped_face(source, detection, model.framing)
     return replace(face, digest=digest_of(crop_of(face).pixels.tobytes()))
 
 
-def _flaw(face: Face, facing: float, image: Bytes) -> str | None:
-    if facing < _MIN_FACING:
-        return "the face is turned away; put the camera nearer to eye level"
+def _flaw(face: Face, source: Bytes) -> str | None:
     nodes = crop_of(face).nodes
-    is_inside = (nodes >= -0.5) & (nodes <= image.shape[1::-1])
+    is_inside = (nodes >= -0.5) & (nodes <= source.shape[1::-1])
     if is_inside.all(axis=-1).mean() < _MIN_IN_FRAME:
         return "the face is partly out of view"
     return face.reason
+
+
+def _weakness(facing: float, logit: float) -> str | None:
+    if facing < _MIN_FACING:
+        return "the face is turned away; put the camera nearer to eye level"
+    return "the face is partly hidden or indistinct" if logit < _WHOLE else None
 
 
 def _facing(detection: Detection) -> float:

@@ -29,7 +29,7 @@ from facesieve.store.live import LiveModel
 from facesieve.tasks import enrolment, finding, identification, repair
 from facesieve.tasks.screening import common_proportion
 from facesieve.tasks.tracking import portraits
-from facesieve.tasks.tracking.events import events_in
+from facesieve.tasks.tracking.lookout import Lookout
 from facesieve.tasks.tracking.watcher import ABSENCE, Watcher
 
 
@@ -492,6 +492,8 @@ class Recognizer:
         min_face: int = 0,
         absence: float = ABSENCE,
         follow: PathLike | None = None,
+        camera: str | None = None,
+        snapshots: PathLike | None = None,
     ) -> Iterator[Event]:
         """Report one arrival and one departure for each visit. The false-match rate is a visit's.
 
@@ -510,6 +512,10 @@ class Recognizer:
             The seconds out of sight that end a visit.
         follow : path, optional
             A model file whose latest content is used. Without it, this object's latest model is.
+        camera : str, optional
+            What events call the source.
+        snapshots : path, optional
+            A folder in which to keep each visit's best picture, for 30 days.
 
         Returns
         -------
@@ -525,7 +531,8 @@ class Recognizer:
         """
         current = LiveModel(Path(follow)).current if follow else lambda: self.model
         watcher = Watcher(current(), region, min_face, absence)
-        return events_in(Footage(frames, frame_rate), watcher, current)
+        folder = Path(snapshots) if snapshots else None
+        return Lookout(Footage(frames, frame_rate), watcher, current, camera, folder).events()
 
     def verify(self, a: Image | Face, b: Image | Face) -> Verdict:
         """Say whether two photos show the same person, who need not be enrolled.

@@ -1,6 +1,6 @@
 """What a `Recognizer` answers with."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import date, datetime
 from typing import Literal
 
@@ -136,16 +136,27 @@ class Event:
     visit : int
         The visit's number, from 1.
     person : str or None
-        The name, or None for a stranger.
+        The name, if the status is "member".
     time : float or datetime.datetime
         When the face was first or last seen: in seconds, or by the clock for a live source.
     score : float or None
-        The mean score of the visit's best observations, or None if nobody is enrolled.
+        The mean score of the visit's best observations, or None if there is none to give.
+    status : {"member", "stranger", "unsure"}
+        "stranger" only if the views were good enough to have named a member.
+    reason : str or None
+        Why the status is "unsure".
+    box : tuple of int or None
+        The face's (x, y, width, height) in the frame at `time`.
+    camera : str or None
+        The source's name.
+    snapshot : str or None
+        The path of the visit's best picture, if snapshots are kept.
 
     Examples
     --------
-    >>> Event("arrived", 1, None, time=2.4, score=0.03).person or "a stranger"
-    'a stranger'
+    >>> event = Event("arrived", 1, None, time=2.4, score=0.03, status="stranger")
+    >>> event.person or event.status
+    'stranger'
     """
 
     event: Literal["arrived", "left"]
@@ -153,3 +164,28 @@ class Event:
     person: str | None
     time: float | datetime
     score: float | None
+    status: VisitStatus = "unsure"
+    reason: str | None = None
+    box: tuple[int, int, int, int] | None = None
+    camera: str | None = None
+    snapshot: str | None = None
+
+    def as_json(self) -> dict[str, object]:
+        """Give the fields as `watch --json` prints them.
+
+        Returns
+        -------
+        dict
+            With a time of day in ISO 8601, and `snapshot` only if there is one.
+
+        Examples
+        --------
+        >>> Event("left", 1, "s1", time=2.4, score=0.3, status="member").as_json()["time"]
+        2.4
+        """
+        fields = asdict(self)
+        if isinstance(self.time, datetime):
+            fields["time"] = self.time.isoformat(timespec="milliseconds")
+        if self.snapshot is None:
+            del fields["snapshot"]
+        return fields

@@ -62,15 +62,30 @@ def test_frames_after_a_damaged_stretch_are_read(clip):
     assert times[-1] == pytest.approx(3.9)
 
 
-def test_a_rotation_tag_applies(clip):
-    upright = next(iter(VideoReader(clip)))
+def tag_as_turned_clockwise(clip):
     content, one = clip.read_bytes(), 0x10000
     identity, clockwise = (
         np.array(matrix, ">i4").tobytes() for matrix in ([one, 0, 0, 0, one], [0, one, 0, -one, 0])
     )
     track = content.index(b"tkhd")
     clip.write_bytes(content[:track] + content[track:].replace(identity, clockwise, 1))
+
+
+def test_a_rotation_tag_applies(clip):
+    upright = next(iter(VideoReader(clip)))
+    tag_as_turned_clockwise(clip)
     np.testing.assert_array_equal(next(iter(VideoReader(clip))), np.rot90(upright, -1))
+
+
+@pytest.mark.parametrize(("squeeze", "turns"), [("iw/2:ih", 0), ("iw:ih/2", 0), ("iw/2:ih", 1)])
+def test_pixels_that_are_not_square_are_made_so(clip, convert, squeeze, turns):
+    shown = np.rot90(next(iter(VideoReader(clip))), -turns)
+    path = convert("squeezed.mp4", after=f"-vf scale={squeeze} -c:v mpeg4 -q:v 1")
+    if turns:
+        tag_as_turned_clockwise(path)
+    frame = next(iter(VideoReader(path)))
+    assert frame.shape == shown.shape
+    assert np.corrcoef(frame.ravel(), shown.ravel())[0, 1] > 0.9
 
 
 @pytest.mark.parametrize("unknown", [-1, 0, float("nan"), 90_000])

@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from synthetic import save
 from facesieve import FacesieveError, Recognizer
 from facesieve.photos.video import VideoReader
 from facesieve.report.annotate import AnnotatedVideo
+from facesieve.store import snapshots
 
 SHAPE = (240, 400)
 
@@ -24,8 +26,11 @@ def test_the_command_prints_two_lines_a_visit_and_draws_the_name(
     options = ["--json", "--region", "100,0,300,240", "--annotate", tmp_path / "named"]
     arrived, left = run("watch", household_file, clip, *options).lines
     assert arrived.pop("score") == left.pop("score") > 0
-    assert arrived == {"event": "arrived", "visit": 1, "person": "s2", "time": 1.0}
-    assert left == {"event": "left", "visit": 1, "person": "s2", "time": 2.0}
+    assert arrived.pop("box") == pytest.approx([145, 65, 110, 110], abs=10)
+    assert left.pop("box") == pytest.approx([145, 65, 110, 110], abs=10)
+    both = {"visit": 1, "person": "s2", "status": "member", "reason": None, "camera": "door"}
+    assert arrived == {"event": "arrived", "time": 1.0, **both}
+    assert left == {"event": "left", "time": 2.0, **both}
     assert run("watch", household_file, clip).stdout.splitlines() == [
         "0:00:01.0  visit 1  s2 arrived",
         "0:00:02.0  visit 1  s2 left",
@@ -37,6 +42,39 @@ def test_the_command_prints_two_lines_a_visit_and_draws_the_name(
     assert not is_green[:10].any()
     assert not is_green[22:].any()
     assert 135 < np.flatnonzero(is_green[18].any(axis=0)).min() < 160
+
+
+def test_a_strangers_snapshot_makes_them_a_member(run, household_file, visitor, tmp_path):
+    side_by_side = [visitor("s2", *stands(0, 1, 145)), visitor("s9", *stands(0, 1, 255))]
+    clip = door.write_clip(tmp_path / "door.mp4", side_by_side, 1, shape=SHAPE)
+    options = ["--json", "--snapshots", tmp_path / "visits", "--name", "porch"]
+    events = run("watch", household_file, clip, *options).lines
+    kept = snapshots.recent(tmp_path / "visits")
+    assert {(str(each.path), each.camera, each.status, each.person) for each in kept} == {
+        (event["snapshot"], "porch", event["status"], event["person"]) for event in events
+    }
+    (stranger,) = (each for each in kept if each.person is None)
+    run("enroll", household_file, "--name", "s9", stranger.path)
+    assert {event.person for event in Recognizer.load(household_file).watch(clip)} == {"s2", "s9"}
+
+
+def test_a_snapshot_that_cannot_be_written_stops_nothing(household, orl, tmp_path, caplog):
+    events = household.watch([orl["s2"][2]] * 10, snapshots=tmp_path / "visits")
+    (tmp_path / "visits").rmdir()
+    (tmp_path / "visits").touch()
+    assert [(event.person, event.snapshot) for event in events] == [("s2", None)] * 2
+    assert "Cannot keep snapshots" in caplog.text
+
+
+@pytest.mark.parametrize(("rate", "lit"), [(15, "01"), (20, "10"), (30, "001")])
+def test_a_blinking_lamp_hides_nobody(household, visitor, rate, lit):
+    def blinking(person):
+        frames = door.frames([visitor(person, *stands(0, 1))], 1, rate, SHAPE)
+        for (time, frame), lamp in zip(frames, itertools.cycle(lit)):
+            yield time, frame if lamp == "1" else frame // 40
+
+    household.enroll_frames(blinking("s9"), "s9")
+    assert [event.person for event in household.watch(blinking("s9"))] == ["s9", "s9"]
 
 
 def test_a_copy_keeps_its_pace_when_frames_are_dropped(tmp_path):

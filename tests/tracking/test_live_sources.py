@@ -8,6 +8,7 @@ import threading
 import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import cameras
 import cv2
@@ -16,8 +17,10 @@ import numpy as np
 import pytest
 
 from facesieve import Recognizer
+from facesieve.cli import watch
 from facesieve.photos.live import LiveReader
 from facesieve.photos.video import VideoReader
+from facesieve.store import snapshots
 
 SHAPE = (192, 256)
 
@@ -64,17 +67,20 @@ def test_a_stream_that_drops_is_picked_up_again(household, picture, protocol, ca
     assert "facesieve-frames" not in [thread.name for thread in threading.enumerate()]
 
 
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
 def test_the_command_follows_its_model_and_ends_well_when_stopped(
-    household_file, picture, tmp_path
+    household_file, picture, tmp_path, stop
 ):
     with cameras.serving(cameras.Mjpeg, [(picture("s2"), 60)]) as address:
         options = ["watch", household_file, address, "--json", "--annotate", tmp_path / "named"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        with subprocess.Popen([sys.executable, "-m", "facesieve", *options], **pipes) as process:
+        command = [sys.executable, "-m", "facesieve", *options]
+        heeding = partial(signal.signal, stop, signal.SIG_DFL)  # the tests may run under nohup
+        with subprocess.Popen(command, preexec_fn=heeding, **pipes) as process:
             arrival = json.loads(process.stdout.readline())
             household_file.write_text("damaged")
             warning = process.stderr.readline()
-            process.send_signal(signal.SIGTERM)
+            process.send_signal(stop)
             output, errors = process.communicate()
     assert (arrival["event"], arrival["person"]) == ("arrived", "s2")
     assert datetime.fromisoformat(arrival["time"]).tzinfo
@@ -138,7 +144,7 @@ def test_a_file_on_a_web_server_is_read_whole_and_once(household, visitor, tmp_p
     clip = door.write_clip(tmp_path / "door.mp4", [standing], 3, shape=SHAPE)
     handler = type("File", (Playlist,), {"content": clip.read_bytes()})
     with cameras.serving(handler) as address:
-        assert list(household.watch(address)) == list(household.watch(clip)) != []
+        assert list(household.watch(address, camera="door")) == list(household.watch(clip)) != []
 
     class Endless(handler):
         def do_GET(self):
@@ -179,6 +185,15 @@ def test_a_camera_that_goes_away_ends_its_visits_and_fails(run, household_file, 
 def test_a_missing_camera_is_an_error(run, household_file, plug_in):
     plug_in([])
     assert "Camera 3 gives no picture" in run("watch", household_file, 3, status=2).stderr
+
+
+def test_a_service_waits_for_its_camera(run, household_file, picture, tmp_path, monkeypatch):
+    monkeypatch.setattr(watch, "_print", lambda *given: signal.raise_signal(signal.SIGINT))
+    with cameras.serving(cameras.Mjpeg, [(picture("s2"), 0), (picture("s2"), 60)]) as address:
+        result = run("watch", household_file, address, "--snapshots", tmp_path, status=130)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    assert "Waiting for it" in result.stderr
+    assert [each.person for each in snapshots.recent(tmp_path)] == ["s2"]
 
 
 def test_enrolling_from_a_camera(run, household_file, picture, orl, plug_in):

@@ -1,15 +1,18 @@
+import itertools
 from dataclasses import replace
+from functools import cache
 
 import cv2
 import door
 import numpy as np
 import pytest
 
-from facesieve import FacesieveError, Recognizer
+from facesieve import FacesieveError, Recognizer, pipeline
 from facesieve.faces import follower
 from facesieve.features.gabor import unit
+from facesieve.matching.matcher import Matcher
 from facesieve.observations import Observer
-from facesieve.tasks.tracking import watcher
+from facesieve.tasks.tracking import verdicts, watcher
 from facesieve.tasks.tracking.visits import N_BEST, Visit
 
 SHAPE = (240, 400)
@@ -31,6 +34,32 @@ def one_visit(person):
     return [("arrived", 1, person), ("left", 1, person)]
 
 
+@pytest.fixture
+def view(household, orl):
+    """An observation of a person, always in the same place, with any fields replaced."""
+
+    @cache
+    def observed(person):
+        return Observer().observe(household.model, 0, orl[person][2])[0]
+
+    place = observed("s2").detection
+    return lambda person, **fields: replace(
+        observed(person), **{"detection": place, "weakness": None, **fields}
+    )
+
+
+def events_of(household, views):
+    """The events of ten frames a second, with one observation in each, or None."""
+    watching, notices = watcher.Watcher(household.model), []
+    for number, seen in enumerate(views):
+        notices += watching.weigh(number / 10, [replace(seen, time=number / 10)] if seen else [])
+    return [notice.event for notice in notices + watching.finish()]
+
+
+def statuses(events):
+    return [event.status for event in events if event.event == "left"]
+
+
 def test_a_member_who_walks_up_is_named_once_with_the_times(household, visitor):
     walker = visitor("s2", (1, 80, 120, 30), (3, 200, 120, 110), (4, 200, 120, 110))
     events = list(household.watch(film([walker], 5)))
@@ -43,20 +72,58 @@ def test_a_stranger_is_reported_once_and_only_after_a_fair_look(household, visit
     frames = film([visitor("s9", *stands(0, 30))], 30, rate=2)
     events = household.watch(frames)
     arrival = next(events)
-    assert watcher.PATIENCE < next(frames)[0] < 3 * watcher.PATIENCE
+    assert verdicts.PATIENCE < next(frames)[0] < 3 * verdicts.PATIENCE
     assert story([arrival, *events]) == one_visit(None)
-    assert arrival.time == 0
+    assert (arrival.time, arrival.status, arrival.reason) == (0, "stranger", None)
 
 
-def test_a_glimpse_makes_nobody_a_stranger(household, visitor):
-    assert not list(household.watch(film([visitor("s9", *stands(0, 0.3))], 1)))
+@pytest.mark.parametrize(("n_frames", "expected"), [(1, []), (3, ["unsure"]), (5, ["stranger"])])
+def test_a_short_caller_is_reported_but_called_no_stranger(household, view, n_frames, expected):
+    assert statuses(events_of(household, [view("s9")] * n_frames)) == expected
 
 
-def test_a_face_that_cannot_be_judged_is_no_evidence(household, visitor, caplog):
+@pytest.mark.parametrize("cause", ["flaw", "weakness"])
+def test_poor_views_make_nobody_a_stranger(household, view, cause):
+    arrival, departure = events_of(household, [view("s9", **{cause: "it is masked"})] * 50)
+    for event in (arrival, departure):
+        assert (event.status, event.person, event.reason) == ("unsure", None, "it is masked")
+
+
+def test_a_weak_view_may_still_name_a_member(household, view):
+    assert statuses(events_of(household, [view("s2", weakness="turned")] * 5)) == ["member"]
+
+
+def test_a_near_miss_is_no_stranger(household, view):
+    member, other = view("s2"), view("s9")
+    found = []
+    for share in np.linspace(0, 1, 30):
+        mixed = unit(share * member.face.embedding + (1 - share) * other.face.embedding)
+        seen = replace(other, face=replace(other.face, embedding=mixed))
+        found += statuses(events_of(household, [seen] * 5))
+    assert [status for status, _ in itertools.groupby(found)] == ["stranger", "unsure", "member"]
+
+
+def test_a_few_odd_frames_split_no_visit_off_a_members(household, view):
+    views = [view("s2")] * 10 + [view("s9")] * 4 + [view("s2")] * 10
+    assert story(events_of(household, views)) == one_visit("s2")
+
+
+def test_a_masked_caller_who_follows_a_member_is_reported(household, view):
+    views = [view("s2")] * 10 + [None] * 15 + [view("s9", flaw="it is masked")] * 20
+    assert statuses(events_of(household, views)) == ["member", "unsure"]
+
+
+def test_someone_who_was_unsure_may_leave_with_a_name(household, view):
+    events = events_of(household, [view("s2", flaw="it is masked")] * 40 + [view("s2")] * 5)
+    assert story(events) == [("arrived", 1, None), ("left", 1, "s2")]
+
+
+def test_a_face_that_cannot_be_judged_is_no_evidence(household, visitor):
     frames = film([visitor("s2", *stands(0, 4))], 4, rate=3)
     blurred = ((time, cv2.GaussianBlur(frame, (0, 0), 3.2)) for time, frame in frames)
-    assert not list(household.watch(blurred))
-    assert "too blurred" in caplog.text
+    arrival, _ = household.watch(blurred)
+    assert (arrival.status, arrival.score) == ("unsure", None)
+    assert "too blurred" in arrival.reason
 
 
 @pytest.mark.parametrize("other", ["s5", "s9"])
@@ -89,26 +156,18 @@ def test_a_half_hidden_member_is_no_stranger(household, visitor):
     assert story(household.watch(frames())) == one_visit("s5")
 
 
-@pytest.mark.parametrize(("is_clear", "names"), [(False, ["s2"]), (True, [None, "s2"])])
-def test_a_clear_face_replaces_only_an_unclear_one(household, orl, is_clear, names):
-    first, then = (Observer().observe(household.model, 0, orl[one][2])[0] for one in ("s9", "s2"))
-    looks = [replace(first, is_clear=is_clear)] * 6 + [replace(then, is_clear=True)] * 6
-    watching = watcher.Watcher(household.model)
-    events = []
-    for number, look in enumerate(looks):
-        events += watching.weigh(number / 10, [replace(look, time=number / 10)])
-    departures = [event for event in events + watching.finish() if event.event == "left"]
-    assert [event.person for event in departures] == names
+@pytest.mark.parametrize(("weakness", "names"), [("hidden", ["s2"]), (None, [None, "s2"])])
+def test_a_clear_face_replaces_only_an_unclear_one(household, view, weakness, names):
+    events = events_of(household, [view("s9", weakness=weakness)] * 12 + [view("s2")] * 6)
+    assert [event.person for event in events if event.event == "left"] == names
 
 
-def test_one_spoilt_look_does_not_start_a_second_visit(household, orl):
-    own, odd = (Observer().observe(household.model, 0, orl[one][2])[0] for one in ("s9", "s12"))
-    watching, events = watcher.Watcher(household.model), []
-    for number, share in enumerate([0] * 6 + [1] + [0.6] * 6):
-        mixed = unit(share * odd.face.embedding + (1 - share) * own.face.embedding)
-        look = replace(own, time=number / 10, face=replace(own.face, embedding=mixed))
-        events += watching.weigh(look.time, [look])
-    assert story(events + watching.finish()) == one_visit(None)
+def test_one_spoilt_view_does_not_start_a_second_visit(household, view):
+    own, odd = view("s9"), view("s12")
+    shares = [0] * 6 + [1] + [0.6] * 6
+    mixed = [unit(each * odd.face.embedding + (1 - each) * own.face.embedding) for each in shares]
+    views = [replace(own, face=replace(own.face, embedding=each)) for each in mixed]
+    assert len(events_of(household, views)) == 2
 
 
 def test_a_pause_of_the_callers_is_no_absence(household, orl):
@@ -141,6 +200,7 @@ def test_a_still_scene_runs_no_network(household, visitor, monkeypatch):
 
     def frames():
         yield frame
+        monkeypatch.delattr(pipeline, "embed")
         monkeypatch.delattr(follower, "measure")
         monkeypatch.delattr(follower, "find_faces")
         yield from (frame + rng.integers(0, 3, frame.shape, np.uint8) for _ in range(50))
@@ -149,9 +209,9 @@ def test_a_still_scene_runs_no_network(household, visitor, monkeypatch):
 
 
 def test_a_visit_has_few_tries_whose_rates_sum_to_the_models(household, visitor, monkeypatch):
-    shares, real = [], watcher.Watcher._try
+    shares, real = [], Matcher.match_track
     monkeypatch.setattr(
-        watcher.Watcher, "_try", lambda *given: shares.append(given[-1]) or real(*given)
+        Matcher, "match_track", lambda *given: shares.append(given[-1]) or real(*given)
     )
     _, frame = next(film([visitor("s9", *stands(0, 1))], 1))
     assert story(household.watch([frame] * 300, frame_rate=10)) == one_visit(None)
@@ -181,6 +241,22 @@ def test_a_stranger_who_is_enrolled_meanwhile_leaves_with_a_name(household_file,
     assert next(events).person is None
     retrained.save(household_file, overwrite=True)
     assert story(events) == [("left", 1, "s9")]
+
+
+@pytest.mark.parametrize(
+    ("change", "name"),
+    [
+        (lambda household: household.forget("s2"), None),
+        (lambda household: household.rename("s2", "new"), "new"),
+        (lambda household: [household.forget("s2"), household.rename("s5", "s2")], None),
+        (lambda household: household.forget("s5"), "s2"),
+    ],
+)
+def test_a_visitor_leaves_under_the_name_that_they_have_then(household, orl, change, name):
+    events = household.watch([orl["s2"][2]] * 20)
+    assert next(events).person == "s2"
+    change(household)
+    assert story(events) == [("left", 1, name)]
 
 
 def test_frames_may_be_grey_and_change_size(household, orl):

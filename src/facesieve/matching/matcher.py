@@ -16,6 +16,7 @@ from facesieve.results import Verdict
 
 NO_LIKENESS = -1.0  # the score of a blank or noise crop, below every threshold
 
+_NEAR_MISS = 0.2
 _BATCH = 1024  # faces
 
 
@@ -74,6 +75,10 @@ class Matcher:
         closest = int(self.similarities(faces).mean(axis=0).argmax())
         score = self._scores(faces, np.full(len(faces), closest)).mean()
         return self._match(closest, score, threshold)
+
+    def is_near_miss(self, match: Match) -> bool:
+        """Whether an unnamed face scores too high to be called a stranger's."""
+        return match.score is not None and bool(decide(match.score, self._threshold_at(_NEAR_MISS)))
 
     def verify(self, one: Face, other: Face) -> Verdict:
         """Whether two faces are one person's, whoever is enrolled."""

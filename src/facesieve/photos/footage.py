@@ -30,6 +30,8 @@ class Footage:
         a pair of a time in seconds and a photo.
     frame_rate : float
         Frames a second, for frames that come without times.
+    wait : bool
+        Whether a camera or stream that gives no picture is waited for, instead of being an error.
 
     Attributes
     ----------
@@ -41,13 +43,15 @@ class Footage:
         An estimate, for a progress bar.
     """
 
-    def __init__(self, source: Frames, frame_rate: float = USUAL_FRAME_RATE) -> None:
+    def __init__(
+        self, source: Frames, frame_rate: float = USUAL_FRAME_RATE, wait: bool = False
+    ) -> None:
         self._reader: VideoReader | LiveReader | None = None
         self._frames: Iterable[object] = ()
         if isinstance(source, int):
-            self.name, self._reader = f"camera-{source}", LiveReader(source)
+            self.name, self._reader = f"camera-{source}", LiveReader(source, wait=wait)
         elif isinstance(source, str) and is_address(source):
-            self.name, self._reader = "stream", _stream_reader(source)
+            self.name, self._reader = "stream", _stream_reader(source, wait)
         elif isinstance(source, str | os.PathLike):
             self.name, self._reader = os.fspath(source), _file_reader(Path(source))
         else:
@@ -84,10 +88,10 @@ def _file_reader(path: Path) -> VideoReader:
     return VideoReader(path)
 
 
-def _stream_reader(address: str) -> VideoReader | LiveReader:
+def _stream_reader(address: str, wait: bool) -> VideoReader | LiveReader:
     """A file on a web server has a length. It is read like any file, whole and once."""
     reader = VideoReader(address)
-    return reader if reader.is_recording else LiveReader(address, reader)
+    return reader if reader.is_recording else LiveReader(address, reader, wait)
 
 
 def _checked(frames: Iterable[object], frame_rate: float) -> Iterable[object]:

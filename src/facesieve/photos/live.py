@@ -27,6 +27,8 @@ class LiveReader:
         A camera's number or a stream's address.
     connection : VideoReader, optional
         The source, if it is already open.
+    wait : bool
+        Whether to keep trying, instead of raising, if the source gives no picture.
 
     Raises
     ------
@@ -35,8 +37,12 @@ class LiveReader:
         stops is tried again for as long as it takes.
     """
 
-    def __init__(self, source: int | str, connection: VideoReader | None = None) -> None:
+    def __init__(
+        self, source: int | str, connection: VideoReader | None = None, wait: bool = False
+    ) -> None:
         self._source = source
+        self._name = f"Camera {source}" if isinstance(source, int) else "The stream"
+        self._wait = wait
         self._connection = connection or VideoReader(source)
         self.frame_rate = self._connection.frame_rate
         self._start = time.monotonic()
@@ -72,28 +78,32 @@ class LiveReader:
     def _read(self) -> None:
         try:
             has_worked = self._relay()
-            if isinstance(self._source, int):
-                problem = "has stopped giving pictures" if has_worked else "gives no picture"
-                raise FacesieveError(
-                    f"Camera {self._source} {problem}: check that it is connected and free."
-                )
+            is_dropped_stream = has_worked and isinstance(self._source, str)
+            if not (self._wait or is_dropped_stream):
+                raise FacesieveError(self._problem(has_worked))
             if not has_worked:
-                raise FacesieveError(
-                    "The stream gives no picture: check its address, user name and password."
-                )
-            self._keep_reconnecting()
+                log.warning("%s Waiting for it.", self._problem(has_worked))
+            self._keep_reconnecting(has_worked)
         except Exception as error:
             self._offer(error)
 
-    def _keep_reconnecting(self) -> None:
+    def _problem(self, has_worked: bool) -> str:
+        problem = "has stopped giving pictures" if has_worked else "gives no picture"
+        is_camera = isinstance(self._source, int)
+        remedy = (
+            "that it is connected and free" if is_camera else "its address, user name and password"
+        )
+        return f"{self._name} {problem}: check {remedy}."
+
+    def _keep_reconnecting(self, has_worked: bool) -> None:
         pause = _FIRST_PAUSE
         while not self._stopping.is_set():
-            if pause == _FIRST_PAUSE:
-                log.warning("The stream has dropped: reconnecting.")
+            if has_worked:
+                log.warning("%s has dropped: reconnecting.", self._name)
             if self._stopping.wait(pause):
                 return
             self._connection = VideoReader(self._source)
-            has_worked = self._relay(announcement="The stream is back.")
+            has_worked = self._relay(announcement=f"{self._name} is back.")
             pause = _FIRST_PAUSE if has_worked else min(2 * pause, _LONGEST_PAUSE)
 
     def _relay(self, announcement: str = "") -> bool:

@@ -23,6 +23,7 @@ USUAL_FRAME_RATE = 25.0
 _MAX_FRAME_RATE = 600  # a higher figure is the container's clock, and not a rate
 _MAX_DAMAGED_FRAMES = 1000  # in a row, after which a file is taken to have ended
 _OPEN_TIMEOUT, _READ_TIMEOUT = 10_000, 5_000  # milliseconds for which a stream may be silent
+_MAX_STRETCH = 4  # of a pixel; standard ones reach about 3, and more is a damaged header
 _FFMPEG_QUIET = "-8"
 
 
@@ -32,7 +33,7 @@ def is_video(path: Path) -> bool:
 
 
 class VideoReader:
-    """The upright frames of a video, which can be iterated once.
+    """The frames of a video, upright and with square pixels, which can be iterated once.
 
     Parameters
     ----------
@@ -62,6 +63,7 @@ class VideoReader:
         count = self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
         self.frame_rate = rate if 0 < rate <= _MAX_FRAME_RATE else USUAL_FRAME_RATE
         self.n_frames = int(count) if 1 <= count < 2**31 else None
+        self._pixel_aspect = _pixel_aspect(self._capture)
         is_on_the_web = isinstance(source, str) and source.lower().startswith("http")
         # A live MP4 claims a frame count too, but a bit rate needs the size of the whole.
         has_an_end = self.n_frames and self._capture.get(cv2.CAP_PROP_BITRATE) > 0
@@ -83,9 +85,16 @@ class VideoReader:
                 if stamp - start <= seconds:  # the file has no stamps, or they start again
                     start = stamp - (seconds + 1 / self.frame_rate)
                 seconds = stamp - start
-                yield seconds, np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
+                yield seconds, self._as_shown(frame)
         finally:
             self._capture.release()
+
+    def _as_shown(self, frame: cv2.typing.MatLike) -> Bytes:
+        """The frame in RGB. A pixel's longer side is stretched, so that no detail is lost."""
+        if self._pixel_aspect != 1:
+            across, down = max(self._pixel_aspect, 1), max(1 / self._pixel_aspect, 1)
+            frame = cv2.resize(frame, None, fx=across, fy=down, interpolation=cv2.INTER_CUBIC)
+        return np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
 
     def _stamp(self) -> float:
         if self.is_recording:
@@ -181,6 +190,15 @@ def _open(source: Path | int | str) -> cv2.VideoCapture:
     timeouts += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, _READ_TIMEOUT]
     backend = cv2.CAP_FFMPEG  # the others would print the address as they failed
     return cv2.VideoCapture(scheme.lower() + colon + rest, backend, timeouts)
+
+
+def _pixel_aspect(capture: cv2.VideoCapture) -> float:
+    """A pixel's width over its height in the upright frame, or 1 if the source does not say."""
+    width, height = capture.get(cv2.CAP_PROP_SAR_NUM), capture.get(cv2.CAP_PROP_SAR_DEN)
+    if not (height > 0 and 1 / _MAX_STRETCH <= width / height <= _MAX_STRETCH):
+        return 1
+    is_on_its_side = capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180 == 90
+    return height / width if is_on_its_side else width / height
 
 
 def _silence_ffmpeg() -> None:

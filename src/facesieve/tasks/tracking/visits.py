@@ -5,12 +5,14 @@ observation goes to the visit whose face it has. Place decides only where a face
 visit may be half hidden, or may have been so until now.
 """
 
+from collections import deque
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from facesieve.arrays import Floats
-from facesieve.faces.face import embeddings_of
+from facesieve.faces.face import Face, embeddings_of
 from facesieve.features.gabor import unit
 from facesieve.matching.matcher import Matcher
 from facesieve.model import Model
@@ -18,9 +20,13 @@ from facesieve.observations import Observation, separations
 
 N_BEST = 8  # observations that a visit keeps
 N_FAIR = 5  # the fewest that establish a visit, and from which anyone is called a stranger
+MOMENT = 1.0  # seconds: too short for one person to go and another to come
 
 _NEAR = 1.0  # the separation within which a face may be the one that was last seen there
 _BETTER = 1.1  # times the quality so far, for the view to count as still improving
+_N_TIMES = 100  # of the latest observations, by which two visits are known to be of two people
+
+Rank = tuple[bool, bool, float]
 
 
 class Visit:
@@ -28,62 +34,85 @@ class Visit:
 
     Attributes
     ----------
-    start : float
-        The time of the first observation.
-    latest : Observation
-        The last one.
+    first, latest : Observation
+        The two ends of the track.
     is_latest_evidence : bool
-        Whether that counts towards who this is.
+        Whether the latest counts towards who this is.
     best : list of Observation
-        The `N_BEST` of the highest quality among those that are evidence.
+        The `N_BEST` best, in order: clear ones, then weak ones, then those with a flaw.
     n_evidence : int
         How many were evidence.
     improved : float
         The time at which the view last became clearly better.
     is_known : bool
         Whether the face is known well enough that a clear one unlike it is someone else's.
+    times : deque of float
+        Of the latest observations.
     """
 
     def __init__(self, first: Observation) -> None:
-        self.start = self.improved = first.time
-        self.latest = first
+        self.first = self.latest = first
+        self.improved = first.time
         self.is_latest_evidence = self.is_known = False
         self.n_evidence = 0
         self.best: list[Observation] = []
+        self.times = deque[float](maxlen=_N_TIMES)
         self._sum: Floats | float = 0.0  # of the embeddings
-        self._quality_to_beat = 0.0
+        self._rank_to_beat = _rank(first, _BETTER)
 
     @property
-    def embedding(self) -> Floats:
+    def stay(self) -> float:
+        """In seconds."""
+        return self.latest.time - self.first.time
+
+    @property
+    def faces(self) -> list[Face]:
+        """The best of the evidence."""
+        return [seen.face for seen in self.best if not seen.flaw]
+
+    @property
+    def mean_face(self) -> Face:
         """The mean of the evidence so far. It tells visitors apart, and names none."""
-        return unit(np.asarray(self._sum))
+        return replace(self.best[0].face, embedding=unit(np.asarray(self._sum)))
 
     def add(self, seen: Observation, is_alike: bool = True) -> None:
         """Go on with an observation. If it is unlike the earlier ones, the clearer side is kept."""
         self.latest, self.is_latest_evidence = seen, False
-        if seen.flaw:
-            return
-        if self.best and not is_alike:
+        self.times.append(seen.time)
+        if self.n_evidence and not is_alike:
             if not seen.is_clear:
                 return
-            self.best, self._sum, self._quality_to_beat = [], 0.0, 0.0
-        self.is_known |= seen.is_clear
-        self.is_latest_evidence = True
-        self.n_evidence += 1
-        self._sum = self._sum + seen.face.embedding
-        self.best = sorted([*self.best, seen], key=lambda kept: -kept.quality)[:N_BEST]
-        if seen.quality > self._quality_to_beat:
-            self.improved, self._quality_to_beat = seen.time, _BETTER * seen.quality
+            self.best, self._sum = [], 0.0
+        self._keep([seen])
+        if _rank(seen) > self._rank_to_beat:
+            self.improved, self._rank_to_beat = seen.time, _rank(seen, _BETTER)
+        if not seen.flaw:
+            self.is_known |= seen.is_clear
+            self.is_latest_evidence = True
+            self.n_evidence += 1
+            self._sum = self._sum + seen.face.embedding
 
     def read_with(self, model: Model) -> None:
         """Go on with another model, whose embeddings may differ."""
         self.best = [seen.read_with(model) for seen in self.best]
-        self._sum = sum(seen.face.embedding for seen in self.best)
+        self._sum = sum(face.embedding for face in self.faces)
+
+    def was_beside(self, other: "Visit") -> bool:
+        """Whether one frame has lately shown both."""
+        return self.latest.time == other.latest.time or not set(self.times).isdisjoint(other.times)
 
     def absorb(self, other: "Visit") -> None:
-        """Go on as another visit, which has proved to be of the same person."""
+        """Take in another visit, which has proved to be of the same person."""
+        self.first = min(self.first, other.first, key=lambda seen: seen.time)
         self.latest = max(self.latest, other.latest, key=lambda seen: seen.time)
+        self.times = deque(sorted([*self.times, *other.times]), _N_TIMES)
+        self.is_known |= other.is_known
+        self.n_evidence += other.n_evidence
         self._sum = self._sum + other._sum
+        self._keep(other.best)
+
+    def _keep(self, candidates: list[Observation]) -> None:
+        self.best = sorted([*self.best, *candidates], key=_rank, reverse=True)[:N_BEST]
 
 
 def assign(frame: list[Observation], earlier: Iterable[Visit], matcher: Matcher) -> list[Visit]:
@@ -109,20 +138,30 @@ def assign(frame: list[Observation], earlier: Iterable[Visit], matcher: Matcher)
     return assigned
 
 
+def _rank(seen: Observation, gain: float = 1) -> Rank:
+    return seen.is_clear, not seen.flaw, gain * seen.quality
+
+
 def _likeness(frame: list[Observation], visits: list[Visit], matcher: Matcher) -> Floats:
     """(observations, visits): above 0 where one clearly has the other's face."""
     rows = [row for row, seen in enumerate(frame) if not seen.flaw]
-    columns = [column for column, visit in enumerate(visits) if visit.best]
+    columns = [column for column, visit in enumerate(visits) if visit.n_evidence]
     likeness = np.zeros((len(frame), len(visits)))
     if rows and columns:
         faces = embeddings_of([frame[row].face for row in rows])
-        means = np.array([visits[column].embedding for column in columns])
+        means = embeddings_of([visits[column].mean_face for column in columns])
         likeness[np.ix_(rows, columns)] = matcher.clear_pairs(faces, means)
     return likeness
 
 
 def _nearness(frame: list[Observation], visits: list[Visit]) -> Floats:
-    """The same, above 0 where one lies where the other was last seen, and may yet be of them."""
+    """The same, above 0 where one lies where the other was last seen, and may yet be of them.
+
+    A known visitor's place goes to no clear face, nor to any face once they have been away.
+    """
     places = [seen.detection for seen in frame], [visit.latest.detection for visit in visits]
-    is_sure = np.outer([seen.is_clear for seen in frame], [visit.is_known for visit in visits])
-    return np.where(is_sure, 0, _NEAR - separations(*places))
+    times = [seen.time for seen in frame], [visit.latest.time for visit in visits]
+    has_been_away = np.subtract.outer(*times) > MOMENT
+    is_clear = np.array([seen.is_clear for seen in frame], dtype=bool)[:, None]
+    is_known = np.array([visit.is_known for visit in visits], dtype=bool)
+    return np.where(is_known & (is_clear | has_been_away), 0, _NEAR - separations(*places))
