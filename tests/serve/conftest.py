@@ -17,8 +17,8 @@ from facesieve.serve.service import Service
 
 
 class Client:
-    def __init__(self, model, listener):
-        self.model = model
+    def __init__(self, model, listener, service, access):
+        self.model, self.service, self.access = model, service, access
         self.url = server.url_of(listener)
         self.address = listener.getsockname()
 
@@ -49,15 +49,16 @@ class Client:
 def start():
     with ExitStack() as stack:
 
-        def started(model, api_key=None):
+        def started(model, api_key=None, snapshots=None):
             listener = stack.enter_context(server.listen("127.0.0.1", 0))
-            web = server.web_server(Service(model), Access(api_key))
+            service, access = Service(model, snapshots=snapshots), Access(api_key)
+            web = server.web_server(service, access)
             thread = threading.Thread(target=web.run, args=([listener],))
             thread.start()
             stack.callback(thread.join)
             stack.callback(setattr, web, "force_exit", True)
             stack.callback(setattr, web, "should_exit", True)
-            return Client(model, listener)
+            return Client(model, listener, service, access)
 
         yield started
 

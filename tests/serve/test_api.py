@@ -177,8 +177,8 @@ def test_locations_on_a_models_eyes_fall_on_the_photos(orl, graph):
     model = untrained()
     framing = replace(model.framing, graph=graph, mean_face=None) if graph else model.framing
     eyes = framing.window_centres[:2] if graph else np.rint(framing.frame.eyes[:, ::-1])
-    sampler = replace(model.encoder.sampler, locations=eyes.astype(int))
+    sampler = replace(model.embedder.sampler, locations=eyes.astype(int))
     model = replace(model, framing=framing, embedder=replace(model.embedder, sampler=sampler))
     photo = np.ascontiguousarray(np.rot90(np.pad(orl[0, 2], [(60, 0), (120, 0)])))
-    (crop,) = faces_in(photo, model)
-    assert page._locations(crop, model) == pytest.approx(find_faces(photo)[0].eyes, abs=5)
+    (found,) = faces_in(photo, model)
+    assert page._locations(found.crop, model) == pytest.approx(find_faces(photo)[0].eyes, abs=5)

@@ -1,5 +1,6 @@
 """The command that serves a model over HTTP."""
 
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -34,8 +35,26 @@ _EXTRA = ("fastapi", "python_multipart", "uvicorn")
     metavar="KEY",
     help="What every request must give as api_key.",
 )
-def serve(model: Path, host: str, port: int, api_key: str | None) -> None:
-    """Serve DeepStack's face API, and a page to try it in, until Ctrl-C.
+@click.option(
+    "--recipe",
+    metavar="NAME",
+    help="What a new MODEL starts as: jets (the default), spots or deep.",
+)
+@click.option(
+    "--snapshots",
+    type=options.PATH,
+    metavar="DIR",
+    help="Let the page list the visits that `watch --snapshots` keeps here.",
+)
+def serve(
+    model: Path,
+    host: str,
+    port: int,
+    api_key: str | None,
+    recipe: str | None,
+    snapshots: Path | None,
+) -> None:
+    """Serve DeepStack's face API, and a page to manage people in, until Ctrl-C.
 
     Home Assistant and Double Take speak this API. If MODEL does not exist, it is started with
     nobody enrolled.
@@ -43,12 +62,17 @@ def serve(model: Path, host: str, port: int, api_key: str | None) -> None:
     \b
     Examples:
       facesieve serve people.sieve
+      facesieve serve people.sieve --snapshots visits/
       FACESIEVE_API_KEY=a-long-secret facesieve serve people.sieve --host 0.0.0.0
     """
     if not all(map(find_spec, _EXTRA)):
         raise FacesieveError(
             "Serving needs FastAPI and Uvicorn: install facesieve with its 'serve' extra."
         )
-    from facesieve.serve import server
+    from facesieve.serve import server, visits
+    from facesieve.serve.service import Service
 
-    server.serve(model, host, port, api_key, lambda url: say(f"Serving {model} at {url}"))
+    if snapshots:
+        visits.check_folder(snapshots)
+    start = partial(Service, model, recipe, snapshots)
+    server.serve(start, host, port, api_key, lambda url: say(f"Serving {model} at {url}"))

@@ -138,6 +138,16 @@ class Gallery:
             held |= marks
         return unsorted._regrouped(row_names)
 
+    def restoring(self, names: Sequence[str], rows: "Gallery") -> "Gallery":
+        """The gallery with rows that it once had, each under its name here, and with its date."""
+        check_room(len(self) + len(rows))
+        rows = replace(rows, ids=_unused(rows.ids.tolist(), self.ids))
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), getattr(rows, name)]) for name in _COLUMNS
+        }
+        unsorted = replace(self, files=self.files + rows.files, **columns)
+        return unsorted._regrouped([*self._row_names, *names])
+
     def without(self, rows: Bools) -> "Gallery":
         """The gallery without these rows, and without anyone who then has none."""
         names = zip(self._row_names, rows, strict=True)

@@ -13,7 +13,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
 from facesieve.errors import FacesieveError
-from facesieve.serve import deepstack, page
+from facesieve.serve import deepstack, edits, page, visits
 from facesieve.serve.access import Access
 from facesieve.serve.forms import Form, FormReader
 from facesieve.serve.memory import Memory, bytes_needed
@@ -30,13 +30,19 @@ _READING: dict[str, Action] = {
     "/v1/vision/face/match": deepstack.match,
     "/v1/vision/face/list": deepstack.list_faces,
     "/page/look": page.look,
+    "/page/judge": page.judge,
     "/page/people": page.people,
+    "/page/photos": page.photos,
+    "/page/visits": visits.recent,
+    "/page/visit": visits.look,
 }
 _WRITING: dict[str, Action] = {
     "/v1/vision/face/register": deepstack.register,
     "/v1/vision/face/delete": deepstack.delete,
-    "/page/name": page.name_face,
-    "/page/rename": page.rename,
+    "/page/enrol": edits.enrol,
+    "/page/rename": edits.rename,
+    "/page/forget": edits.forget,
+    "/page/undo": edits.undo,
 }
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _MAX_READERS = 4  # threads

@@ -1,6 +1,8 @@
 """DeepStack's face API: its endpoints, fields and errors, and its scale of confidence."""
 
+import logging
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,20 +13,26 @@ from facesieve.faces.face import Face
 from facesieve.matching.matcher import Match
 from facesieve.model import Model
 from facesieve.names import STRANGER
+from facesieve.photos.photo import Photo
+from facesieve.pipeline import Reading
 from facesieve.serve.forms import Form
 from facesieve.serve.replies import Reply, RequestError
 from facesieve.serve.service import (
     Service,
+    can_force,
     decoded,
-    enrol,
     faces_in,
-    portrait,
+    of_file,
+    screened,
     why_skipped,
 )
+from facesieve.tasks import enrolment
 
 # Clients' default limits run from 0.4 (Double Take's for showing a name) to 0.8 (Home Assistant's).
 # No confidence falls between the two, so each of those limits gives the model's own decision.
 MOST_IF_DIFFERENT, LEAST_IF_SAME = 0.39, 0.8
+
+log = logging.getLogger(__name__)
 
 
 def confidence(score: float, threshold: float, is_same: bool) -> float:
@@ -69,12 +77,19 @@ def register(service: Service, form: Form) -> Reply:
     """Add photos to a person, who keeps those that they had."""
     uploads = form.images()
     name = form.name("userid")
+    model, numbered = service.model, enumerate(uploads, start=1)
+    photos = [_portrait(upload.content, model, number) for number, upload in numbered]
     with service.editing() as recognizer:
-        model = recognizer.model
-        numbered = enumerate(uploads, start=1)
-        photos = [portrait(upload.content, model, number) for number, upload in numbered]
-        skipped = enrol(recognizer, name, photos, form.flag("force"))
-    reply: Reply = {"message": "face updated" if name in model.gallery else "face added"}
+        is_known = name in recognizer.model.gallery
+        photos = screened(recognizer.model, name, photos, form.flag("force"))
+        fit = [each for each in photos if not each.problem]
+        skipped = [each for each in photos if each.problem]
+        for each in skipped:  # some clients show their users only the status
+            log.warning("Did not enrol a photo of %s: %s.", name, why_skipped(each))
+        if not fit:
+            raise _refusal(skipped)
+        recognizer.model = enrolment.enrol(recognizer.model, fit, force=True)  # as it is screened
+    reply: Reply = {"message": "face updated" if is_known else "face added"}
     if skipped:
         reply["skipped"] = [{"image": each.number, "reason": why_skipped(each)} for each in skipped]
     return reply
@@ -138,9 +153,24 @@ def _min_confidence(form: Form) -> float:
     return least
 
 
+def _portrait(content: bytes, model: Model, number: int) -> Reading:
+    """An upload that should show one clear face, counted from 1. Its pixels are let go."""
+    reading = pipeline.crop(Photo(decoded(content)), model.framing)
+    first = pipeline.embed(reading.faces[:1], model)
+    return Reading(Photo(content), of_file(first, content), reading.problem, number)
+
+
+def _refusal(skipped: Sequence[Reading]) -> RequestError:
+    """Why nothing was enrolled: the fault of the first photo that has a face, if any has."""
+    for photo in skipped:
+        if not isinstance(photo.problem, NoFaceError):
+            return RequestError(f"Not enrolled: {why_skipped(photo)}.", can_force=can_force(photo))
+    return RequestError("no face detected")
+
+
 def _only_face(content: bytes, model: Model, number: int) -> Face:
     """The one clear face in an upload."""
-    photo = portrait(content, model, number)
+    photo = _portrait(content, model, number)
     if isinstance(photo.problem, NoFaceError):
         raise RequestError("no face found", reason=f"{photo.label} shows none")
     problem = photo.problem or photo.face.reason

@@ -1,91 +1,143 @@
-"""What the page asks of the server beyond DeepStack's API. These endpoints may change."""
+"""What the page reads beyond DeepStack's API. These endpoints may change.
+
+The server keeps nothing of a photo. `look` gives each face to the page as a `record`, which the
+page sends back to have it judged again or enrolled. So a face is detected and embedded once.
+"""
 
 import base64
 import io
+import json
+from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
 import PIL.Image
 
 from facesieve import pipeline
-from facesieve.arrays import Bytes
-from facesieve.faces.face import Crop, Face, crop_of
+from facesieve.faces.face import Box, Crop, Face, crop_of
 from facesieve.faces.pose import in_photo
-from facesieve.matching.matcher import Match
 from facesieve.model import Model
-from facesieve.photos.photo import Photo
-from facesieve.pipeline import Reading
+from facesieve.recognizer import Recognizer
 from facesieve.serve.deepstack import corners
-from facesieve.serve.forms import Form
+from facesieve.serve.forms import MAX_REQUEST_BYTES, Form
 from facesieve.serve.replies import Reply, RequestError
-from facesieve.serve.service import (
-    Service,
-    check_new_name,
-    decoded,
-    enrol,
-    faces_in,
-)
-from facesieve.tasks.repair import would_merge
+from facesieve.serve.service import Service, decoded, faces_in, is_embedded_by, of_file
+from facesieve.serve.undo import UNDO_SECONDS
+from facesieve.store.fields import fingerprint_of
+from facesieve.tasks.enrolment import Oddity, review
+from facesieve.tasks.repair import rows_of_face
 
-_PREVIEW_SIDE = 1600  # pixels
+_PREVIEW_SIDE, _THUMBNAIL_SIDE = 1600, 144  # pixels
+_MAX_FILE_NAME = 255  # characters
+
+_WARNINGS = {
+    Oddity.LIKE_ANOTHER: "This face also matches {other}: check its name.",
+    Oddity.UNLIKE_THE_REST: "This face is unlike the other photos of {person}: check its name.",
+    Oddity.NEVER_NAMED: "The model would not name {person} even here: add clearer photos.",
+}
 
 
 def look(service: Service, form: Form) -> Reply:
     """A photo's size and faces. A `preview` shows it as the server read it, in any browser."""
-    image = decoded(form.image())
-    model = service.model
-    found = faces_in(image, model)
-    matches = model.matcher.match(pipeline.embed(found, model))
-    faces = [
-        _describe(face, match, model) | corners(face, image)
-        for face, match in zip(found, matches, strict=True)
-    ]
-    height, width = image.shape[:2]
-    preview = _preview(image) if form.flag("preview") else None
-    return {"width": width, "height": height, "faces": faces, "preview": preview}
+    return seen_in(form.image(), service.model, form.flag("preview"))
 
 
-def name_face(service: Service, form: Form) -> Reply:
-    """Enrol one of a photo's faces, chosen by its place in what `look` gave."""
-    image = decoded(form.image())
-    name = form.name("userid")
-    with service.editing() as recognizer:
-        faces = faces_in(image, recognizer.model)
-        by_place = {str(place): face for place, face in enumerate(faces)}
-        chosen = by_place.get(form.fields.get("face", ""))
-        if chosen is None:
-            raise RequestError(f"The photo has {len(faces)} faces: give one's place, from 0.")
-        alone = Reading(Photo(image), pipeline.embed([chosen], recognizer.model), number=1)
-        enrol(recognizer, name, [alone], form.flag("force"))
-    return {"name": recognizer.model.gallery.spelling(name)}
+def judge(service: Service, form: Form) -> Reply:
+    """What the model now makes of the faces that the page holds. Another model's get None."""
+    model, faces = service.model, held_faces(form)
+    fit = [face for face in faces if is_embedded_by(model, face)]
+    verdicts = dict(zip(fit, _verdicts(fit, model), strict=True))
+    return {"verdicts": [verdicts.get(face) for face in faces]}
 
 
 def people(service: Service, form: Form) -> Reply:
-    """Everyone, with their number of photos."""
-    gallery = service.model.gallery
-    counted = zip(gallery.people, gallery.counts.tolist(), strict=True)
-    return {"people": [{"name": name, "photos": count} for name, count in counted]}
+    """Everyone, with their number of photos, unless the page has this `version` already."""
+    model = service.model
+    gallery, version = model.gallery, _version(model)
+    limits = {"max_bytes": MAX_REQUEST_BYTES, "undo_seconds": UNDO_SECONDS}
+    reply: Reply = {"version": version, "limits": limits}
+    if version != form.fields.get("version"):
+        counted = zip(gallery.people, gallery.counts.tolist(), strict=True)
+        reply["people"] = [{"name": name, "photos": count} for name, count in counted]
+    return reply
 
 
-def rename(service: Service, form: Form) -> Reply:
-    """Rename a person. Joining two people cannot be undone, so that needs `force`."""
-    old, new = form.name("userid"), form.name("name")
-    check_new_name(new)
-    with service.editing() as recognizer:
-        if old not in recognizer.model.gallery:
-            raise RequestError(f"{old} is not enrolled.")
-        if would_merge(recognizer.model.gallery, old, new) and not form.flag("force"):
-            raise RequestError(f"{new} is already enrolled.", can_force=True)
-        recognizer.rename(old, new)
-    return {"name": recognizer.model.gallery.spelling(new)}
+def photos(service: Service, form: Form) -> Reply:
+    """One person's enrolled photos, the newest first. Someone who is gone has none."""
+    model = service.model
+    album = Recognizer(model).photos.get(model.gallery.spelling(form.name("person")), [])
+    listed = [
+        {"id": photo.id, "file": photo.file, "date": photo.enrolled and photo.enrolled.isoformat()}
+        for photo in reversed(album)
+    ]
+    return {"photos": sorted(listed, key=lambda photo: str(photo["date"] or ""), reverse=True)}
 
 
-def _describe(face: Face, match: Match, model: Model) -> Reply:
-    return {
-        "person": match.person,
-        "score": match.score,
-        "threshold": match.threshold,
-        "flaw": face.reason,
-        "locations": _locations(crop_of(face), model),
+def held_faces(form: Form) -> list[Face]:
+    """The faces in the form's one file, which is JSON: a `record` and a `file` name for each."""
+    try:
+        (upload,) = form.files
+        return [_unpacked(each["record"], each["file"]) for each in json.loads(upload.content)]
+    except (ValueError, TypeError, KeyError):
+        raise RequestError("The faces cannot be read: load the page again.") from None
+
+
+def seen_in(content: bytes, model: Model, with_preview: bool) -> Reply:
+    """An image file's size and faces, each with all that its card needs."""
+    image = decoded(content)
+    picture = PIL.Image.fromarray(image)
+    found = of_file(faces_in(image, model), content)
+    embedded = pipeline.embed(found, model)
+    faces = [
+        {
+            **corners(face, image),
+            "locations": _locations(crop_of(cropped), model),
+            "thumbnail": _as_url(picture.crop(_square(face.box)), _THUMBNAIL_SIDE),
+            "record": base64.b64encode(face.to_bytes()).decode(),
+            "is_subject": face.is_subject,
+            "flaw": face.reason,
+            "verdict": verdict,
+        }
+        for cropped, face, verdict in zip(found, embedded, _verdicts(embedded, model), strict=True)
+    ]
+    preview = _as_url(picture, _PREVIEW_SIDE) if with_preview else None
+    return {"width": picture.width, "height": picture.height, "faces": faces, "preview": preview}
+
+
+def _unpacked(record: str, file: str) -> Face:
+    face = Face.from_bytes(base64.b64decode(record))
+    return replace(face, path=str(file)[-_MAX_FILE_NAME:])
+
+
+def _verdicts(faces: Sequence[Face], model: Model) -> list[Reply]:
+    """For each face: whom it is taken for, whom it is enrolled as, and what is odd about that."""
+    gallery = model.gallery
+    rows = [np.flatnonzero(rows_of_face(model, face)) for face in faces]
+    enrolled = {
+        face: {"name": gallery.people[gallery.owners[own[0]]], "id": int(gallery.ids[own[0]])}
+        for face, own in zip(faces, rows, strict=True)
+        if len(own)
     }
+    reviewed = list(enrolled)
+    warnings: dict[Face, list[str]] = {face: [] for face in faces}
+    for doubt in review(model, [enrolled[face]["name"] for face in reviewed], reviewed):
+        warnings[reviewed[doubt.place]].append(_WARNINGS[doubt.oddity].format(**doubt._asdict()))
+    return [
+        {
+            "person": match.person,
+            "closest": match.closest,
+            "enrolled": enrolled.get(face),
+            "warnings": warnings[face],
+        }
+        for face, match in zip(faces, model.matcher.match(faces), strict=True)
+    ]
+
+
+def _version(model: Model) -> str:
+    """Text that changes whenever a verdict may."""
+    gallery = model.gallery
+    rows = gallery.people, gallery.counts.tobytes(), gallery.ids.tobytes()
+    return str(hash((rows, model.matcher.threshold, fingerprint_of(model))))
 
 
 def _locations(crop: Crop, model: Model) -> list[list[float]]:
@@ -98,9 +150,16 @@ def _locations(crop: Crop, model: Model) -> list[list[float]]:
     return [[round(x, 1), round(y, 1)] for x, y in points.tolist()]
 
 
-def _preview(image: Bytes) -> str:
-    """The image as a JPEG in a data URL."""
-    picture = PIL.Image.fromarray(image)
-    picture.thumbnail((_PREVIEW_SIDE, _PREVIEW_SIDE))
-    picture.save(jpeg := io.BytesIO(), "JPEG", quality=90)
+def _square(box: Box) -> tuple[int, int, int, int]:
+    """The left, top, right and bottom of the largest square in the middle of a box."""
+    x, y, width, height = box
+    side = min(width, height)
+    left, top = x + (width - side) // 2, y + (height - side) // 2
+    return left, top, left + side, top + side
+
+
+def _as_url(picture: PIL.Image.Image, side: int) -> str:
+    """The picture as a JPEG in a data URL. It is shrunk in place, to fit a square of this side."""
+    picture.thumbnail((side, side))
+    picture.save(jpeg := io.BytesIO(), "JPEG", quality=85)
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"

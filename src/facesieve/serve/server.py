@@ -3,7 +3,6 @@
 import logging
 import socket
 from collections.abc import Callable
-from pathlib import Path
 
 import uvicorn
 
@@ -21,9 +20,13 @@ log = logging.getLogger(__name__)
 
 
 def serve(
-    model: Path, host: str, port: int, api_key: str | None, on_ready: Callable[[str], None]
+    start: Callable[[], Service],
+    host: str,
+    port: int,
+    api_key: str | None,
+    on_ready: Callable[[str], None],
 ) -> None:
-    """Serve a model file. `on_ready` is given the server's URL once requests can be sent."""
+    """Serve what `start` gives. `on_ready` is given the server's URL once requests can be sent."""
     if not (api_key or is_loopback(host)):
         raise FacesieveError(
             f"Other machines could reach the host {host!r}, so it needs an API key: set "
@@ -31,11 +34,12 @@ def serve(
         )
     give_back_freed_memory()
     with listen(host, port) as listener:
-        service = Service(model)
+        service = start()
         _prepare(service)
         server = web_server(service, Access(api_key))
         on_ready(url_of(listener))
-        server.run([listener])
+        with service.tidying():
+            server.run([listener])
 
 
 def web_server(service: Service, access: Access) -> uvicorn.Server:

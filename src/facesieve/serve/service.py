@@ -1,6 +1,7 @@
 """What the API and the page both do with a model file: look at photos, and change its people."""
 
 import logging
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from facesieve import pipeline
 from facesieve.arrays import Bytes
-from facesieve.errors import FacesieveError, NoFaceError
+from facesieve.errors import FacesieveError
 from facesieve.faces.face import Face
 from facesieve.model import Model
 from facesieve.names import STRANGER, name_key
@@ -19,7 +20,9 @@ from facesieve.photos.sources import one_photo
 from facesieve.pipeline import Reading
 from facesieve.recognizer import Recognizer
 from facesieve.serve.replies import RequestError
+from facesieve.serve.undo import History
 from facesieve.store import storage
+from facesieve.store.fields import fingerprint_of
 from facesieve.store.live import LiveModel
 from facesieve.tasks import enrolment
 from facesieve.tasks.screening import common_proportion
@@ -27,17 +30,28 @@ from facesieve.training.train import untrained
 
 MAX_NAME_LENGTH = 200  # characters
 
+_TIDY_SECONDS = 1
+
 log = logging.getLogger(__name__)
 
 
 class Service:
-    """One model file, which other commands may change too. A missing one starts from the prior."""
+    """One model file, which other commands may change too. A missing one starts from a recipe."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(
+        self, path: Path, recipe: str | None = None, snapshots: Path | None = None
+    ) -> None:
         if not path.exists():
-            _start(path)
+            _start(path, recipe)
         self._path = path
         self._live = LiveModel(path)
+        self.history = History()
+        self.snapshots = snapshots  # the folder of the door's visits
+        if recipe not in (None, own := self.model.settings.recipe):
+            raise FacesieveError(
+                f"{path} already has the recipe {own}, not {recipe}: leave out --recipe, or name "
+                "a new file."
+            )
 
     @property
     def model(self) -> Model:
@@ -49,6 +63,22 @@ class Service:
         """The file's model, locked against other writers, and on disk when the block ends."""
         with Recognizer.edit(self._path) as recognizer:
             yield recognizer
+
+    @contextmanager
+    def tidying(self) -> Iterator[None]:
+        """Let go of forgotten people's templates even if no request comes, until the block ends."""
+        stop = threading.Event()
+
+        def tidy() -> None:
+            while not stop.wait(_TIDY_SECONDS):
+                self.history.expire()
+                self._live.current()
+
+        threading.Thread(target=tidy, daemon=True).start()
+        try:
+            yield
+        finally:
+            stop.set()
 
 
 def decoded(content: bytes) -> Bytes:
@@ -64,11 +94,10 @@ def faces_in(image: Bytes, model: Model) -> Sequence[Face]:
     return pipeline.crop(Photo(image), model.framing).faces
 
 
-def portrait(content: bytes, model: Model, number: int) -> Reading:
-    """An upload that should show one clear face, counted from 1. Its pixels are let go."""
-    reading = pipeline.read(Photo(decoded(content)), model)
-    faces = [replace(face, digest=digest_of(content)) for face in reading.faces]
-    return Reading(Photo(content), faces, reading.problem, number)
+def of_file(faces: Sequence[Face], content: bytes, name: str | None = None) -> list[Face]:
+    """Faces that were found in a file's pixels, marked as the command line would mark them."""
+    digest = digest_of(content)
+    return [replace(face, digest=digest, path=name) for face in faces]
 
 
 def check_new_name(name: str) -> None:
@@ -78,26 +107,27 @@ def check_new_name(name: str) -> None:
         raise RequestError(f"{name!r} is what strangers are called: give another name.")
 
 
-def enrol(
-    recognizer: Recognizer, name: str, photos: Sequence[Reading], force: bool
-) -> list[Reading]:
-    """Enrol each photo's first face, and give the photos that were left out. One must be fit."""
+def is_embedded_by(model: Model, face: Face) -> bool:
+    """Faces are embedded before the lock is taken, and the file may be replaced in between."""
+    expected = fingerprint_of(model), model.codec.length, model.gallery.ranking.shape[1]
+    return (face.fingerprint, len(face.embedding), len(face.ranking)) == expected
+
+
+def check_embedded_by(model: Model, faces: Sequence[Face]) -> None:
+    if not all(is_embedded_by(model, face) for face in faces):
+        raise RequestError("The model was trained again after the photo was read: try it again.")
+
+
+def screened(model: Model, name: str, photos: Sequence[Reading], force: bool) -> list[Reading]:
+    """The photos under a name, with a `problem` on each whose first face must not be enrolled."""
     check_new_name(name)
-    model = recognizer.model
+    check_embedded_by(model, [each.face for each in photos if each.faces])
     try:
         common_proportion(photos, model.framing.proportion)
     except FacesieveError as error:
         raise RequestError(str(error)) from None
     named = [replace(each, photo=replace(each.photo, person=name)) for each in photos]
-    screened = enrolment.screened(model, named, force)
-    fit = [each for each in screened if not each.problem]
-    skipped = [each for each in screened if each.problem]
-    for each in skipped:  # some clients show their users only the status
-        log.warning("Did not enrol a photo of %s: %s.", name, why_skipped(each))
-    if not fit:
-        raise _refusal(skipped)
-    recognizer.model = enrolment.enrol(model, fit, force)
-    return skipped
+    return enrolment.screened(model, named, force)
 
 
 def why_skipped(photo: Reading) -> str:
@@ -106,17 +136,14 @@ def why_skipped(photo: Reading) -> str:
     return str(photo.problem)
 
 
-def _refusal(skipped: Sequence[Reading]) -> RequestError:
-    """Why nothing was enrolled: the fault of the first photo that has a face, if any has."""
-    for photo in skipped:
-        if not isinstance(photo.problem, NoFaceError):
-            can_force = isinstance(photo.problem, enrolment.ShowsAnotherError)
-            return RequestError(f"Not enrolled: {why_skipped(photo)}.", can_force=can_force)
-    return RequestError("no face detected")
+def can_force(photo: Reading) -> bool:
+    """Whether the user may overrule the reason why a photo was left out."""
+    return isinstance(photo.problem, enrolment.ShowsAnotherError)
 
 
-def _start(path: Path) -> None:
+def _start(path: Path, recipe: str | None) -> None:
+    model = untrained(recipe) if recipe else untrained()
     with storage.locked(path):
         if not path.exists():  # another command may have made it while this one waited
-            storage.save(untrained(), path)
+            storage.save(model, path)
             log.warning("Started a new model in %s, with nobody enrolled.", path)

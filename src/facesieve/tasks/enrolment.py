@@ -4,12 +4,14 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
 from facesieve.arrays import Bools, Floats, Ints
 from facesieve.errors import PhotoError
-from facesieve.faces.face import Box, embeddings_of
+from facesieve.faces.face import Box, Face, embeddings_of
 from facesieve.features.gabor import unit
 from facesieve.model import Model
 from facesieve.names import name_key
@@ -31,15 +33,46 @@ class ShowsAnotherError(PhotoError):
         self.person = person
 
 
+class Oddity(Enum):
+    """What is odd about an enrolled face."""
+
+    LIKE_ANOTHER = auto()  # it clearly matches another person too
+    UNLIKE_THE_REST = auto()  # of its person's photos
+    NEVER_NAMED = auto()  # the model names none of the faces that came with it under this name
+
+
+class Doubt(NamedTuple):
+    """A reason to check one of the faces that were reviewed, given by its place among them."""
+
+    place: int
+    oddity: Oddity
+    person: str
+    other: str | None = None  # whom it matches too
+
+
+_WARNINGS = {
+    Oddity.LIKE_ANOTHER: "{photo}, of {person}, also matches {other}: check its name.",
+    Oddity.UNLIKE_THE_REST: "{photo} is unlike the other photos of {person}: if it shows someone "
+    "else, remove it with `facesieve forget --photo`.",
+    Oddity.NEVER_NAMED: "{person} is enrolled, but this model would not name even these photos: "
+    "use clearer ones, or train a new model with the default settings.",
+}
+
+
 def enrol(model: Model, readings: Sequence[Reading], force: bool = False) -> Model:
     """The model with each photo's face enrolled. Those that are left out or look odd are logged.
 
     A face that clearly is of someone else who is already enrolled is left out, unless `force`.
     """
     kept = usable(screened(model, readings, force))
-    grown = model.enrolling([each.photo.person for each in kept], [each.face for each in kept])
-    if len(grown.gallery.people) <= _MAX_REVIEWED:
-        _review(grown, kept[:_MAX_REVIEWED])
+    names, faces = [each.photo.person for each in kept], [each.face for each in kept]
+    grown = model.enrolling(names, faces)
+    warnings = [
+        _WARNINGS[doubt.oddity].format(photo=kept[doubt.place].label, **doubt._asdict())
+        for doubt in review(grown, names, faces)
+    ]
+    for warning in dict.fromkeys(warnings):
+        log.warning("%s", warning)
     return grown
 
 
@@ -54,6 +87,29 @@ def screened(model: Model, readings: Sequence[Reading], force: bool) -> list[Rea
         if match.person and name_key(match.person) != name_key(each.photo.person)
     }
     return [replace(each, problem=problems.get(each, each.problem)) for each in readings]
+
+
+def review(model: Model, names: Sequence[str], faces: Sequence[Face]) -> list[Doubt]:
+    """What is odd about some faces, which the model has enrolled under these names."""
+    gallery, faces = model.gallery, faces[:_MAX_REVIEWED]
+    if not faces or len(gallery.people) > _MAX_REVIEWED:
+        return []
+    index = {person: number for number, person in enumerate(gallery.people)}
+    owners = np.array([index[gallery.spelling(name)] for name in names[: len(faces)]])
+
+    rivals, is_double = model.matcher.rivals(faces, owners)
+    is_named = model.matcher.would_name(faces, owners)
+    found = {
+        Oddity.LIKE_ANOTHER: is_double,
+        Oddity.NEVER_NAMED: ~np.isin(owners, owners[is_named | is_double]),
+        Oddity.UNLIKE_THE_REST: _are_odd(model, embeddings_of(faces), owners) & ~is_double,
+    }
+    others = {place: gallery.people[rivals[place]] for place in np.flatnonzero(is_double).tolist()}
+    return [
+        Doubt(place, oddity, gallery.people[owners[place]], others.get(place))
+        for oddity, is_found in found.items()
+        for place in np.flatnonzero(is_found).tolist()
+    ]
 
 
 def _without_bystanders(readings: Sequence[Reading]) -> list[Reading]:
@@ -71,34 +127,6 @@ def _without_bystanders(readings: Sequence[Reading]) -> list[Reading]:
         replace(each, problem=problem) if not each.problem and is_bystander(each) else each
         for each in readings
     ]
-
-
-def _review(model: Model, readings: Sequence[Reading]) -> None:
-    """Point out photos that look like another person, unlike their own, or cannot be named."""
-    gallery, faces = model.gallery, [each.face for each in readings]
-    index = {person: number for number, person in enumerate(gallery.people)}
-    owners = np.array([index[gallery.spelling(each.photo.person)] for each in readings])
-
-    rivals, is_double = model.matcher.rivals(faces, owners)
-    for row in np.flatnonzero(is_double).tolist():
-        people = (gallery.people[owners[row]], gallery.people[rivals[row]])
-        log.warning("%s, of %s, also matches %s: check its name.", readings[row].label, *people)
-
-    is_named = model.matcher.would_name(faces, owners)
-    for person in np.setdiff1d(owners, owners[is_named | is_double]):
-        log.warning(
-            "%s is enrolled, but this model would not name even these photos: use clearer ones, "
-            "or train a new model with the default settings.",
-            gallery.people[person],
-        )
-
-    for row in np.flatnonzero(_are_odd(model, embeddings_of(faces), owners) & ~is_double).tolist():
-        log.warning(
-            "%s is unlike the other photos of %s: if it shows someone else, remove it "
-            "with `facesieve forget --photo`.",
-            readings[row].label,
-            gallery.people[owners[row]],
-        )
 
 
 def _are_odd(model: Model, vectors: Floats, owners: Ints) -> Bools:

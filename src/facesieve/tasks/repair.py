@@ -22,18 +22,24 @@ log = logging.getLogger(__name__)
 
 def forgetting(model: Model, rows: Bools) -> Model:
     """The model without these rows of one person. It says if it still holds traces of them."""
+    if warning := traces_left(model, rows):
+        log.warning("%s", warning)
+    return replace(model, gallery=model.gallery.without(rows))
+
+
+def traces_left(model: Model, rows: Bools) -> str | None:
+    """What to tell someone who forgets these rows, if training may have seen their photos."""
     gallery, provenance = model.gallery, model.provenance
     digests = gallery.digests[rows]
     was_taught = any(bytes(digest[:MARK_SIZE]) in provenance.photos for digest in digests)
     may_have_been = provenance.own_people and not digests.any(axis=1).all()
-    if was_taught or may_have_been:
-        log.warning(
-            "The model %s trained on %s, and keeps faint traces of those photos. "
-            "To remove them, train again without them.",
-            "was also" if was_taught else "may also have been",
-            _owner(gallery, rows),
-        )
-    return replace(model, gallery=gallery.without(rows))
+    if not (was_taught or may_have_been):
+        return None
+    verb = "was also" if was_taught else "may also have been"
+    return (
+        f"The model {verb} trained on {_owner(gallery, rows)}, and keeps faint traces of those "
+        "photos. To remove them, train again without them."
+    )
 
 
 def renaming(model: Model, old: str, new: str) -> Model:
@@ -81,6 +87,17 @@ def rows_of_photo(model: Model, rows: Bools, photo: Path, faces: Sequence[Face])
     if not by_name.any():
         raise FacesieveError(f"{person} has no photo {photo}: give a name that `info` lists.")
     return by_name
+
+
+def rows_of_face(model: Model, face: Face) -> Bools:
+    """The rows, whoever has them, that came from this face of this very photo."""
+    gallery, codec = model.gallery, model.codec
+    rows: Bools = (gallery.digests == np.frombuffer(face.digest, np.uint8)).all(axis=1)
+    if rows.any():
+        (own,) = codec.unpack(codec.pack(face.embedding[None]))
+        cosines = codec.unpack(gallery.templates[rows]) @ own
+        rows[rows.copy()] = decide(cosines, model.calibration.same_photo)
+    return rows
 
 
 def _rows_showing(model: Model, rows: Bools, file: str, faces: Sequence[Face]) -> Bools:

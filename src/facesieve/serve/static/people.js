@@ -1,65 +1,75 @@
-// The list of enrolled people, who can be renamed and forgotten.
+// The enrolled people. Each opens to show their photos, and can be renamed or forgotten.
 
-import { $, ask, count, fromTemplate, onSubmit, post, postOrAsk, tell } from "./api.js";
+import { post } from "./api.js";
+import { announce, change, limits, onChange } from "./changes.js";
+import { $, ask, count, fromTemplate, inOrder, keepInStep } from "./dom.js";
+import { action, showNews, showProblem } from "./notices.js";
 
-const status = $("#people-status");
-let shown = "";
-
-/** Bring the list up to date. If nothing has changed, an edit that is under way stays open. */
-export async function showPeople() {
-  const { people } = await post("page/people");
-  if (JSON.stringify(people) === shown) return;
-  shown = JSON.stringify(people);
-  people.sort((one, other) => one.name.localeCompare(other.name, undefined, { numeric: true }));
-  $("#nobody").hidden = people.length > 0;
-  $("#people").replaceChildren(...people.map(personRow));
+export async function removePhoto(person, id) {
+  const reply = await change("page/forget", { person, id });
+  const forgotten = reply.is_forgotten ? " It was the last, so they are forgotten." : "";
+  announce(`Removed a photo of ${person}.${forgotten} ${reply.traces ?? ""}`.trim(), reply);
 }
 
-function personRow({ name, photos }) {
-  const row = fromTemplate("#person-row");
-  const form = $("form", row);
-  const input = $("input", row);
-  $("bdi", row).textContent = name;
-  $("small", row).textContent = count(photos, "photo");
-  $(".rename", row).ariaLabel = `Rename ${name}`;
-  $(".forget", row).ariaLabel = `Forget ${name}`;
-  input.ariaLabel = `New name for ${name}`;
-  input.defaultValue = name;
+async function forget(person) {
+  const question = `Forget ${person}? You can undo this for ${limits.undo_seconds / 60} minutes.`;
+  if (!(await ask(question, "Forget"))) return;
+  const reply = await change("page/forget", { person });
+  announce(`Forgot ${person}. ${reply.traces ?? ""}`.trim(), reply);
+}
 
-  function setEditing(isEditing) {
-    form.hidden = !isEditing;
-    $("div", row).hidden = isEditing;
-    (isEditing ? input : $(".rename", row)).focus();
-    if (isEditing) input.select();
+async function rename(person, name, force = false) {
+  if (name.trim() === person) return showNews(`${person} has that name already.`);
+  try {
+    const reply = await change("page/rename", { person, name, force });
+    const deed = force ? `Merged ${person} into` : `Renamed ${person} to`;
+    announce(`${deed} ${reply.name}.`, reply);
+  } catch (error) {
+    if (!error.can_force) throw error;
+    const question = `${error.message} Make them and ${person} one person?`;
+    if (await ask(question, "Merge")) await rename(person, name, true);
   }
-  $(".rename", row).onclick = () => setEditing(true);
-  form.onreset = () => setEditing(false);
-  form.onkeydown = (event) => {
-    if (event.key === "Escape") form.reset();
-  };
-  onSubmit(form, status, async () => {
-    await rename(name, input.value);
-    form.reset();
-  });
-  $(".forget", row).onclick = () => forget(name).catch((error) => tell(status, error));
+}
+
+function personRow(person) {
+  const row = fromTemplate("#person-row");
+  $("bdi", row).textContent = person;
+  $("input", row).defaultValue = person;
+  $("input", row).ariaLabel = `New name for ${person}`;
+  $(".forget", row).ariaLabel = `Forget ${person}`;
+  $("details", row).ontoggle = () => showPhotos(row).catch(showProblem);
+  $("form", row).onsubmit = action(() => rename(person, $("input", row).value));
+  $(".forget", row).onclick = action(() => forget(person));
   return row;
 }
 
-async function rename(old, name) {
-  const question = `Make them and ${old} one person? This cannot be undone.`;
-  const reply = await postOrAsk("page/rename", { userid: old, name }, question, "Join them");
-  if (reply) await changed(`${old} is now ${reply.name}.`);
+async function showPhotos(row) {
+  if (!$("details", row).open) return;
+  const person = row.dataset.key;
+  const { photos } = await post("page/photos", { person });
+  const keys = photos.map((photo) => JSON.stringify(photo));
+  keepInStep($("ul", row), keys, (place) => photoRow(person, photos[place]));
 }
 
-async function forget(name) {
-  if (!(await ask(`Forget ${name}? This cannot be undone.`, "Forget"))) return;
-  await post("v1/vision/face/delete", { userid: name });
-  await changed(`Forgot ${name}.`);
+function photoRow(person, { id, file, date }) {
+  const row = fromTemplate("#photo-row");
+  const label = file ?? "A photo with no file name";
+  const day = date && new Date(`${date}T00:00`).toLocaleDateString([], { dateStyle: "medium" });
+  $("bdi", row).textContent = label;
+  $("small", row).textContent = day ? `Enrolled ${day}` : "";
+  $("button", row).ariaLabel = `Remove ${label}`;
+  $("button", row).onclick = action(() => removePhoto(person, id));
+  return row;
 }
 
-async function changed(news) {
-  await showPeople();
-  tell(status, news);
-  $("#people-title").focus();
-  document.dispatchEvent(new Event("peoplechange"));
-}
+onChange(async (people) => {
+  people.sort((one, other) => inOrder(one.name, other.name));
+  const names = people.map(({ name }) => name);
+  $("#nobody").hidden = names.length > 0;
+  keepInStep($("#names"), names, (place) => new Option("", names[place]));
+  const rows = keepInStep($("#people"), names, (place) => personRow(names[place]));
+  for (const [place, row] of rows.entries()) {
+    $("summary small", row).textContent = count(people[place].photos, "photo");
+  }
+  for (const row of rows) await showPhotos(row);
+});
