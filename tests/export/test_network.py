@@ -22,7 +22,7 @@ int harness_main(const uint8_t *input, size_t size) {
     const int height = NET_LAYERS[0].side, width = (int)size / height / 3;
     const fs_image image = {input, width, height, 3 * width, FS_RGB888};
     const fs_window window = {{0, 0}, {1, 0}};
-    const fs_pass pass = {&NET, width, height, arena};
+    const fs_pass pass = {&NET, width, height, FS_BORDER_BLACK, arena};
     fs_run_network(&pass, &image, &window);
     for (int y = 0; y < last->side; y++)
         harness_write(fs_row(&pass, last, y), 2 * fs_extent(&pass, last, width) * last->channels);
@@ -49,7 +49,7 @@ def layers():
 
     return [
         Layer(SIDE, 3),
-        Layer(30, 24, 0, 5, 2, 1, random_kernel(rng, (24, 5, 5, 3), gain=30)),
+        Layer(30, 24, 0, 5, 2, 1, random_kernel(rng, (24, 5, 5, 3), gain=0.5)),
         block(30, 24, 40, 1, shortcut=1),
         Layer(15, 40, 2, 2, 2),
         block(15, 40, 48, 2, stride=2, shortcut=3),
@@ -64,7 +64,7 @@ def in_floats(layers, image):
         values = sums + kernel.biases
         return np.where(values < 0, kernel.slopes * values, values).clip(-(2**15), 2**15)
 
-    outputs = [2.0 * image - 255]
+    outputs = [128.0 * image - 16320]
     for layer in layers[1:]:
         source = outputs[layer.source]
         padded = np.pad(source, [(layer.padding, layer.size)] * 2 + [(0, 0)])
@@ -86,7 +86,7 @@ def in_floats(layers, image):
 def build(layers, folder, board=Host, flags=CHECKED):
     header, source = join_core(["image.h"], SOURCES)
     out, plan = Definitions(), plan_arena(layers)
-    define_network(out, Network("NET", layers, black=-255), plan)
+    define_network(out, Network("NET", layers, black=-16320), plan)
     (folder / "facesieve.h").write_text(header)
     (folder / "net.c").write_text(source + out.text + PROGRAM % plan.length)
     program = board([folder / "net.c"], folder, flags)

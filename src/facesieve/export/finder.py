@@ -9,7 +9,7 @@ from facesieve import assets
 from facesieve.arrays import Floats
 from facesieve.export import network_tables
 from facesieve.export.arena import plan_arena
-from facesieve.export.layers import Kernel, Layer, Network
+from facesieve.export.layers import INPUT_SPAN, Kernel, Layer, Network
 from facesieve.export.literals import Definitions, struct
 from facesieve.export.mediapipe import ACTIVATION_ONE, read_layers
 from facesieve.export.network_tables import GROUP, define_network, divided
@@ -68,8 +68,10 @@ def blazeface() -> Network:
     """BlazeFace, ending in its grids of 16 × 16 and 8 × 8 cells."""
     *body, fine_logits, coarse_logits, fine, coarse = read_layers(assets.fetch(assets.BLAZEFACE))
     heads = [_anchor_head(fine_logits, fine), _anchor_head(coarse_logits, coarse)]
-    layers = _reading_grey(body, white=255) + [_as_output(head) for head in heads]
-    return Network("BLAZEFACE", _in_whole_groups(list(map(_balanced, layers))), black=-255)
+    layers = _reading_grey(body, white=INPUT_SPAN // 2) + [_as_output(head) for head in heads]
+    return Network(
+        "BLAZEFACE", _in_whole_groups(list(map(_balanced, layers))), black=-INPUT_SPAN // 2
+    )
 
 
 def face_mesh() -> Network:
@@ -77,7 +79,12 @@ def face_mesh() -> Network:
     *body, logit, points = read_layers(assets.fetch(assets.FACE_MESH))
     without_depth = np.eye(points.channels)[np.arange(points.channels) % 3 != 2]
     components, points = _factorised(_mixed(points, without_depth), number=len(body) + 1)
-    layers = [*_reading_grey(body, white=510), _as_output(logit), components, _as_output(points)]
+    layers = [
+        *_reading_grey(body, white=INPUT_SPAN),
+        _as_output(logit),
+        components,
+        _as_output(points),
+    ]
     return Network("FACE_MESH", _in_whole_groups(list(map(_balanced, layers))), black=0)
 
 

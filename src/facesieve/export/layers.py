@@ -7,19 +7,21 @@ from dataclasses import dataclass
 
 from facesieve.arrays import Floats
 
+INPUT_SPAN = 128 * 255  # from black to white
+
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
     """Weights of (outputs, rows, columns, inputs). A depthwise kernel has one input.
 
-    `slopes` multiply negative outputs: 0 makes a ReLU, and 1 no activation. `step` is given if the
-    weights are already 8-bit multiples of it.
+    `slopes` multiply negative outputs: 0 makes a ReLU, and 1 no activation. `steps` are given if
+    each output's weights are already 8-bit multiples of one.
     """
 
     weights: Floats
     biases: Floats
     slopes: Floats
-    step: float | None = None
+    steps: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ GROUP = 8  # FS_GROUP
 _SLICE = 32  # FS_SLICE
 _SLOPE_ONE = 2**12  # FS_SLOPE_BITS
 _STEEPEST_SLOPE = 4  # so that its product with 18 bits fits 32
-_MULTIPLIER_ONE = 2**32
+_MULTIPLIER_ONE = 2**16
 
 
 def define_network(out: Definitions, network: Network, plan: Plan) -> str:
@@ -52,15 +52,18 @@ def _define_kernel(
     if kernel is None:
         return [NULL] * 4
     weights = kernel.weights.reshape(len(kernel.weights), -1)
-    steps = np.full(len(weights), kernel.step) if kernel.step else np.abs(weights).max(axis=1) / 127
-    levels = _rounded(divided(weights, steps[:, None]), np.int8)
+    if kernel.steps is None:
+        multipliers = np.ceil(np.abs(weights).max(axis=1) / 127 * _MULTIPLIER_ONE)
+    else:
+        multipliers = np.rint(kernel.steps * _MULTIPLIER_ONE)
+    levels = _rounded(divided(weights * _MULTIPLIER_ONE, multipliers[:, None]), np.int8)
     padded = np.pad(levels, [(0, -len(levels) % block), (0, length - levels.shape[1])])
     assert np.abs(kernel.slopes).max() < _STEEPEST_SLOPE
     slopes = None if np.all(kernel.slopes == 1) else _rounded(kernel.slopes * _SLOPE_ONE, np.int16)
     biases = kernel.biases + 0.5  # C rounds its product down
     return [
         out.array("int8_t", f"{name}_WEIGHTS", padded.reshape(-1, block, length).swapaxes(1, 2)),
-        out.array("int32_t", f"{name}_MULTIPLIERS", _rounded(steps * _MULTIPLIER_ONE, np.int32)),
+        out.array("int16_t", f"{name}_MULTIPLIERS", _rounded(multipliers, np.int16)),
         out.array("int32_t", f"{name}_BIASES", _rounded(biases, np.int32)),
         out.array("int16_t", f"{name}_SLOPES", slopes),
     ]

@@ -4,55 +4,75 @@
 
 #include <string.h>
 
-#if !defined(FS_PORTABLE) && defined(__AVX2__)
-#include <immintrin.h>
-
-enum { TILE = FS_STRIP / 2 }; /* the patches whose sums stay in registers */
-
-/* One instruction multiplies two inputs by their weights for all eight channels. */
-FS_INLINE void multiply_tile(const int16_t *patches, int n_patches, int length,
-                             const int8_t *weights, int32_t *sums) {
-    const __m128i by_channel = _mm_setr_epi8(0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15);
-    __m256i totals[TILE];
-    FS_ALWAYS_UNROLLED
-    for (int i = 0; i < n_patches; i++)
-        totals[i] = _mm256_setzero_si256();
-    for (int k = 0; k < length; k += 2, patches += 2, weights += 2 * FS_GROUP) {
-        const __m128i bytes = _mm_loadu_si128((const __m128i *)weights);
-        const __m256i pairs = _mm256_cvtepi8_epi16(_mm_shuffle_epi8(bytes, by_channel));
-        FS_ALWAYS_UNROLLED
-        for (int i = 0; i < n_patches; i++) {
-            int32_t inputs;
-            memcpy(&inputs, patches + i * length, sizeof inputs);
-            const __m256i products = _mm256_madd_epi16(_mm256_set1_epi32(inputs), pairs);
-            totals[i] = _mm256_add_epi32(totals[i], products);
-        }
-    }
-    FS_ALWAYS_UNROLLED
-    for (int i = 0; i < n_patches; i++)
-        _mm256_storeu_si256((__m256i *)(sums + i * FS_SLICE), totals[i]);
-}
-
-void fs_multiply(const int16_t *patches, int n_patches, int length, const int8_t *weights,
-                 int32_t *sums) {
-    int i = 0;
-    for (; i + TILE <= n_patches; i += TILE)
-        multiply_tile(patches + i * length, TILE, length, weights, sums + i * FS_SLICE);
-    for (; i < n_patches; i++)
-        multiply_tile(patches + i * length, 1, length, weights, sums + i * FS_SLICE);
-}
-
-#elif !defined(FS_PORTABLE) && defined(__ARM_FEATURE_SIMD32) && !defined(__ARM_NEON) &&            \
-    !defined(__ARM_BIG_ENDIAN) && (__GNUC__ >= 10 || defined(__clang__))
-#include <arm_acle.h>
-
-enum { CHUNK = 128, HALF = FS_GROUP / 2 }; /* the inputs and channels that are widened at a time */
-
 FS_INLINE int32_t word_at(const void *bytes) {
     int32_t word;
     memcpy(&word, bytes, sizeof word);
     return word;
 }
+
+#if !defined(FS_PORTABLE) && defined(__AVX2__)
+#include <immintrin.h>
+
+enum { SLICE_GROUPS = FS_SLICE / FS_GROUP };
+
+/* Put each channel's weights for two inputs into the halves of one lane. */
+FS_INLINE void widen_pairs(const int8_t *weights, int length, int n_groups, __m256i *pairs) {
+    const __m256i to_high_bytes =
+        _mm256_setr_epi16(0 << 8, 8 << 8, 1 << 8, 9 << 8, 2 << 8, 10 << 8, 3 << 8, 11 << 8, 4 << 8,
+                          12 << 8, 5 << 8, 13 << 8, 6 << 8, 14 << 8, 7 << 8, 15 << 8);
+    const __m128i *bytes = (const __m128i *)weights;
+    for (int g = 0; g < n_groups; g++) {
+        __m256i *pair = pairs + g;
+        FS_ALWAYS_UNROLLED
+        for (int k = 0; k < length; k += 2, pair += n_groups) {
+            const __m256i two_rows = _mm256_broadcastsi128_si256(_mm_loadu_si128(bytes++));
+            *pair = _mm256_srai_epi16(_mm256_shuffle_epi8(two_rows, to_high_bytes), 8);
+        }
+    }
+}
+
+/* One instruction multiplies two inputs by their weights for all channels of a group. Two patches
+   share each load of weights, and `n_groups` share each load of inputs. */
+FS_INLINE void multiply_groups(const int16_t *patches, int n_patches, int length, int n_groups,
+                               const int8_t *weights, int32_t *sums) {
+    __m256i pairs[FS_MAX_CHANNELS / 2 * SLICE_GROUPS];
+    widen_pairs(weights, length, n_groups, pairs);
+    for (int i = 0; i < n_patches; i += 2, sums += 2 * FS_SLICE) {
+        const int16_t *a = patches + i * length, *b = i + 1 < n_patches ? a + length : a;
+        const __m256i *pair = pairs;
+        __m256i of_a[SLICE_GROUPS] = {{0}}, of_b[SLICE_GROUPS] = {{0}};
+        for (int k = 0; k < length; k += 2) {
+            const __m256i x = _mm256_set1_epi32(word_at(a + k)),
+                          y = _mm256_set1_epi32(word_at(b + k));
+            FS_ALWAYS_UNROLLED
+            for (int g = 0; g < n_groups; g++, pair++) {
+                const __m256i w = _mm256_lddqu_si256(pair); /* which compilers load only once */
+                of_a[g] = _mm256_add_epi32(of_a[g], _mm256_madd_epi16(x, w));
+                of_b[g] = _mm256_add_epi32(of_b[g], _mm256_madd_epi16(y, w));
+            }
+        }
+        FS_ALWAYS_UNROLLED
+        for (int g = 0; g < n_groups; g++) {
+            _mm256_storeu_si256((__m256i *)sums + g, of_a[g]);
+            _mm256_storeu_si256((__m256i *)(sums + FS_SLICE) + g, of_b[g]);
+        }
+    }
+}
+
+void fs_multiply(const int16_t *patches, int n_patches, int length, int n_channels,
+                 const int8_t *weights, int32_t *sums) {
+    if (n_channels == FS_SLICE) {
+        multiply_groups(patches, n_patches, length, SLICE_GROUPS, weights, sums);
+        return;
+    }
+    for (int c = 0; c < n_channels; c += FS_GROUP)
+        multiply_groups(patches, n_patches, length, 1, weights + c * length, sums + c);
+}
+
+#elif FS_ARM_DSP
+#include <arm_acle.h>
+
+enum { CHUNK = 128, HALF = FS_GROUP / 2 }; /* the inputs and channels that are widened at a time */
 
 /* Put each channel's weights for two inputs into the halves of one word. */
 FS_OWN_FRAME static void widen_pairs(const int8_t *weights, int length, int32_t *pairs) {
@@ -87,14 +107,15 @@ FS_OWN_FRAME static void add_products(const int16_t *a, const int16_t *b, const 
     sums[0] = b0, sums[1] = b1, sums[2] = b2, sums[3] = b3;
 }
 
-void fs_multiply(const int16_t *patches, int n_patches, int length, const int8_t *weights,
-                 int32_t *sums) {
+void fs_multiply(const int16_t *patches, int n_patches, int length, int n_channels,
+                 const int8_t *weights, int32_t *sums) {
     static const int32_t NOTHING[FS_SLICE + HALF] = {0};
     int32_t pairs[CHUNK / 2 * HALF];
-    for (int c = 0; c < FS_GROUP; c += HALF) {
+    for (int c = 0; c < n_channels; c += HALF) {
+        const int8_t *half = weights + (c - c % FS_GROUP) * length + c % FS_GROUP;
         for (int first = 0; first < length; first += CHUNK) {
             const int count = length - first < CHUNK ? length - first : CHUNK;
-            widen_pairs(weights + first * FS_GROUP + c, count, pairs);
+            widen_pairs(half + first * FS_GROUP, count, pairs);
             for (int i = 0; i < n_patches; i += 2) {
                 const int16_t *a = patches + i * length + first;
                 int32_t *row = sums + i * FS_SLICE + c;
@@ -107,18 +128,23 @@ void fs_multiply(const int16_t *patches, int n_patches, int length, const int8_t
 
 #else
 
-void fs_multiply(const int16_t *patches, int n_patches, int length, const int8_t *weights,
-                 int32_t *sums) {
-    for (int i = 0; i < n_patches; i++, sums += FS_SLICE) {
-        int32_t s0 = 0, s1 = 0, s2 = 0, s3 = 0, s4 = 0, s5 = 0, s6 = 0, s7 = 0;
-        const int8_t *w = weights;
-        for (const int16_t *end = patches + length; patches != end; patches++, w += FS_GROUP) {
-            s0 += *patches * w[0], s1 += *patches * w[1], s2 += *patches * w[2];
-            s3 += *patches * w[3], s4 += *patches * w[4], s5 += *patches * w[5];
-            s6 += *patches * w[6], s7 += *patches * w[7];
-        }
-        sums[0] = s0, sums[1] = s1, sums[2] = s2, sums[3] = s3;
-        sums[4] = s4, sums[5] = s5, sums[6] = s6, sums[7] = s7;
+/* The sums are written out so that they stay in registers. At -O3 they become one vector. */
+FS_INLINE void multiply_group(const int16_t *patch, int length, const int8_t *w, int32_t *sums) {
+    int32_t s0 = 0, s1 = 0, s2 = 0, s3 = 0, s4 = 0, s5 = 0, s6 = 0, s7 = 0;
+    for (const int16_t *end = patch + length; patch != end; patch++, w += FS_GROUP) {
+        s0 += *patch * w[0], s1 += *patch * w[1], s2 += *patch * w[2], s3 += *patch * w[3];
+        s4 += *patch * w[4], s5 += *patch * w[5], s6 += *patch * w[6], s7 += *patch * w[7];
+    }
+    sums[0] = s0, sums[1] = s1, sums[2] = s2, sums[3] = s3;
+    sums[4] = s4, sums[5] = s5, sums[6] = s6, sums[7] = s7;
+}
+
+void fs_multiply(const int16_t *patches, int n_patches, int length, int n_channels,
+                 const int8_t *weights, int32_t *sums) {
+    for (int c = 0; c < n_channels; c += FS_GROUP) {
+        for (int i = 0; i < n_patches; i++)
+            multiply_group(patches + i * length, length, weights + c * length,
+                           sums + i * FS_SLICE + c);
     }
 }
 

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "pixels.h"
-
 /* A long run calls FS_PAUSE now and then. ESP-IDF's watchdog wants the idle task to run. */
 #if !defined(FS_PAUSE) && defined(ESP_PLATFORM)
 #include <freertos/FreeRTOS.h>
@@ -13,10 +11,15 @@
 #define FS_PAUSE() (void)0
 #endif
 
-/* The nearest value that so many bits hold. Arm's compilers miss that it is one instruction. */
-#if defined(__ARM_FEATURE_SAT) && defined(__GNUC__) && !defined(__ARM_NEON) && !defined(FS_PORTABLE)
+/* SCALED is sum * multiplier / 65536 + bias, rounded down. SATURATED is the nearest value that so
+   many bits hold. Arm's compilers miss that each is one instruction. */
+#if FS_ARM_DSP
+#include <arm_acle.h>
+#define SCALED(sum, multiplier, bias) __smlawb(sum, multiplier, bias)
 #define SATURATED(value, bits) (int32_t) __builtin_arm_ssat(value, bits)
 #else
+#define SCALED(sum, multiplier, bias)                                                              \
+    ((sum >> 16) * multiplier + ((sum & 0xffff) * multiplier >> 16) + bias)
 #define SATURATED(value, bits) at_most(at_least(value, -(1 << (bits - 1))), (1 << (bits - 1)) - 1)
 #endif
 
@@ -57,10 +60,11 @@ FS_INLINE const int16_t *pixel_in(const fs_band *band, int x, int y) {
 FS_INLINE void activate_as(int is_narrow, int is_linear, const fs_kernel *kernel, int first,
                            int count, const int32_t *FS_RESTRICT sums,
                            const int16_t *FS_RESTRICT shortcut, int16_t *FS_RESTRICT output) {
-    const int32_t *multipliers = kernel->multipliers + first, *biases = kernel->biases + first;
+    const int16_t *multipliers = kernel->multipliers + first;
+    const int32_t *biases = kernel->biases + first;
     const int16_t *slopes = is_linear ? ZEROS : kernel->slopes + first;
     for (int c = 0; c < count; c++) {
-        int32_t value = (int32_t)((int64_t)sums[c] * multipliers[c] >> 32) + biases[c];
+        int32_t value = SCALED(sums[c], multipliers[c], biases[c]);
         if (shortcut) value += stored(shortcut, c, is_narrow) * (is_narrow ? 256 : 1);
         const int32_t sloped = SATURATED(value, 18) * slopes[c] >> FS_SLOPE_BITS;
         value = value >= 0 || is_linear ? value : sloped;
@@ -157,18 +161,16 @@ static void convolve(const fs_pass *pass, const fs_layer *layer, int x, int y,
     const int n_added = layer->shortcut ? shortcut->channels : 0, is_narrow = layer->is_narrow;
     for (int first = 0, count; first < layer->channels; first += count) {
         count = at_most((first < n_added ? n_added : layer->channels) - first, FS_SLICE);
-        int32_t sums[FS_STRIP][FS_SLICE];
-        for (int c = 0; c < count; c += FS_GROUP) {
-            const int8_t *weights = layer->kernel.weights + (first + c) * length;
-            fs_multiply(patches, n_patches, length, weights, &sums[0][0] + c);
-        }
+        int32_t sums[FS_STRIP * FS_SLICE];
+        fs_multiply(patches, n_patches, length, count, layer->kernel.weights + first * length,
+                    sums);
         for (int i = 0; i < n_patches; i++) {
             int16_t *output = fs_row(pass, layer, y);
             output += room_for((x + i) * layer->channels + first, is_narrow);
             const int16_t *added = NULL;
             if (first < n_added)
                 added = fs_row(pass, shortcut, y) + room_for((x + i) * n_added + first, is_narrow);
-            activate(is_narrow, &layer->kernel, first, count, sums[i], added, output);
+            activate(is_narrow, &layer->kernel, first, count, sums + i * FS_SLICE, added, output);
         }
     }
 }
@@ -209,15 +211,16 @@ static void pool_row(const fs_pass *pass, const fs_layer *layer, int y) {
     }
 }
 
-/* The levels are read into the second half of the row, and then widened to fill it. */
+/* Warped levels are put in the second half of the row, and then widened to fill it. */
 static void read_row(const fs_pass *pass, const fs_image *image, const fs_window *window, int y) {
     const fs_layer *input = &pass->network->layers[0];
     const int count = pass->width * input->channels;
     int16_t *row = fs_row(pass, input, y);
-    uint8_t *levels = (uint8_t *)row + count;
-    fs_warp_row(image, window, FS_BORDER_BLACK, y, pass->width, input->channels, levels);
+    uint8_t *spare = (uint8_t *)row + count;
+    const uint8_t *levels = window ? spare : image->pixels + y * image->stride;
+    if (window) fs_warp_row(image, window, pass->border, y, pass->width, input->channels, spare);
     for (int i = 0; i < count; i++)
-        row[i] = (int16_t)(2 * levels[i] + pass->network->black);
+        row[i] = (int16_t)(128 * levels[i] + pass->network->black);
 }
 
 void fs_run_network(const fs_pass *pass, const fs_image *image, const fs_window *window) {

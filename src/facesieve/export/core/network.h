@@ -7,7 +7,15 @@
 #define FS_NETWORK_H
 
 #include "hints.h"
-#include "image.h"
+#include "pixels.h"
+
+/* Whether to use the packed instructions of a Cortex-M4 or its kin. */
+#if defined(__ARM_FEATURE_SIMD32) && !defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN) &&         \
+    (__GNUC__ >= 10 || defined(__clang__)) && !defined(FS_PORTABLE)
+#define FS_ARM_DSP 1
+#else
+#define FS_ARM_DSP 0
+#endif
 
 enum {
     FS_GROUP = 8,          /* channels are multiplied this many at a time */
@@ -21,7 +29,7 @@ enum {
 /* Weights, and for each output channel what turns its sum of products into an activation. */
 typedef struct {
     const int8_t *weights;
-    const int32_t *multipliers; /* in units of 2 to the power -32 */
+    const int16_t *multipliers; /* in 65536ths */
     const int32_t *biases;
     const int16_t *slopes; /* of the PReLU, below zero, or NULL for no activation */
 } fs_kernel;
@@ -43,7 +51,7 @@ typedef struct {
     uint16_t patches; /* the place of a strip's patches */
 } fs_step;
 
-/* Layer 0 is the image, in grey or in RGB: twice each level, plus `black`. */
+/* Layer 0 is the image, in grey or in RGB: 128 times each level, plus `black`. */
 typedef struct {
     const fs_layer *layers;
     const fs_step *steps;
@@ -56,10 +64,12 @@ typedef struct {
 typedef struct {
     const fs_network *network;
     int width, height;
+    fs_border border;
     int16_t *arena;
 } fs_pass;
 
-/* Run a network on a window of a frame, which is black beyond its edges. Only layers that no other
+/* Run a network on a window of a frame. With no window, the frame is the input as it stands.
+   Only layers that no other
    reads are left in the arena. */
 void fs_run_network(const fs_pass *pass, const fs_image *image, const fs_window *window);
 
@@ -73,10 +83,10 @@ static inline int16_t *fs_row(const fs_pass *pass, const fs_layer *layer, int y)
     return pass->arena + FS_PLACE * layer->rows[y];
 }
 
-/* The products of up to FS_STRIP patches, with one group of weights. `length` is a multiple of 4.
-   They go to the first FS_GROUP values of each row of `sums`, whose rows are FS_SLICE apart and
-   even in number. */
-FS_PRIVATE void fs_multiply(const int16_t *patches, int n_patches, int length,
+/* The products of up to FS_STRIP patches with the weights of up to FS_SLICE channels, in whole
+   groups. `length` is a multiple of 4. `sums` is [FS_STRIP][FS_SLICE], and all of it may be
+   written. */
+FS_PRIVATE void fs_multiply(const int16_t *patches, int n_patches, int length, int n_channels,
                             const int8_t *weights, int32_t *sums);
 
 #endif
