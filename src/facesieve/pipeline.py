@@ -16,6 +16,7 @@ from facesieve.faces.detect import Detection
 from facesieve.faces.face import Face, pixels_of
 from facesieve.faces.framing import Framing
 from facesieve.faces.listed import listed_face
+from facesieve.faces.locate import in_photo, locate
 from facesieve.features.gabor import unit
 from facesieve.model import Model
 from facesieve.parallel import run_jobs
@@ -68,7 +69,10 @@ def crop(photo: Photo, framing: Framing, found: list[Detection] | None = None) -
     """A photo's faces with their crops. `found` spares the detector, if it has seen the photo."""
     digest = NO_DIGEST
     try:
-        image = read_image(photo.source)
+        if framing.align == "detect" and found is None and "left_eye" not in photo.points:
+            image, found, reduction = locate(photo.source)
+        else:
+            image, reduction = read_image(photo.source), 1
         digest = photo_digest(photo.source, image)
         if framing.align == "none":
             detection = _detect(image, photo, framing)[0] if framing.graph else None
@@ -76,6 +80,7 @@ def crop(photo: Photo, framing: Framing, found: list[Detection] | None = None) -
         else:
             detections, grey = _detect(image, photo, framing, found), to_grey(image)
             faces = [cropped_face(grey, detection, framing) for detection in detections]
+            faces = [in_photo(face, reduction) for face in faces]
             has_subject = detect.first_dominates(detections, image)
     except PhotoError as error:
         without_traceback = type(error)(str(error))  # which would hold on to the image

@@ -10,19 +10,20 @@ from facesieve.arrays import Bytes, Floats
 from facesieve.faces.align import similarity, transform, warp
 from facesieve.faces.neighbours import Neighbours
 from facesieve.faces.networks import MESH_SIDE, face_mesh
-from facesieve.faces.scan import Proposal, examine, propose
+from facesieve.faces.scan import FAINT, Proposal, examine, propose
 from facesieve.features.graph import FIDUCIALS, FIDUCIALS_FROM_MESH
 
-VERSION = 2  # raised whenever a photo's detections change, so that stored ones are found again
+VERSION = 3  # raised whenever a photo's detections change, so that stored ones are found again
 NO_FACE = "no face found"
 
 _WIDER, _MORE_PROMINENT = 1.2, 1.4  # than every other face, to dominate
 _MESH_WINDOW = 1.5  # times the face's size, as Face Mesh was trained
 
 # The detectors' logits, set on the development halves that docs/photos.md names.
-_A_FACE, _SURELY_A_FACE = 0.25, 0.65
+_A_FACE, _SURELY_A_FACE = 0.25, 1.0
 _LARGE, _A_LARGE_FACE = 1 / 3, -0.25  # few things span this share of a photo, so few can deceive
-_PLAIN = 1.0  # in the search; such a find goes straight to the mesh
+_ALIKE = 1.5  # a faint find is examined only within this ratio of the smallest face's size
+_A_HEAD = 0.6  # in the search, of a large find in which no face is seen; set on covered ORL faces
 
 # Mesh logits, set on ORL, MUCT and LFW. Clear faces score 12 to 35.
 _HOPELESS, _MEASURED, _LIKELY, _SURE = -5.0, 0.0, 5.0, 15.0
@@ -36,7 +37,7 @@ _MAX_OVERLAP = 0.22
 _INSIDE = 0.4  # a proposal this near a face's centre, as a share of its size, is that face
 
 # Medians in lfw-dev: the mesh's size over a detector's box, and the mouth's width over the eyes'.
-_SIZE_IN_BOXES, _MOUTH_IN_EYE_GAPS = 1.1, 0.85
+_SIZE_IN_BOXES, _MOUTH_IN_EYE_GAPS = 1.05, 0.84
 _FROM_PROPOSAL = [
     list(FIDUCIALS).index(name)
     for name in ("left_eye", "right_eye", "nose_tip", "left_mouth_corner", "right_mouth_corner")
@@ -103,12 +104,16 @@ def find_faces(image: Bytes) -> list[Detection]:
         One for each face, the most prominent (large and central) first.
     """
     faces: Neighbours[Detection] = Neighbours(image.shape)
+    smallest = math.inf
     for proposal in propose(image):
+        if proposal.logit < FAINT and not smallest / _ALIKE < proposal.side < smallest * _ALIKE:
+            continue
         if any(_is_inside(proposal.centre, face) for face in faces.near(proposal.centre)):
             continue
         face = _confirmed(image, proposal)
         if face and _is_new(face, faces.near(face.centre, face.size)):
             faces.add(face, face.centre, face.size)
+            smallest = min(smallest, face.size)
     return sorted(faces.all, key=lambda face: -_prominence(face, image))
 
 
@@ -150,6 +155,14 @@ def measure(image: Bytes, guess: Detection) -> tuple[Detection, float]:
     return Detection(FIDUCIALS_FROM_MESH @ mesh[:, :2], centre, size, mesh), logit
 
 
+def refined(image: Bytes, rough: Detection) -> Detection:
+    """The face as the mesh measures it, or as it was given if the mesh cannot."""
+    face, logit = _settled(image, rough)
+    if logit < _MEASURED or not _is_inside(face.centre, rough):
+        return rough
+    return replace(face, is_doubtful=rough.is_doubtful and logit < _LIKELY)
+
+
 def completed(image: Bytes, face: Detection) -> Detection:
     """The face with the mesh's best guess for each of its points that is not known."""
     is_unknown = np.isnan(face.points)
@@ -161,7 +174,7 @@ def completed(image: Bytes, face: Detection) -> Detection:
 
 def _confirmed(image: Bytes, proposal: Proposal) -> Detection | None:
     """The face that a proposal turns out to be, if any."""
-    if proposal.logit >= _PLAIN:
+    if proposal.logit >= _SURELY_A_FACE:  # most such finds need no close look
         face, mesh_logit = _settled(image, _from_proposal(proposal))
         if mesh_logit >= _SURE:
             return face
@@ -169,13 +182,9 @@ def _confirmed(image: Bytes, proposal: Proposal) -> Detection | None:
     seen = examine(image, proposal, _A_LARGE_FACE if is_large else _A_FACE)
     if seen is None:
         # A face between a mask and a hat is known only by the head around it.
-        is_head = is_large and proposal.logit >= _SURELY_A_FACE
+        is_head = is_large and proposal.logit >= _A_HEAD
         return replace(_from_proposal(proposal), is_doubtful=True) if is_head else None
-    rough = _from_proposal(seen)
-    face, mesh_logit = _settled(image, rough)
-    if mesh_logit < _MEASURED or not _is_inside(face.centre, rough):
-        face = rough
-    return replace(face, is_doubtful=seen.logit < _SURELY_A_FACE and mesh_logit < _LIKELY)
+    return refined(image, replace(_from_proposal(seen), is_doubtful=seen.logit < _SURELY_A_FACE))
 
 
 def _from_proposal(proposal: Proposal) -> Detection:

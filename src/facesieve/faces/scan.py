@@ -26,9 +26,10 @@ FACES_ACROSS = 80  # in a large photo, the smallest face is its longer side over
 _LEAST_NOTICED = 7.5  # a face's pixels in the full-range detector's window, whichever way up it is
 _TILE, _OVERLAP = 128, 16  # in a larger tile, a crowd of small faces is taken for a texture
 _LEVEL_STEP = 3  # from one scale to the next, at which a face that a seam has cut is whole
-_FAINT, _UNSEEN = -1.2, -1.5  # the least logit that is heeded, and what any lower one counts as
+FAINT, _UNSEEN = -1.2, -1.5  # the least logit of a close look, and what any lower one counts as
+_FAINTEST = -2.5  # the least logit of the search, in which faces in a crowd score low
 _HOPE = 1.0  # how much further views can raise a mean logit
-_TURNED = 0.3  # taken from a turned face's logit: most photos are upright
+_TURNED = 0.5  # taken from a turned face's logit: most photos are upright
 _SAME_PLACE = 0.4  # of a box's side, within which raw boxes are of one face
 
 Detector = Callable[[Bytes, float], Boxes]
@@ -64,7 +65,7 @@ def search_side(longer_side: int) -> int:
 
 
 def propose(image: Bytes) -> list[Proposal]:
-    """The large faces and then the smaller ones. Many are false, and many are seen twice."""
+    """Large faces, smaller ones, and last the faint. Many are false, and many are seen twice."""
     side = search_side(max(image.shape[:2]))
     levels = [_resized(image, side)]
     while (side := side // _LEVEL_STEP) > _TILE:
@@ -73,7 +74,7 @@ def propose(image: Bytes) -> list[Proposal]:
     proposals = _search(short_range, whole, SHORT_RANGE_SIDE, image)
     for level in reversed(levels):
         proposals += _search(full_range, level, FULL_RANGE_STEP, image)
-    return proposals
+    return sorted(proposals, key=lambda proposal: proposal.logit < FAINT)
 
 
 def examine(image: Bytes, proposal: Proposal, least: float) -> Proposal | None:
@@ -86,21 +87,22 @@ def examine(image: Bytes, proposal: Proposal, least: float) -> Proposal | None:
     best = None
     for turns in sorted({0, likeliest}):
         handicap = _TURNED if turns else 0
-        logit = _mean_logit(image, glances[turns], turns, least + handicap) - handicap
-        if logit >= least:
-            best, least = glances[turns]._replace(logit=logit), logit
+        seen = _all_views(image, glances[turns], turns, least + handicap)
+        if seen.logit - handicap >= least:
+            least = seen.logit - handicap
+            best = seen._replace(logit=least)
     return best
 
 
-def _mean_logit(image: Bytes, glance: Proposal, quarter_turns: int, least: float) -> float:
-    """Over the glance and the further views, or as many as leave hope of reaching `least`."""
-    total, n_views = glance.logit, 1
+def _all_views(image: Bytes, glance: Proposal, quarter_turns: int, least: float) -> Proposal:
+    """The mean of the glance and the further views, or of those that leave hope of `least`."""
+    views, mean = [glance], glance
     for view in _FURTHER_VIEWS:
-        if total / n_views < least - _HOPE:
+        if mean.logit < least - _HOPE:
             break
-        total += _look(view, image, glance, quarter_turns).logit
-        n_views += 1
-    return total / n_views
+        views.append(_look(view, image, glance, quarter_turns))
+        mean = Proposal(*(np.mean(values, axis=0) for values in zip(*views, strict=True)))
+    return mean
 
 
 def _search(detector: Detector, small: Bytes, step: int, image: Bytes) -> list[Proposal]:
@@ -111,7 +113,7 @@ def _search(detector: Detector, small: Bytes, step: int, image: Bytes) -> list[P
     proposals = []
     for rows, columns in itertools.product(*(_tiles(extent, step) for extent in small.shape[:2])):
         corner = np.array([columns.start, rows.start])
-        for points, side, logit in _merged(detector(padded[rows, columns], _FAINT)):
+        for points, side, logit in _merged(detector(padded[rows, columns], _FAINTEST)):
             proposals.append(Proposal((corner + points + 0.5) * stretch - 0.5, side * scale, logit))
     return sorted(proposals, key=lambda proposal: -proposal.logit)
 
@@ -132,7 +134,7 @@ def _look(view: View, image: Bytes, proposal: Proposal, quarter_turns: int) -> P
     middle = np.full(2, (view.window - 1) / 2)
     to_image = np.column_stack([turn, proposal.centre - turn @ middle])
     window = warp(image, to_image, (view.window, view.window), cv2.BORDER_CONSTANT)
-    for points, side, logit in _merged(view.detector(window, _FAINT)):
+    for points, side, logit in _merged(view.detector(window, FAINT)):
         if math.dist(points[0], middle) < _SAME_PLACE * max(side, view.face):
             return Proposal(transform(points, to_image), side * scale, logit)
     return proposal._replace(logit=_UNSEEN)

@@ -70,19 +70,30 @@ def read_image(source: Source) -> Bytes:
     >>> read_image(b"P5 2 1 255 \\x00\\xff")
     array([[  0, 255]], dtype=uint8)
     """
+    return read_reduced(source, None)[0]
+
+
+def read_reduced(source: Source, least_side: int | None) -> tuple[Bytes, int]:
+    """`read_image`, and the factor by which the image is smaller than the photo.
+
+    A JPEG is decoded at a half, a quarter or an eighth, if its longer side keeps `least_side`
+    pixels. Nothing else is reduced, and nor is a pipe, which could not be read again whole.
+    """
     if not isinstance(source, Path | bytes | Page):
-        return from_array(source)
+        return from_array(source), 1
     file, page = (source.file, source.number) if isinstance(source, Page) else (source, None)
     with _plain_errors(file), _stream(file) as stream:
+        if isinstance(file, Path) and not file.is_file():
+            least_side = None
         try:
-            return _decode(stream, page)
+            return _decode(stream, page, least_side)
         except (MemoryError, PhotoError, Image.DecompressionBombError):
             raise
         except Exception:  # each decoder raises its own kinds
             if not can_split(_header(stream)):
                 raise
         bare, exif = split_metadata(stream.read())  # the fault may lie only in the metadata
-        return _decode(io.BytesIO(bare), page, exif)
+        return _decode(io.BytesIO(bare), page, least_side, exif)
 
 
 def page_numbers(file: File) -> list[int]:
@@ -145,7 +156,9 @@ def to_grey(image: Bytes) -> Bytes:
     return image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
 
 
-def _decode(stream: IO[bytes], page: int | None, exif: bytes = b"") -> Bytes:
+def _decode(
+    stream: IO[bytes], page: int | None, least_side: int | None, exif: bytes = b""
+) -> tuple[Bytes, int]:
     image = _open(stream)
     if page is not None:
         image.seek(page)
@@ -154,12 +167,23 @@ def _decode(stream: IO[bytes], page: int | None, exif: bytes = b"") -> Bytes:
         raise PhotoError(_TOO_LARGE)
     if exif:
         image.info["exif"] = exif
+    reduction = _reduce(image, least_side) if least_side else 1
     try:
         image.load()
     except Exception:
         _check_memory(n_pixels)
         raise
-    return from_pillow(upright(image))
+    return from_pillow(upright(image)), reduction
+
+
+def _reduce(image: Image.Image, least_side: int) -> int:
+    """Have a JPEG's decoder skip the detail that is not needed, and give the factor."""
+    if image.format not in ("JPEG", "MPO"):
+        return 1
+    longer_side = max(image.size)
+    width, height = (max(1, side * least_side // longer_side) for side in image.size)
+    image.draft(None, (width, height))
+    return round(longer_side / max(image.size))
 
 
 def _measure(stream: IO[bytes]) -> tuple[str, int]:
