@@ -17,21 +17,26 @@ HOME = Path(__file__).parent.parent / ".venv/dlib"
 TOLERANCES = (0.6, 0.5)  # its default, and a stricter one
 
 
+def python():
+    """The peer's interpreter, which is installed on first use."""
+    if not HOME.exists():
+        packages = ["face_recognition", "setuptools<80"]  # its models need pkg_resources
+        create = ["micromamba", "create", "-y", "-q", "-p", HOME, "-c", "conda-forge"]
+        subprocess.run([*create, *packages], check=True)
+    return HOME / "bin/python"
+
+
 @cache
 def encodings(faces, timed=0):
     """Each photo's `vectors`, NaN without a face. With `timed`, the `seconds` of so many photos."""
     from face_sets import CACHE
 
-    if not HOME.exists():
-        packages = ["face_recognition", "setuptools<80"]  # its models need pkg_resources
-        create = ["micromamba", "create", "-y", "-q", "-p", HOME, "-c", "conda-forge"]
-        subprocess.run([*create, *packages], check=True)
     CACHE.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "timed.npz") if timed else CACHE / f"{faces.key} dlib.npz"
         if not output.exists():
             paths = "\n".join(photo.path for photo in faces.photos[: timed or None])
-            command = [HOME / "bin/python", __file__, output]
+            command = [python(), __file__, output]
             one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
             subprocess.run(command, input=paths, text=True, check=True, env=one_thread)
         return dict(np.load(output))
