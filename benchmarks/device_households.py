@@ -13,7 +13,7 @@ from face_sets import held_out
 from households import households, rates
 
 from facesieve import Recognizer
-from facesieve.faces.cropping import LANDMARK_ROWS
+from facesieve.faces.face import LANDMARK_ROWS
 from facesieve.faces.detect import find_faces
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.training.train import untrained

@@ -20,7 +20,7 @@ from facesieve.faces.locate import in_photo, locate
 from facesieve.features.gabor import unit
 from facesieve.model import Model
 from facesieve.parallel import run_jobs
-from facesieve.photos.decode import read_image, to_grey
+from facesieve.photos.decode import read_image
 from facesieve.photos.digest import NO_DIGEST, photo_digest
 from facesieve.photos.photo import Photo
 from facesieve.photos.regions import marked_by
@@ -76,10 +76,10 @@ def crop(photo: Photo, framing: Framing, found: list[Detection] | None = None) -
         digest = photo_digest(photo.source, image)
         if framing.align == "none":
             detection = _detect(image, photo, framing)[0] if framing.graph else None
-            faces, has_subject = [whole_face(to_grey(image), detection, framing)], True
+            faces, has_subject = [whole_face(framing.source(image), detection, framing)], True
         else:
-            detections, grey = _detect(image, photo, framing, found), to_grey(image)
-            faces = [cropped_face(grey, detection, framing) for detection in detections]
+            detections, source = _detect(image, photo, framing, found), framing.source(image)
+            faces = [cropped_face(source, detection, framing) for detection in detections]
             faces = [in_photo(face, reduction) for face in faces]
             has_subject = detect.first_dominates(detections, image)
     except PhotoError as error:

@@ -589,7 +589,7 @@ class Recognizer:
         Returns
         -------
         (faces, height, width) array of uint8
-            In the order of `embed`.
+            In the order of `embed`. Those of `deep` have a last axis for red, green and blue.
 
         Examples
         --------
@@ -598,7 +598,7 @@ class Recognizer:
         """
         framing = self.model.framing
         readings = pipeline.crop_all(sources.gather(photos), framing)
-        return pixels_of(identification.faces_in(readings)).reshape(-1, *framing.shape)
+        return pixels_of(identification.faces_in(readings)).reshape(-1, *framing.array_shape)
 
     def info(self) -> dict[str, Any]:
         """Describe the model.

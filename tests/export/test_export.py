@@ -31,7 +31,7 @@ from synthetic import embedded, face, faces, save
 from facesieve import FacesieveError, Recognizer
 from facesieve.export import export_c, export_onnx
 from facesieve.faces.align import resize
-from facesieve.faces.cropping import LANDMARK_ROWS
+from facesieve.faces.face import LANDMARK_ROWS
 from facesieve.training.train import untrained
 
 RESTORED, DAMAGED, OTHER_MODEL, NO_ROOM = range(4)
@@ -251,7 +251,8 @@ def test_40_people_at_32_locations_fit_a_small_chip(program, recipe, flash, ram,
     program("arm-none-eabi-gcc")
     program("qemu-system-arm")
     photos, names = faces(40, 1)
-    model = untrained(recipe, budget=32).enrolling(names, photos)
+    model = untrained(recipe, budget=32)
+    model = model.enrolling(names, embedded(model, photos))
     _, source, *_ = export_c(Recognizer(model), tmp_path)
     board = CortexM4([source, HERE / "firmware.c"], tmp_path, (*SMALLEST, *FPU))
     frame = np.pad(photos[7], [(0, 240), (0, 170)])

@@ -8,7 +8,7 @@ from facesieve.arrays import Floats
 from facesieve.embedders.local import View
 from facesieve.export.literals import NULL, Definitions, literal, struct, whole_numbers
 from facesieve.faces import listed, pose
-from facesieve.faces.cropping import LANDMARK_ROWS
+from facesieve.faces.face import LANDMARK_ROWS
 from facesieve.faces.framing import Framing
 from facesieve.features.graph import FIDUCIALS
 

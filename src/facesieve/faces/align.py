@@ -29,7 +29,16 @@ def similarity(source: Floats, target: Floats) -> Floats:
     """The (2, 3) rotation, scaling and shift that takes two (x, y) points onto two others."""
     (s0, s1), (t0, t1) = source @ (1, 1j), target @ (1, 1j)
     turn = (t1 - t0) / (s1 - s0)
-    shift = t0 - turn * s0
+    return _as_matrix(turn, t0 - turn * s0)
+
+
+def fitted_similarity(source: Floats, target: Floats) -> Floats:
+    """The same for any number of points, by least squares."""
+    design = np.column_stack([source @ (1, 1j), np.ones(len(source))])
+    return _as_matrix(*np.linalg.lstsq(design, target @ (1, 1j))[0])
+
+
+def _as_matrix(turn: complex, shift: complex) -> Floats:
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 

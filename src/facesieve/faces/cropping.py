@@ -8,18 +8,16 @@ from facesieve.arrays import Bytes, Floats
 from facesieve.errors import NoFaceError
 from facesieve.faces.align import resize, similarity, transform
 from facesieve.faces.detect import Detection
-from facesieve.faces.face import LANDMARKS, Crop, Face
+from facesieve.faces.face import LANDMARK_ROWS, Crop, Face
 from facesieve.faces.framing import Framing, corners
 from facesieve.faces.quality import Flaw, is_blank, roughness
-from facesieve.features.graph import FIDUCIALS
-
-LANDMARK_ROWS = [list(FIDUCIALS).index(name) for name in LANDMARKS]
+from facesieve.photos.decode import to_grey
 
 _ONLY_NOISE = 0.8  # roughness
 
 
 def cropped_face(image: Bytes, detection: Detection, framing: Framing) -> Face:
-    """The face that was found in an image, which has the framing's colours."""
+    """The face that was found in an image, which `Framing.source` gave."""
     crop = Crop(framing.picture(image, detection), framing.nodes(detection))
     if framing.graph:
         to_picture = similarity(detection.eyes, framing.frame.eyes)
@@ -35,11 +33,11 @@ def cropped_face(image: Bytes, detection: Detection, framing: Framing) -> Face:
 
 def whole_face(image: Bytes, detection: Detection | None, framing: Framing) -> Face:
     """An image that is a ready-made crop. Only a framing with a graph needs the detection."""
-    pixels = resize(image, framing.frame.shape)
-    if is_blank(pixels):
+    pixels = framing.in_channels(resize(image, framing.frame.shape))
+    if is_blank(to_grey(pixels)):
         raise NoFaceError("blank")
-    is_enlarged = image.size < pixels.size  # which would smooth noise past the model's own test
-    if is_enlarged and roughness(image) > _ONLY_NOISE:
+    is_enlarged = len(image) * image.shape[1] < math.prod(framing.frame.shape)
+    if is_enlarged and roughness(to_grey(image)) > _ONLY_NOISE:  # which enlarging would hide
         raise NoFaceError("only noise")
     height, width = image.shape[:2]
     crop = Crop(pixels, corners(image.shape))

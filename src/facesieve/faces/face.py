@@ -12,10 +12,12 @@ from facesieve.arrays import Bytes, Floats, Ints
 from facesieve.errors import FacesieveError
 from facesieve.faces.quality import Flaw
 from facesieve.features.gabor import unit
+from facesieve.features.graph import FIDUCIALS
 from facesieve.photos.digest import DIGEST_SIZE, NO_DIGEST
 from facesieve.photos.photo import Box as Box
 
 LANDMARKS = ("left_eye", "right_eye", "nose_tip", "left_mouth_corner", "right_mouth_corner")
+LANDMARK_ROWS = [list(FIDUCIALS).index(name) for name in LANDMARKS]
 FINGERPRINT_SIZE = 8
 
 _MAGIC = b"fsF1"

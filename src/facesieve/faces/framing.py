@@ -3,12 +3,15 @@
 import math
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 
 from facesieve.arrays import Bytes, Floats, Ints
 from facesieve.errors import FacesieveError
-from facesieve.faces.align import Frame, align, similarity, transform
+from facesieve.faces.align import Frame, fitted_similarity, similarity, transform, warp
 from facesieve.faces.detect import Detection
+from facesieve.faces.face import LANDMARK_ROWS
+from facesieve.photos.decode import to_grey
 from facesieve.faces.pose import MeanFace, read_through
 from facesieve.faces.quality import Flaw, QualityLimits
 from facesieve.features.graph import FIDUCIALS
@@ -36,6 +39,10 @@ class Framing:
         The usual width over height of the photos, if they are resized whole.
     limits : QualityLimits
         What a face must meet to be judged.
+    anchors : (5, 2) array or None
+        With them, the crop is turned and scaled to bring the five landmarks nearest to these.
+    colour : bool
+        Whether the crop is RGB, and not grey.
     """
 
     frame: Frame
@@ -44,6 +51,8 @@ class Framing:
     graph: bool = False
     proportion: float = 1.0
     limits: QualityLimits = field(default_factory=QualityLimits)
+    anchors: Floats | None = None
+    colour: bool = False
 
     def __post_init__(self) -> None:
         check_alignment(self.align)
@@ -57,6 +66,11 @@ class Framing:
         return height, width
 
     @property
+    def array_shape(self) -> tuple[int, ...]:
+        """`shape`, and then the channels if there are several."""
+        return (*self.shape, 3) if self.colour else self.shape
+
+    @property
     def window_centres(self) -> Ints:
         """(30, 2): the (row, col) to which each fiducial point is copied."""
         height, width = self.frame.shape
@@ -67,7 +81,7 @@ class Framing:
     def nodes(self, face: Detection) -> Floats:
         """(rows, columns, 2): where an even grid over the face's picture lies in the photo."""
         if self.mean_face is None:
-            return transform(corners(self.frame.shape), similarity(self.frame.eyes, face.eyes))
+            return transform(corners(self.frame.shape), self._to_photo(face))
         if face.mesh is None:
             return self.mean_face.nodes_from_landmarks(face.points)
         return self.mean_face.nodes_from_mesh(face.mesh[:, :2])
@@ -78,15 +92,23 @@ class Framing:
             return 0
         return int(np.isfinite(face.points).all(axis=1).sum())
 
-    def picture(self, grey: Bytes, face: Detection) -> Bytes:
-        """The aligned picture of one face in a grey photo."""
+    def source(self, image: Bytes) -> Bytes:
+        """The photo as crops are cut from it."""
+        return image if self.colour else to_grey(image)
+
+    def in_channels(self, picture: Bytes) -> Bytes:
+        """A picture that was cut from `source`, in the crop's channels."""
+        return np.dstack([picture] * 3) if self.colour and picture.ndim == 2 else picture
+
+    def picture(self, source: Bytes, face: Detection) -> Bytes:
+        """The aligned picture of one face."""
         if self.mean_face is None:
-            return align(grey, face.eyes, self.frame)
-        return read_through(grey, self.nodes(face), self.frame.shape)
+            return self.in_channels(warp(source, self._to_photo(face), self.frame.shape))
+        return read_through(source, self.nodes(face), self.frame.shape)
 
     def flaw(self, crop: Bytes, height_in_photo: float = math.inf) -> Flaw | None:
         """Why a crop cannot be judged, or None if it can."""
-        picture = crop[: self.frame.shape[0]]
+        picture = to_grey(crop[: self.frame.shape[0]])
         return self.limits.flaw(picture, height_in_photo)
 
     def graph_of(self, points: Floats) -> Ints:
@@ -104,6 +126,15 @@ class Framing:
             window = padded[row : row + WINDOW, col : col + WINDOW]
             crop[top : top + WINDOW, left : left + WINDOW] = window
         return crop
+
+    def _to_photo(self, face: Detection) -> Floats:
+        """The (2, 3) map from a flat picture to the photo, by those landmarks that are known."""
+        if self.anchors is None:
+            return similarity(self.frame.eyes, face.eyes)
+        landmarks = face.points[LANDMARK_ROWS]
+        is_known = ~np.isnan(landmarks).any(axis=1)
+        to_picture = fitted_similarity(landmarks[is_known], self.anchors[is_known])
+        return np.asarray(cv2.invertAffineTransform(to_picture))
 
 
 def check_alignment(align: str) -> None:

@@ -27,6 +27,7 @@ _NEW_NAMES = {
 }
 _OF_EVERY_MODEL = {
     "framing.bend_reach": 5.6,
+    "framing.colour": False,
     "quality.max_roughness": 0.45,
     "quality.min_height": 24,
     "quality.plain_levels": 1,

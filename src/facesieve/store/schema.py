@@ -99,6 +99,8 @@ SCHEMA: dict[str, Value | Table] = {
     "framing.mesh": Table("<f4", (468, 3), _MAX_SIDE, required=False),
     "framing.depth": Table("<f4", ("node rows", "node columns"), _MAX_SIDE, required=False),
     "framing.bend_reach": Value(float, 1, _MAX_SIDE, required=False),
+    "framing.anchors": Table("<f4", (5, 2), _MAX_SIDE, required=False),
+    "framing.colour": Value(bool, choices=(False, True)),
     "quality.max_roughness": Value(float, 0, 100),
     "quality.min_height": Value(float, 0, 1e4),
     "quality.min_sharpness": Value(float, 0, 100),
