@@ -15,8 +15,8 @@ from facesieve.export import export_c
 from facesieve.export.encoder_tables import BLURS
 from facesieve.export.tables import encoders_of
 from facesieve.faces.align import resize
-from facesieve.faces.face import LANDMARK_ROWS
 from facesieve.faces.detect import find_faces
+from facesieve.faces.face import LANDMARK_ROWS
 from facesieve.features import lighting, spots
 from facesieve.training.sieve import FRAME
 

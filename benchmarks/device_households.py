@@ -13,8 +13,8 @@ from face_sets import held_out
 from households import households, rates
 
 from facesieve import Recognizer
-from facesieve.faces.face import LANDMARK_ROWS
 from facesieve.faces.detect import find_faces
+from facesieve.faces.face import LANDMARK_ROWS
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.training.train import untrained
 

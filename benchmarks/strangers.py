@@ -146,7 +146,7 @@ def without_the_set(data, models):
     def scaled(align, factor):
         calibration = models["jets", align].calibration
         rule = calibration.normaliser
-        return replace(calibration, normaliser=replace(rule, spread=factor * rule.spread))
+        return replace(calibration, rule=replace(rule, spread=factor * rule.spread))
 
     rows = []
     for name, align in ALIGNMENTS.items():

@@ -76,7 +76,7 @@ def prior(name, faces, framing):
     rule, (least, studio) = model.calibration.normaliser, OFFSETS[name, framing.align]
     rule = replace(rule, spread=spread, conditions=rule.conditions[:0])
     rule = replace(rule, least_offset=least, studio_offset=studio)
-    calibration = replace(model.calibration, normaliser=rule, people=HELD_OUT)
+    calibration = replace(model.calibration, rule=rule, people=HELD_OUT)
     shifts = strongest_shifts(model, default.embedder, faces)
     return replace(model, calibration=calibration, provenance=Provenance(0, weight, shifts))
 

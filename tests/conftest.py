@@ -35,6 +35,16 @@ def data():
     return folder
 
 
+@pytest.fixture
+def networks(monkeypatch):
+    """The folder of the deep networks, which are taken from there and never downloaded."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "networks"
+    if not folder.is_dir():
+        missing("the face networks in ../shared/networks")
+    monkeypatch.setenv("FACESIEVE_ASSETS", str(folder))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def downloads():
     try:

@@ -44,7 +44,9 @@ def workspace(downloads, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
 )
-def test_the_examples_run(page, workspace, run, program):
+def test_the_examples_run(page, workspace, run, program, request):
+    if any("deep" in code for _, code in blocks(page)):
+        request.getfixturevalue("networks")
     names = {}
     for language, code in blocks(page):
         if language == "python":

@@ -156,6 +156,12 @@ def fetch(asset: Asset) -> bytes:
             raise DownloadError(f"{error} Its makers' address also failed: {second}") from second
 
 
+def offline_copy(name: str) -> Path | None:
+    """Where a file would lie in the offline folder, if there is one."""
+    folder = os.environ.get(OFFLINE_VARIABLE)
+    return Path(folder, name) if folder else None
+
+
 def orl_photos() -> dict[str, bytes]:
     """ORL's 400 PGM files by name, such as "s1/1.pgm" (AT&T Laboratories Cambridge).
 
@@ -175,8 +181,7 @@ def orl_photos() -> dict[str, bytes]:
 
 def _at_hand(asset: Asset) -> bytes | None:
     """The offline folder's copy, which must be right, or else the cached one if it is."""
-    offline = os.environ.get(OFFLINE_VARIABLE)
-    if offline and (copy := Path(offline, asset.name)).is_file():
+    if (copy := offline_copy(asset.name)) and copy.is_file():
         return _checked(copy.read_bytes(), asset, str(copy))
     with contextlib.suppress(OSError, DownloadError):
         return _checked(_cached(asset).read_bytes(), asset, "The cached copy")

@@ -35,12 +35,6 @@ class Settings:
                 f"The seed {self.seed} is not a whole number from 0 up: give one, such as 0."
             )
 
-    @classmethod
-    def of(cls, recipe: str, budget: int | None, seed: int, **options: object) -> "Settings":
-        """The settings, with those of the options that were given."""
-        given = {name: str(value) for name, value in options.items() if value is not None}
-        return cls(recipe, budget, seed, given)
-
 
 @dataclass(frozen=True, eq=False)
 class Provenance:
@@ -57,12 +51,15 @@ class Provenance:
         The condition directions of any budget follow from them.
     photos : frozenset of bytes
         The start of the digest of each photo of those people.
+    spreads : (budgets, views) array or None
+        In the priors of `deep`: the spread of strangers' cosines at each budget.
     """
 
     own_people: int = 0
     prior_weight: int = 0
     shifts: Floats | None = None
     photos: frozenset[bytes] = frozenset()
+    spreads: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)

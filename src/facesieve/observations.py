@@ -26,7 +26,7 @@ _BLINK = 0.3  # seconds for which a blinking lamp may be off
 _UNLIT = 0.7  # of a lit frame's brightness; a lamp that adds less is not worth waiting for
 
 _MIN_FACING = math.cos(math.radians(45))
-_MIN_IN_FRAME = 0.9  # of the crop; the tightly framed ORL photos have about 0.98 or more
+_MOST_OUTSIDE = 0.15  # of a face's points; ORL's tight frames cut off the chin and little else
 _OVERLAPPING = 0.7  # a separation below which one face hides part of the other
 _NEIGHBOURING = 2.5  # a separation beyond which another face lies outside a head's picture
 _WHOLE = 15.0  # the mesh's logit; 95% of lfw-dev reach it, and half-hidden MUCT faces up to 13
@@ -67,7 +67,7 @@ class Observation:
         """The observation as this model embeds it."""
         if self.flaw or self.face.fingerprint == fingerprint_of(model):
             return self
-        source = to_grey(self.head.in_place())
+        source = model.framing.source(self.head.in_place())
         (face,) = pipeline.embed([_cropped(source, self.detection, model)], model)
         return replace(self, face=face)
 
@@ -110,7 +110,7 @@ class Observer:
         apart = separations(detections, detections)
         np.fill_diagonal(apart, np.inf)
 
-        observations = []
+        observations, source = [], pixels if model.framing.colour else grey
         for sighting, to_others in zip(sightings, apart, strict=True):
             if still := self._latest.get(sighting.face):  # the follower gave the same detection
                 observations.append(replace(still, time=time).read_with(model))
@@ -118,7 +118,7 @@ class Observer:
             neighbours = [detections[n].box for n in np.flatnonzero(to_others < _NEIGHBOURING)]
             head = Head.cut_from(pixels, sighting.face.box, neighbours)
             is_overlapped = bool(to_others.min() < _OVERLAPPING)
-            observations.append(_observation(model, time, grey, sighting, head, is_overlapped))
+            observations.append(_observation(model, time, source, sighting, head, is_overlapped))
         self._latest = dict(zip(detections, observations, strict=True))
         return observations
 
@@ -162,7 +162,7 @@ def _observation(
 ) -> Observation:
     detection, logit = sighting
     face, facing = _cropped(source, detection, model), _facing(detection)
-    flaw = "the face overlaps another" if is_overlapped else _flaw(face, source)
+    flaw = "the face overlaps another" if is_overlapped else _flaw(face, detection, source)
     height = model.framing.frame.shape[0]
     resolution = min(detection.size / (2 * height), 1)  # more pixels add nothing to the crop
     detail = sharpness(to_grey(crop_of(face).pixels[scan_rows(height)]))
@@ -177,10 +177,9 @@ def _cropped(source: Bytes, detection: Detection, model: Model) -> Face:
     return replace(face, digest=digest_of(crop_of(face).pixels.tobytes()))
 
 
-def _flaw(face: Face, source: Bytes) -> str | None:
-    nodes = crop_of(face).nodes
-    is_inside = (nodes >= -0.5) & (nodes <= source.shape[1::-1])
-    if is_inside.all(axis=-1).mean() < _MIN_IN_FRAME:
+def _flaw(face: Face, detection: Detection, source: Bytes) -> str | None:
+    is_outside = (detection.points < -0.5) | (detection.points > source.shape[1::-1])
+    if is_outside.any(axis=-1).mean() > _MOST_OUTSIDE:
         return "the face is partly out of view"
     return face.reason
 

@@ -16,7 +16,7 @@ from facesieve.faces.face import Box, Face, embeddings_of, pixels_of
 from facesieve.files import real_path
 from facesieve.matching.calibration import check_rate
 from facesieve.matching.gallery import UNDATED, check_room
-from facesieve.model import Model, Settings
+from facesieve.model import Model
 from facesieve.photos import sources
 from facesieve.photos.footage import Footage, Frames
 from facesieve.photos.photo import person_name
@@ -44,7 +44,7 @@ class Recognizer:
     ----------
     model : Model, optional
         What `train` learned, or `load` read. By default it is the package's own.
-    recipe, budget, align
+    recipe, budget, align, network
         Which of the package's models to take, as for `train`.
 
     Examples
@@ -60,14 +60,15 @@ class Recognizer:
         self,
         model: Model | None = None,
         *,
-        recipe: str = "jets",
+        recipe: str | None = None,
         budget: int | None = None,
         align: str = "detect",
+        network: PathLike | None = None,
     ) -> None:
         if model is None:
             from facesieve.training.train import untrained
 
-            model = untrained(recipe, align, budget)
+            model = untrained(recipe, align, budget, network=network)
         elif not isinstance(model, Model):
             raise FacesieveError(
                 f"{model!r:.80} is no model: pass recipe=..., or open a file with Recognizer.load."
@@ -85,7 +86,7 @@ class Recognizer:
         photos: Photos,
         names: Names | None = None,
         *,
-        recipe: str = "jets",
+        recipe: str | None = None,
         budget: int | None = None,
         align: str = "detect",
         prior: "PathLike | Recognizer | None" = "default",
@@ -95,6 +96,7 @@ class Recognizer:
         sampling: str | None = None,
         search: str | None = None,
         from_tags: bool = False,
+        network: PathLike | None = None,
     ) -> Self:
         """Learn a model from photos, and enrol their people.
 
@@ -104,8 +106,8 @@ class Recognizer:
             A folder with a subfolder a person, a list file, or photos that go with `names`.
         names : str or sequence, optional
             One name for all the photos, or one for each.
-        recipe : {"jets", "spots", "choi2012", "gokberk2003"}, default "jets"
-            The most accurate, the smallest, or one of the papers'.
+        recipe : {"jets", "deep", "spots", "choi2012", "gokberk2003"}, default "jets"
+            The one that needs no network, the most accurate, the smallest, or one of the papers'.
         budget : int, optional
             How many locations to keep. Each recipe has its own default.
         align : {"detect", "none"}, default "detect"
@@ -124,6 +126,8 @@ class Recognizer:
             For gokberk2003: how to search among them.
         from_tags : bool, default False
             Whether to take the names from XMP face regions, in sidecars or inside the photos.
+        network : "mbf", "mfn" or path, optional
+            For deep, which it implies: the usual network, a smaller one, or your own ONNX file.
 
         Returns
         -------
@@ -135,10 +139,12 @@ class Recognizer:
         ['s1', 's2']
         """
         from facesieve.tasks.learning import tagged_photos, trained
-        from facesieve.training.train import recipe_for
+        from facesieve.training.train import recipe_for, settings_for
 
         check_rate(false_match_rate)
-        settings = Settings.of(recipe, budget, seed, sampling=sampling, search=search)
+        settings = settings_for(
+            recipe, budget, seed, sampling=sampling, search=search, network=network
+        )
         chosen = recipe_for(
             settings, align, prior.model if isinstance(prior, Recognizer) else prior
         )

@@ -17,8 +17,8 @@ from facesieve import Recognizer, datasets
 from facesieve.export import export_onnx
 from facesieve.export.tables import FLAWS
 from facesieve.faces.align import resize
-from facesieve.faces.face import LANDMARK_ROWS
 from facesieve.faces.detect import find_faces
+from facesieve.faces.face import LANDMARK_ROWS
 from facesieve.faces.face import LANDMARKS as FIVE_LANDMARKS
 from facesieve.faces.quality import Flaw, is_blank
 from facesieve.features.gabor import unit

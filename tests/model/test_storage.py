@@ -101,7 +101,8 @@ def test_saving_keeps_the_owner_and_mode_and_shuts_nobody_out(model_file, run):
     status = model_file.stat()
     assert (status.st_uid, status.st_gid, stat.S_IMODE(status.st_mode)) == (*owner, 0o640)
     assert status.st_mtime > 0
-    assert all(lock.stat().st_mode & stat.S_IWOTH for lock in model_file.parent.glob(".*.lock"))
+    (lock,) = model_file.parent.glob(".*.lock")
+    assert lock.stat().st_mode & stat.S_IWOTH
 
 
 def test_a_read_only_model_is_not_rewritten(model_file, run):

@@ -85,11 +85,27 @@ def test_the_makers_address_is_the_second_source(member, tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         site = f"http://127.0.0.1:{server.server_port}"
-        with pytest.raises(DownloadError, match=r"No matching distribution.*bad also .*sha256"):
+        with pytest.raises(
+            DownloadError, match=r"No matching distribution.*also failed: .*bad .*sha256"
+        ):
             assets.fetch(replace(member, address=f"{site}/bad"))
         assert assets.fetch(replace(member, address=f"{site}/good")) == b"weights"
         server.shutdown()
     assert assets.fetch(member) == b"weights"
+
+
+def test_a_file_in_no_wheel_is_fetched_once_or_says_how_to_go_on(member, tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        file = assets.File(f"http://127.0.0.1:{server.server_port}/net.espdl", member.sha256)
+        with pytest.raises(DownloadError, match=r"404.*put net\.espdl in .* FACESIEVE_ASSETS"):
+            assets.fetch(file)
+        (tmp_path / "net.espdl").write_bytes(b"weights")
+        assert assets.fetch(file) == b"weights"
+        server.shutdown()
+    assert assets.fetch(file) == b"weights"
 
 
 def test_a_wrong_file_is_refused(member, tmp_path, monkeypatch):

@@ -229,7 +229,7 @@ def test_the_shortlist_loses_no_face_that_would_be_named(recipe, trained):
     matches = model.matcher.match([replace(own, embedding=vector) for vector in vectors])
     search = Search(model.calibration, 12, 1, 0.5, n_faces=300)
     is_named = np.array([search.accepts(match) and match.person == "p0" for match in matches])
-    is_listed = search.shortlist(model.matcher.profiles, 0, vectors)
+    is_listed = search.shortlist(model.matcher, 0, vectors)
     assert is_named.any()
     assert is_listed[is_named].all()
     assert not is_listed.all()

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from facesieve.cli import options
-from facesieve.cli.output import count, printable, say, say_json
+from facesieve.cli.output import count, printable, say, say_json, warn
 from facesieve.errors import FacesieveError
 
 if TYPE_CHECKING:
     from facesieve.recognizer import Recognizer
+
+_UNMEASURED = "unmeasured, so the threshold is cautious: measuring takes photos of ten people"
 
 
 @click.command()
@@ -47,8 +49,13 @@ def train(photos: Path, output: Path, no_enroll: bool, force: bool, **settings: 
     recognizer = Recognizer.train(photos, enroll=not no_enroll, **settings)
     recognizer.save(output, overwrite=force)
     facts = recognizer.info()
-    locations = count(facts["locations"], "location")
-    say(f"Wrote {output}: {facts['recipe']} at {locations}, with {describe_gallery(facts)}.")
+    say(
+        f"Wrote {output}: {facts['recipe']} at {_locations(facts)}, with {describe_gallery(facts)}."
+    )
+    if not facts["calibrated_on"]:
+        warn(f"Its false-match rate is {_UNMEASURED}.")
+    if not (settings["recipe"] or settings["network"]) and sys.stderr.isatty():
+        warn("For everyday photos, profiles and masks, --recipe deep names far more people.")
 
 
 @click.command()
@@ -180,12 +187,20 @@ def _say_facts(facts: dict[str, Any]) -> None:
     else:
         learned = "nothing from your photos, so `forget` is complete"
     say(f"Recipe      {facts['recipe']}, --align {facts['align']}")
+    if "network" in facts:
+        say(f"Network     {facts['network']}")
     say(f"Learned     {learned}")
-    say(f"Locations   {facts['locations']:,}")
+    say(f"Locations   {facts['locations'] or 'all'}")
     say(f"Crop        {width} wide and {height} high, of which {pixels}")
     say(f"Template    {facts['template_bytes']:,} bytes")
     say(f"Threshold   {thresholds}, for {100 * facts['false_match_rate']:g}% false matches")
+    if not facts["calibrated_on"]:
+        say(f"            That rate is {_UNMEASURED}")
     say(f"Gallery     {describe_gallery(facts)}")
+
+
+def _locations(facts: dict[str, Any]) -> str:
+    return count(facts["locations"], "location") if facts["locations"] else "all locations"
 
 
 def describe_gallery(facts: dict[str, Any]) -> str:

@@ -56,11 +56,12 @@ seed = click.option(
 
 _TRAINING = [
     click.option(
-        "--recipe", default="jets", metavar="NAME", help="jets, spots, choi2012 or gokberk2003."
+        "--recipe", metavar="NAME", help="jets (the default), deep, spots, choi2012 or gokberk2003."
     ),
     click.option(
-        "--budget", type=int, metavar="N", help="How many locations to keep: jets, spots or pixels."
+        "--network", metavar="NAME", help="For deep: mbf (the default), mfn, or your own FILE.onnx."
     ),
+    click.option("--budget", type=int, metavar="N", help="How many locations to keep."),
     click.option(
         "--align",
         type=click.Choice(["detect", "none"]),

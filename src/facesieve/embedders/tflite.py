@@ -67,7 +67,9 @@ def as_tflite(trunk: tuple[Layer, ...]) -> bytes:
         if layer.slopes is not None:
             values = graph.apply("PRELU", values, graph.constant(layer.slopes[None, None]))
         if layer.shortcut is not None:
-            values = graph.apply("ADD", values, outputs[layer.shortcut], options=schema.AddOptionsT())
+            values = graph.apply(
+                "ADD", values, outputs[layer.shortcut], options=schema.AddOptionsT()
+            )
         outputs.append(values)
     return graph.content(crop, values)
 

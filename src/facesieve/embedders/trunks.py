@@ -12,6 +12,7 @@ from facesieve.embedders.layers import MID_GREY, N_CELLS, LayerTable
 from facesieve.errors import FacesieveError
 
 NETWORKS = {"mbf": assets.MBF, "mfn": assets.MFN}
+NOTICE = "The network's weights are Espressif Systems', under the MIT licence."
 
 _loading = threading.Lock()
 

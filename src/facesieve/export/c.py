@@ -89,6 +89,8 @@ def export_arduino(recognizer: Recognizer, folder: PathLike, *, finder: bool = F
 
 def _library(model: Model, has_finder: bool) -> tuple[str, str, dict[str, str]]:
     """The header, the source, and any licence files by their names."""
+    if model.framing.colour:
+        raise FacesieveError("C does not run this model's network: export it --to onnx.")
     if model.framing.graph:
         raise FacesieveError(
             "This model's locations follow each photo's face graph, which C does not read: "

@@ -1,17 +1,20 @@
 """A model's embedder as an ONNX graph: `crop` (n, h, w) in, `vector` and `template` out."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
-from facesieve.arrays import Array, Floats, Ints
+from facesieve.arrays import Floats, Ints
 from facesieve.embedders import samplers
+from facesieve.embedders.lattice import LatticeEmbedder
 from facesieve.embedders.local import LocalEmbedder
 from facesieve.embedders.occlusion import N_ZONES, Occlusion
+from facesieve.embedders.onnx_network import OnnxEmbedder
 from facesieve.embedders.samplers import Jets, Spots
 from facesieve.errors import FacesieveError
+from facesieve.export.onnx_deep import lattice_vectors, own_network_vectors
+from facesieve.export.onnx_nodes import OPSET, Graph, unit
 from facesieve.features import lighting, spots
 from facesieve.files import write_file
 from facesieve.matching.codec import Codec
@@ -19,31 +22,8 @@ from facesieve.model import Model
 from facesieve.photos.sources import PathLike
 from facesieve.recognizer import Recognizer
 
-_OPSET, _IR_VERSION = 13, 7
+_IR_VERSION = 7
 _UINT8, _INT64 = 2, 7  # TensorProto's type numbers
-
-
-class _Graph:
-    """Builds nodes: `g.Add(a, b)` gives the sum's name. Inputs that are no names are constants."""
-
-    def __init__(self) -> None:
-        self.nodes: list[tuple[str, list[str], str, dict[str, Any]]] = []
-        self.constants: dict[str, Array] = {}
-
-    def __getattr__(self, operator: str) -> Callable[..., str]:
-        def node(*inputs: Any, output: str = "", **attributes: Any) -> str:
-            output = output or f"{operator}_{len(self.nodes)}"
-            self.nodes.append((operator, list(map(self._name, inputs)), output, attributes))
-            return output
-
-        return node
-
-    def _name(self, value: Any) -> str:
-        if isinstance(value, str):
-            return value
-        array, name = np.asarray(value), f"constant_{len(self.constants)}"
-        self.constants[name] = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
-        return name
 
 
 def export_onnx(recognizer: Recognizer, path: PathLike) -> Path:
@@ -52,7 +32,7 @@ def export_onnx(recognizer: Recognizer, path: PathLike) -> Path:
     Parameters
     ----------
     recognizer : Recognizer
-        A model of the `jets` or the `spots` recipe.
+        A model of `jets`, `spots` or `deep`.
     path : path
         The file to write.
 
@@ -65,55 +45,60 @@ def export_onnx(recognizer: Recognizer, path: PathLike) -> Path:
     >>> export_onnx(recognizer, model_path.with_suffix(".onnx")).name
     'people.onnx'
     """
-    model, g = recognizer.model, _Graph()
+    model, g = recognizer.model, Graph()
+    vector = g.Identity(unit(g, _vectors(g, model)), output="vector")
+    g.Cast(_packed(g, vector, model.codec), to=_UINT8, output="template")
+    write_file(_serialised(g, model), Path(path), private=True)
+    return Path(path)
+
+
+def _vectors(g: Graph, model: Model) -> str:
+    if isinstance(model.embedder, LatticeEmbedder):
+        return lattice_vectors(g, model.embedder)
+    if isinstance(model.embedder, OnnxEmbedder):
+        return own_network_vectors(g, model.embedder)
     embedder = cast(LocalEmbedder, model.embedder)
     sampler, shape = embedder.sampler, model.framing.shape
     if model.ranker or not isinstance(sampler, Jets | Spots):
         raise FacesieveError(
-            f"ONNX export covers jets and spots, not {model.settings.recipe}: export it --to c."
+            f"ONNX export covers jets, deep and spots, not {model.settings.recipe}: use --to c."
         )
     levels = g.Cast("crop", to=_INT64)
     if isinstance(sampler, Spots):
         features = _spots(g, levels, sampler, shape)
     else:
         features = _jets(g, _local_contrast(g, levels, sampler.contrast, shape), sampler, shape)
-    vector = g.Identity(_unit(g, _encoded(g, features, embedder)), output="vector")
-    g.Cast(_packed(g, vector, model.codec), to=_UINT8, output="template")
-    write_file(_serialised(g, model), Path(path), private=True)
-    return Path(path)
+    return _encoded(g, features, embedder)
 
 
-def _serialised(g: _Graph, model: Model) -> bytes:
-    try:
-        from onnx import TensorProto, helper, numpy_helper
-    except ImportError as error:
-        raise FacesieveError(
-            "This export needs ONNX: install facesieve with its 'onnx' extra."
-        ) from error
+def _serialised(g: Graph, model: Model) -> bytes:
+    from onnx import TensorProto, helper, numpy_helper
+
     nodes = [
-        helper.make_node(operator, inputs, [output], **attributes)
-        for operator, inputs, output, attributes in g.nodes
+        helper.make_node(operator, inputs, outputs, **attributes)
+        for operator, inputs, outputs, attributes in g.nodes
     ]
     tensor = helper.make_tensor_value_info
-    crop = tensor("crop", TensorProto.UINT8, ["n", *model.framing.shape])
+    crop = tensor("crop", TensorProto.UINT8, ["n", *model.framing.array_shape])
     vector = tensor("vector", TensorProto.FLOAT, ["n", model.codec.length])
     template = tensor("template", TensorProto.UINT8, ["n", model.codec.n_bytes])
     constants = [numpy_helper.from_array(array, name) for name, array in g.constants.items()]
     name = f"facesieve_{model.settings.recipe}"
     graph = helper.make_graph(nodes, name, [crop], [vector, template], constants)
-    opsets = [helper.make_opsetid("", _OPSET)]
+    opsets = [helper.make_opsetid("", OPSET)]
     proto = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
     facts = {
         "bits": model.codec.bits,
         "eyes": model.framing.frame.eyes.tolist(),
         "verify_threshold": model.calibration.threshold(),
     }
+    proto.doc_string = g.notice
     helper.set_model_props(proto, {key: str(value) for key, value in facts.items()})
     return bytes(proto.SerializeToString())
 
 
 def _local_contrast(
-    g: _Graph, levels: str, contrast: lighting.LocalContrast, shape: tuple[int, int]
+    g: Graph, levels: str, contrast: lighting.LocalContrast, shape: tuple[int, int]
 ) -> str:
     def blur(image: str, sigma: float) -> str:
         blurred_down = g.MatMul(_blur_matrix(shape[0], sigma), image)
@@ -129,7 +114,7 @@ def _local_contrast(
     return g.Div(detail, g.Sqrt(g.Add(g.Mul(detail, detail), knee)))
 
 
-def _jets(g: _Graph, contrast: str, sampler: Jets, shape: tuple[int, int]) -> str:
+def _jets(g: Graph, contrast: str, sampler: Jets, shape: tuple[int, int]) -> str:
     pixel_numbers = _windows(sampler.locations, sampler.bank.size, shape)
     windows = g.Gather(g.Flatten(contrast), pixel_numbers, axis=1)
     windows = g.Sub(windows, g.Gather(windows, [0], axis=2))  # so that a flat one gives zero
@@ -145,7 +130,7 @@ def _jets(g: _Graph, contrast: str, sampler: Jets, shape: tuple[int, int]) -> st
     return g.Div(jets, g.Sqrt(g.ReduceSum(sizes, [2])))
 
 
-def _spots(g: _Graph, levels: str, sampler: Spots, shape: tuple[int, int]) -> str:
+def _spots(g: Graph, levels: str, sampler: Spots, shape: tuple[int, int]) -> str:
     tone = g.Flatten(g.Gather(spots.LOG, levels))
     windows = _windows(sampler.locations, spots.SIDE, shape)
 
@@ -161,7 +146,7 @@ def _spots(g: _Graph, levels: str, sampler: Spots, shape: tuple[int, int]) -> st
     return g.Concat(*(g.MatMul(channel, patterns) for channel in channels), axis=2)
 
 
-def _encoded(g: _Graph, features: str, embedder: LocalEmbedder) -> str:
+def _encoded(g: Graph, features: str, embedder: LocalEmbedder) -> str:
     values = features
     if embedder.mixing is not None:
         by_location = g.Transpose(values, perm=[1, 0, 2])
@@ -170,7 +155,7 @@ def _encoded(g: _Graph, features: str, embedder: LocalEmbedder) -> str:
         values = g.Sub(values, embedder.offset)
     if embedder.gains is not None:
         lengths = g.ReduceL2(values, axes=[-1])
-        values = g.Mul(_unit(g, values), embedder.gains[:, None])
+        values = g.Mul(unit(g, values), embedder.gains[:, None])
         if embedder.reach is not None:
             ratios = g.Div(embedder.reach, g.Max(lengths, embedder.reach))
             values = g.Mul(values, g.Mul(ratios, ratios))
@@ -183,7 +168,7 @@ def _encoded(g: _Graph, features: str, embedder: LocalEmbedder) -> str:
     return vectors if embedder.projection is None else g.MatMul(vectors, embedder.projection.T)
 
 
-def _visibility(g: _Graph, features: str, occlusion: Occlusion) -> str:
+def _visibility(g: Graph, features: str, occlusion: Occlusion) -> str:
     products = g.ReduceSum(g.Mul(features, occlusion.weights), [2], keepdims=0)
     by_zone = g.MatMul(g.Sub(products, occlusion.biases), np.eye(N_ZONES)[occlusion.zones[:, 0]])
     bare = g.Clip(
@@ -192,7 +177,7 @@ def _visibility(g: _Graph, features: str, occlusion: Occlusion) -> str:
     return g.ReduceMin(g.Gather(bare, occlusion.zones, axis=1), axes=[2])
 
 
-def _packed(g: _Graph, vector: str, codec: Codec) -> str:
+def _packed(g: Graph, vector: str, codec: Codec) -> str:
     per_byte = 8 // codec.bits
     in_levels = g.Mul(vector, codec.length**0.5 / codec.level_width)
     levels = g.Add(g.Floor(in_levels), 2.0 ** (codec.bits - 1))
@@ -201,10 +186,6 @@ def _packed(g: _Graph, vector: str, codec: Codec) -> str:
     layers = g.Reshape(padded, [-1, per_byte, codec.n_bytes])
     shifted = g.Mul(layers, 2.0 ** np.arange(0, 8, codec.bits)[:, None])
     return g.ReduceSum(shifted, [1], keepdims=0)
-
-
-def _unit(g: _Graph, vectors: str) -> str:
-    return g.Div(vectors, g.Max(g.ReduceL2(vectors, axes=[-1]), 1e-12))
 
 
 def _windows(locations: Ints, side: int, shape: tuple[int, int]) -> Ints:

@@ -11,10 +11,10 @@ from facesieve.errors import FacesieveError
 from facesieve.faces.align import Frame, fitted_similarity, similarity, transform, warp
 from facesieve.faces.detect import Detection
 from facesieve.faces.face import LANDMARK_ROWS
-from facesieve.photos.decode import to_grey
 from facesieve.faces.pose import MeanFace, read_through
 from facesieve.faces.quality import Flaw, QualityLimits
 from facesieve.features.graph import FIDUCIALS
+from facesieve.photos.decode import to_grey
 
 ALIGNMENTS = ("detect", "none")
 WINDOW = 15  # the side of the window around each point of the face graph, as in Gökberk 2003

@@ -7,6 +7,7 @@ from numbers import Real
 import numpy as np
 
 from facesieve.errors import FacesieveError
+from facesieve.matching.cosine import PlainCosine
 from facesieve.matching.normaliser import Normaliser
 
 
@@ -16,7 +17,7 @@ class Calibration:
 
     Attributes
     ----------
-    normaliser : Normaliser
+    rule : Normaliser or PlainCosine
         Turns cosines into scores.
     people : int
         How many people the strangers' spread was measured on.
@@ -32,7 +33,7 @@ class Calibration:
         The cosine above which a template is taken to come from a photo, if no digest says so.
     """
 
-    normaliser: Normaliser
+    rule: Normaliser | PlainCosine
     people: int
     false_match_rate: float = 0.01
     tail_start: float = 0.18
@@ -49,11 +50,17 @@ class Calibration:
         """For a model that only ranks."""
         return cls(Normaliser(math.inf, np.zeros((0, length)), np.zeros(1)), people=0)
 
+    @property
+    def normaliser(self) -> Normaliser:
+        """The rule, for those who know that the embedder is no network."""
+        assert isinstance(self.rule, Normaliser)
+        return self.rule
+
     def threshold(self, n_people: int = 1, rate: float | None = None) -> float:
         """The score that a stranger beats, against any of so many people, at the given rate."""
         rarity = max(n_people, 1) / (rate or self.false_match_rate)
         in_spreads = self.tail_start + self.tail_slope * math.log(rarity)
-        return math.tanh(self.normaliser.spread * in_spreads)
+        return math.tanh(self.rule.spread * in_spreads)
 
 
 def check_rate(false_match_rate: float) -> None:

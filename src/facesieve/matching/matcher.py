@@ -10,6 +10,7 @@ from facesieve.faces.face import Face, embeddings_of
 from facesieve.faces.quality import Flaw
 from facesieve.matching.calibration import Calibration
 from facesieve.matching.codec import Codec
+from facesieve.matching.cosine import MeanViews, PlainCosine
 from facesieve.matching.gallery import Gallery
 from facesieve.matching.profiles import Profiles
 from facesieve.results import Verdict
@@ -39,9 +40,13 @@ class Matcher:
 
     def __init__(self, calibration: Calibration, codec: Codec, gallery: Gallery) -> None:
         self._calibration = calibration
-        self._normaliser = calibration.normaliser
+        self._rule = calibration.rule
         self._gallery = gallery
-        self.profiles = Profiles(calibration.normaliser, codec, gallery)
+        self.profiles: Profiles | MeanViews
+        if isinstance(self._rule, PlainCosine):
+            self.profiles = MeanViews(self._rule, codec, gallery)
+        else:
+            self.profiles = Profiles(self._rule, codec, gallery)
         self.threshold = self._threshold_at(calibration.false_match_rate)
 
     def match(self, faces: Sequence[Face], *, clearly: bool = False) -> list[Match]:
@@ -82,14 +87,14 @@ class Matcher:
 
     def verify(self, one: Face, other: Face) -> Verdict:
         """Whether two faces are one person's, whoever is enrolled."""
-        score = self._normaliser.pair_scores(one.embedding[None], other.embedding[None]).item()
-        score /= max(self._normaliser.widening(face.n_landmarks) for face in (one, other))
+        score = self._rule.pair_scores(one.embedding[None], other.embedding[None]).item()
+        score /= max(self._rule.widening(face.n_landmarks) for face in (one, other))
         threshold = self._calibration.threshold()
         return Verdict(bool(decide(score, threshold)), score, threshold)
 
     def clear_pairs(self, some: Floats, others: Floats) -> Floats:
         """(n, m): the scores of those pairs of embeddings that are clearly one person's, else 0."""
-        scores = self._normaliser.pair_scores(some, others)
+        scores = self._rule.pair_scores(some, others)
         threshold = self._calibration.threshold(rate=self._calibration.clear_rate)
         return np.where(decide(scores, threshold), scores, 0)
 
@@ -135,7 +140,7 @@ class Matcher:
         return self.profiles.closest(embeddings_of(faces))
 
     def _scores(self, faces: Sequence[Face], people: Ints) -> Floats:
-        widenings = [self._normaliser.widening(face.n_landmarks) for face in faces]
+        widenings = [self._rule.widening(face.n_landmarks) for face in faces]
         return np.asarray(self.profiles.scores(embeddings_of(faces), people) / widenings)
 
     def _match(

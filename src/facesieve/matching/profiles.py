@@ -4,7 +4,6 @@ import math
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from facesieve.arrays import Bools, Floats, Ints
@@ -12,10 +11,9 @@ from facesieve.features.gabor import unit
 from facesieve.matching.codec import Codec
 from facesieve.matching.gallery import Gallery
 from facesieve.matching.normaliser import Normaliser
+from facesieve.matching.shortlist import ALL_AT_ONCE, Shortlist
 
-ALL_AT_ONCE = 2048  # templates; a larger gallery is first searched by signs alone
-_SHORTLIST = 32  # templates
-_COHORT_SAMPLE = 256  # people, who stand for all in such a gallery
+_COHORT_SAMPLE = 256  # people, who stand for all in a large gallery
 
 
 class Profile(NamedTuple):
@@ -33,6 +31,7 @@ class Profiles:
         self._normaliser = normaliser
         self._codec = codec
         self._gallery = gallery
+        self._shortlist = Shortlist(codec, gallery)
         # Not a method: a cache of one would keep these profiles in memory after their model.
         self._profile = lru_cache(ALL_AT_ONCE)(partial(_profile, normaliser, codec, gallery))
 
@@ -42,9 +41,10 @@ class Profiles:
         centres, likeness, offsets = map(np.array, zip(*each, strict=True))
         return centres, likeness, offsets
 
-    def cosines(self, vectors: Floats) -> Floats:
-        """(n, people): each face's cosine to every person."""
-        return np.asarray(vectors @ self._centres.T)
+    def cosines(self, vectors: Floats, people: Ints | None = None) -> Floats:
+        """(n, people): each face's cosine to some people, or to all."""
+        centres = self._centres if people is None else self.of(people)[0]
+        return np.asarray(vectors @ centres.T)
 
     def closest(self, vectors: Floats) -> Ints:
         """The person whom each face is most like."""
@@ -68,11 +68,7 @@ class Profiles:
         return self._normaliser.score(self._normaliser.signs(vectors, centres), likeness, offsets)
 
     def _closest_of_many(self, vector: Floats) -> int:
-        bits = self._codec.signs(self._codec.pack(vector[None]))
-        _, nearest = cv2.batchDistance(
-            bits, self._sign_bits, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=_SHORTLIST
-        )
-        people = np.unique(self._gallery.owners[np.ravel(nearest)]).tolist()
+        people = self._shortlist.people(vector).tolist()
         return int(max(people, key=lambda person: self._profile(person).centre @ vector))
 
     @cached_property
@@ -86,10 +82,6 @@ class Profiles:
         step = 1 if len(self._gallery) <= ALL_AT_ONCE else math.ceil(n_people / _COHORT_SAMPLE)
         is_in_cohort = np.arange(n_people) % step == 0
         return is_in_cohort, self.of(np.flatnonzero(is_in_cohort))[0].sum(axis=0)
-
-    @cached_property
-    def _sign_bits(self) -> Floats:
-        return np.asarray(self._codec.signs(self._gallery.templates))
 
 
 def _profile(normaliser: Normaliser, codec: Codec, gallery: Gallery, person: int) -> Profile:

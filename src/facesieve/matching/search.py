@@ -8,8 +8,7 @@ import numpy as np
 from facesieve.arrays import Bools, Floats
 from facesieve.errors import FacesieveError
 from facesieve.matching.calibration import Calibration
-from facesieve.matching.matcher import Match, decide
-from facesieve.matching.profiles import Profiles
+from facesieve.matching.matcher import Match, Matcher, decide
 
 
 @dataclass(frozen=True)
@@ -41,10 +40,10 @@ class Search:
         """Whether a face that the model names keeps its name in so large a search."""
         return bool(match.person and match.score and decide(match.score, self._threshold))
 
-    def shortlist(self, profiles: Profiles, person: int, vectors: Floats) -> Bools:
+    def shortlist(self, matcher: Matcher, person: int, vectors: Floats) -> Bools:
         """Which embeddings are worth scoring against a person: no score exceeds its cosine."""
-        centres = profiles.of(np.array([person]))[0]
-        return decide(vectors @ centres[0], self._threshold)
+        cosines = matcher.profiles.cosines(vectors, np.array([person]))
+        return decide(cosines[:, 0], self._threshold)
 
     @property
     def _n_chances(self) -> float:

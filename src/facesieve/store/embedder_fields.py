@@ -5,9 +5,13 @@ from typing import Any
 import numpy as np
 
 from facesieve.embedders.base import Embedder
+from facesieve.embedders.lattice import LatticeEmbedder
+from facesieve.embedders.layers import CROP_SIDE
 from facesieve.embedders.local import LocalEmbedder, View
 from facesieve.embedders.occlusion import Occlusion
+from facesieve.embedders.onnx_network import OnnxEmbedder
 from facesieve.embedders.samplers import Jets, Pixels, PlainJets, Sampler, Spots
+from facesieve.faces.framing import Framing
 from facesieve.store.records import built, flattened
 from facesieve.store.schema import Fields, require
 
@@ -23,6 +27,10 @@ _MAX_VIEW_SHRINKAGE = 8
 
 def embedder_fields(of: str, embedder: Embedder) -> dict[str, Any]:
     """`of` is "embedder" or "ranker"."""
+    if isinstance(embedder, LatticeEmbedder):  # or a draft of one, which has more fields
+        return flattened("lattice", embedder, "lattices")
+    if isinstance(embedder, OnnxEmbedder):
+        return flattened("onnx", embedder)
     assert isinstance(embedder, LocalEmbedder)
     fields = flattened(of, embedder.sampler) | flattened(of, embedder, "sampler", "view")
     names = {kind: name for name, kind in _SAMPLERS.items()}
@@ -33,8 +41,22 @@ def embedder_fields(of: str, embedder: Embedder) -> dict[str, Any]:
     return fields
 
 
-def embedder_of(fields: Fields, of: str, shape: tuple[int, int]) -> Embedder:
-    """The embedder that the fields describe, for crops of this shape."""
+def embedder_of(fields: Fields, of: str, framing: Framing) -> Embedder:
+    """The embedder that the fields describe, for this framing's crops."""
+    if f"{of}.sampler" in fields:
+        require(not framing.colour, f"{of} reads no colour")
+        return _local(fields, of, framing.shape)
+    require(framing.array_shape == (CROP_SIDE, CROP_SIDE, 3), "the crop does not fit a network")
+    if "onnx.network" in fields:
+        return built(OnnxEmbedder, fields, "onnx")
+    embedder = built(LatticeEmbedder, fields, "lattice")
+    cells = embedder.cells
+    require(0 < len(cells) == len(set(cells[cells >= 0])), "lattice.cells are no choice of cells")
+    require(0 < embedder.length <= _MAX_FEATURES, "lattice.projection gives no usable length")
+    return embedder
+
+
+def _local(fields: Fields, of: str, shape: tuple[int, int]) -> LocalEmbedder:
     view = None
     if f"{of}.view" in fields:
         shape = (fields[f"{of}.view.height"], fields[f"{of}.view.width"])

@@ -17,6 +17,7 @@ from facesieve.faces.pose import NODE_SPACING, MeanFace
 from facesieve.faces.quality import QualityLimits
 from facesieve.matching.calibration import Calibration
 from facesieve.matching.codec import Codec
+from facesieve.matching.cosine import PlainCosine
 from facesieve.matching.gallery import Gallery
 from facesieve.matching.normaliser import Normaliser
 from facesieve.model import MARK_SIZE, Model, Provenance, Settings
@@ -27,15 +28,15 @@ from facesieve.store.schema import SCHEMA, Fields, Table, check, require
 
 def fields_of(model: Model) -> dict[str, Any]:
     """The model's fields, in the schema's types."""
-    gallery = model.gallery
+    gallery, rule = model.gallery, model.calibration.rule
     marks = np.frombuffer(b"".join(sorted(model.provenance.photos)), np.uint8)
     fields = {
         **flattened("settings", model.settings),
         **_embedding_fields(model.framing, model.embedder, model.ranker),
         "framing.proportion": model.framing.proportion,
         **flattened("codec", model.codec, "length"),
-        **flattened("normaliser", model.calibration.normaliser),
-        **flattened("calibration", model.calibration, "normaliser"),
+        **flattened("cosine" if isinstance(rule, PlainCosine) else "normaliser", rule),
+        **flattened("calibration", model.calibration, "rule"),
         **flattened("provenance", model.provenance, "photos"),
         "provenance.photos": marks.reshape(-1, MARK_SIZE),
         **flattened("gallery", gallery, "people", "files"),
@@ -49,11 +50,11 @@ def model_of(fields: Fields) -> Model:
     """The model that the fields describe. Raises `UnsoundError` if they do not fit together."""
     check(fields)
     framing = _framing(fields)
-    embedder = embedder_of(fields, "embedder", framing.shape)
-    ranker = embedder_of(fields, "ranker", framing.shape) if "ranker.sampler" in fields else None
+    embedder = embedder_of(fields, "embedder", framing)
+    ranker = embedder_of(fields, "ranker", framing) if "ranker.sampler" in fields else None
     codec = built(Codec, fields, "codec", length=embedder.length)
-    normaliser = _normaliser(fields, codec.length)
-    calibration = built(Calibration, fields, "calibration", normaliser=normaliser)
+    rule = _rule(fields, codec.length)
+    calibration = built(Calibration, fields, "calibration", rule=rule)
     gallery = _gallery(fields)
     require(gallery.templates.shape[1] == codec.n_bytes, "the templates do not fit a vector")
     ranking_length = ranker.length if ranker else 0
@@ -79,7 +80,9 @@ def packed_texts(texts: Sequence[str]) -> tuple[Bytes, Ints]:
 @lru_cache(4)
 def _fingerprint(framing: Framing, embedder: Embedder, ranker: Embedder | None) -> bytes:
     digest = hashlib.sha256()
-    for name, value in sorted(_typed(_embedding_fields(framing, embedder, ranker)).items()):
+    fields = _typed(_embedding_fields(framing, embedder, ranker))
+    fields.pop("onnx.path", None)  # the checksum names the network
+    for name, value in sorted(fields.items()):
         digest.update(name.encode())
         is_array = isinstance(value, np.ndarray)
         digest.update((value + 0).tobytes() if is_array else repr(value).encode())  # no −0
@@ -134,7 +137,11 @@ def _framing(fields: Fields) -> Framing:
     return built(Framing, fields, "framing", frame=frame, mean_face=mean_face, limits=limits)
 
 
-def _normaliser(fields: Fields, length: int) -> Normaliser:
+def _rule(fields: Fields, length: int) -> Normaliser | PlainCosine:
+    if "cosine.spread" in fields:
+        rule = built(PlainCosine, fields, "cosine")
+        require(len(rule.gains) and length % len(rule.gains) == 0, "the views do not fit a vector")
+        return rule
     normaliser = built(Normaliser, fields, "normaliser")
     require(normaliser.conditions.shape[1] == length, "the conditions do not fit a vector")
     n_runs = len(normaliser.balance)

@@ -18,6 +18,7 @@ from facesieve.features.gabor import unit
 from facesieve.features.scatter import across
 from facesieve.features.weights import compact
 from facesieve.matching.normaliser import Normaliser
+from facesieve.matching.profiles import Profiles
 from facesieve.model import Model
 from facesieve.store.made_up import as_cropped, made_up_faces
 
@@ -58,7 +59,7 @@ def recalibrated(model: Model, kind: str, taught: set[str], drift: Floats) -> Mo
         least_offset=allowance.least_offset,
         studio_offset=allowance.studio_offset,
     )
-    calibration = replace(model.calibration, normaliser=normaliser)
+    calibration = replace(model.calibration, rule=normaliser)
     return _sparing(replace(model, calibration=calibration), taught, allowance)
 
 
@@ -99,7 +100,9 @@ def _sparing(model: Model, taught: set[str], allowance: _Allowance) -> Model:
     is_taught = np.array([person in taught for person in gallery.people])
     if not is_taught.any():
         return model
-    centres, likeness, _ = model.matcher.profiles.of(np.flatnonzero(is_taught)[:_ENOUGH_PEOPLE])
+    centres, likeness, _ = Profiles(normaliser, model.codec, gallery).of(
+        np.flatnonzero(is_taught)[:_ENOUGH_PEOPLE]
+    )
     limits = (normaliser.everyday_likeness, normaliser.studio_likeness)
     least = np.interp(likeness, limits, allowance.taught).mean()
     spared = allowance.least_offset - least + _offset_twice(normaliser, centres)

@@ -82,7 +82,7 @@ def balanced(model: Model) -> Model:
     """The model with the balance that follows from its embedder."""
     balance = cast(LocalEmbedder, model.embedder).balance(model.framing.frame.shape[0])
     normaliser = replace(model.calibration.normaliser, balance=balance)
-    return replace(model, calibration=replace(model.calibration, normaliser=normaliser))
+    return replace(model, calibration=replace(model.calibration, rule=normaliser))
 
 
 def _new_name(name: str) -> str:

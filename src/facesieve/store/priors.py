@@ -8,6 +8,7 @@ from facesieve.store.format import from_bytes
 
 
 @cache
-def packaged(recipe: str, align: str) -> Model:
-    name = f"{recipe}-{align}.prior"
+def packaged(recipe: str, kind: str) -> Model:
+    """`kind` is an alignment, or for `deep` a network."""
+    name = f"{recipe}-{kind}.prior"
     return from_bytes((files("facesieve") / "priors" / name).read_bytes(), name)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facesieve.arrays import Array
+from facesieve.embedders.layers import LATTICE_SIDE, N_CELLS
 from facesieve.embedders.occlusion import N_ZONES
 from facesieve.matching.gallery import MAX_ID, MAX_TEMPLATES
 from facesieve.model import MARK_SIZE
@@ -44,13 +45,13 @@ _MAX_SIDE = 512
 _MAX_SIZES = {"templates": MAX_TEMPLATES, "people": MAX_TEMPLATES, "locations": 20_000}
 
 
-def _embedder_fields(of: str, required: bool) -> dict[str, Value | Table]:
+def _embedder_fields(of: str) -> dict[str, Value | Table]:
     k, width = f"{of} locations", f"{of} width"
     joined = f"{of} joined length"
     samplers = ("pixels", "plain-jets", "jets", "spots")
     return {
-        f"{of}.sampler": Value(str, choices=samplers, required=required),
-        f"{of}.locations": Table("<i4", (k, 2), _MAX_SIDE * 2, required),
+        f"{of}.sampler": Value(str, choices=samplers, required=False),
+        f"{of}.locations": Table("<i4", (k, 2), _MAX_SIDE * 2, required=False),
         f"{of}.bank.n_frequencies": Value(int, 1, 8, required=False),
         f"{of}.bank.n_orientations": Value(int, 1, 16, required=False),
         f"{of}.bank.size": Value(int, 3, 31, required=False),
@@ -109,8 +110,21 @@ SCHEMA: dict[str, Value | Table] = {
     "quality.shadow": Value(int, 0, 255),
     "quality.hidden_eye_cells": Value(int, 0, 100),
     "quality.hidden_mouth_cells": Value(int, 0, 100),
-    **_embedder_fields("embedder", required=True),
-    **_embedder_fields("ranker", required=False),
+    **_embedder_fields("embedder"),
+    **_embedder_fields("ranker"),
+    "lattice.network": Value(str, required=False),
+    "lattice.cells": Table("<i4", ("cells",), N_CELLS - 1, required=False),
+    "lattice.upper_rows": Value(int, 1, LATTICE_SIDE, required=False),
+    "lattice.means": Table("weights", (N_CELLS, "channels"), required=False),
+    "lattice.projection": Table("weights", ("view length", 512), required=False),
+    "lattice.mask_weights": Table("weights", (N_CELLS, "channels"), required=False),
+    "lattice.mask_bias": Value(float, -1e6, 1e6, required=False),
+    "onnx.network": Value(str, required=False),
+    "onnx.path": Value(str, required=False),
+    "onnx.length": Value(int, 2, 1024, required=False),
+    "onnx.black": Value(float, -255, 255, required=False),
+    "onnx.white": Value(float, -255, 255, required=False),
+    "onnx.channels_first": Value(bool, choices=(False, True), required=False),
     "codec.bits": Value(int, choices=(2, 4, 8)),
     "codec.level_width": Value(float, 1e-3, 4),
     "normaliser.spread": Value(float, 1e-3, 10),
@@ -127,6 +141,8 @@ SCHEMA: dict[str, Value | Table] = {
     "normaliser.landmark_widening": Value(float, 0, 100),
     "normaliser.assumed_likeness": Value(float, 0, 1),
     "normaliser.assumed_pairs": Value(float, 1e-3, 100),
+    "cosine.spread": Value(float, 1e-3, 10, required=False),
+    "cosine.gains": Table("<f4", ("views",), 10, required=False),
     "calibration.people": Value(int, 0, 2**31),
     "calibration.false_match_rate": Value(float, 0, 1),
     "calibration.tail_start": Value(float, -100, 100),
@@ -137,6 +153,7 @@ SCHEMA: dict[str, Value | Table] = {
     "provenance.own_people": Value(int, 0, 2**31),
     "provenance.prior_weight": Value(int, 0, 2**31),
     "provenance.shifts": Table("weights", ("shifts", "length"), required=False),
+    "provenance.spreads": Table("<f4", (N_CELLS, "views"), 10, required=False),
     "provenance.photos": Table("|u1", ("photos learned from", MARK_SIZE)),
     "gallery.names": Table("|u1", ("name bytes",)),
     "gallery.name_sizes": Table("<i4", ("people",), 2**31),
@@ -159,7 +176,8 @@ def check(fields: Fields) -> None:
     sizes: dict[str, int] = {}
     for name, rule in SCHEMA.items():
         if name not in fields:
-            require(not rule.required, f"{name} is missing")
+            is_in_use = not name.startswith("normaliser.") or "cosine.spread" not in fields
+            require(not (rule.required and is_in_use), f"{name} is missing")
         elif isinstance(rule, Value):
             _check_value(name, fields[name], rule)
         else:

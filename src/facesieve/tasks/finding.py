@@ -31,7 +31,7 @@ def find(archive: Archive, name: str, max_wrong: float) -> tuple[list[FoundPhoto
     candidates = []
     with archive.opened():
         search = replace(search, n_faces=archive.n_indexed_faces)
-        archive.narrow(partial(search.shortlist, model.matcher.profiles, people.index(person)))
+        archive.narrow(partial(search.shortlist, model.matcher, people.index(person)))
         n_faces = search.n_faces - archive.n_indexed_faces
         for reading, matches in matched(archive.read("Searching"), model):
             n_faces += len(matches)

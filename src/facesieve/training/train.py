@@ -18,6 +18,7 @@ from facesieve.training.recipe import LabelledCrops, Recipe
 # Each is the class in the module of its name, imported on use: the papers' need scikit-learn.
 RECIPES = {
     "jets": "JetsRecipe",
+    "deep": "DeepRecipe",
     "spots": "SpotsRecipe",
     "choi2012": "Choi2012",
     "gokberk2003": "Gokberk2003",
@@ -28,6 +29,12 @@ _PHOTOS_A_PERSON = 5  # that a sample takes of everyone, before it takes more of
 Prior: TypeAlias = PathLike | Model | None
 
 log = logging.getLogger(__name__)
+
+
+def settings_for(recipe: str | None, budget: int | None, seed: int, **options: object) -> Settings:
+    """The settings, with those of the options that were given. A network implies `deep`."""
+    given = {name: str(value) for name, value in options.items() if value is not None}
+    return Settings(recipe or ("deep" if "network" in given else "jets"), budget, seed, given)
 
 
 def recipe_for(settings: Settings, align: str, prior: Prior = "default") -> Recipe:
@@ -63,11 +70,13 @@ def train(recipe: Recipe, faces: LabelledCrops, framing: Framing) -> Model:
         return recipe.fit(sample, framing)
 
 
-def untrained(name: str = "jets", align: str = "detect", budget: int | None = None) -> Model:
+def untrained(
+    name: str | None = None, align: str = "detect", budget: int | None = None, **options: object
+) -> Model:
     """A recipe's model as the package's prior gives it, with nobody enrolled."""
-    recipe = recipe_for(Settings(name, budget), align)
+    recipe = recipe_for(settings_for(name, budget, 0, **options), align)
     framing, _ = recipe.framing([])
-    no_faces = LabelledCrops(np.zeros((0, *framing.shape), np.uint8), np.zeros(0, object))
+    no_faces = LabelledCrops(np.zeros((0, *framing.array_shape), np.uint8), np.zeros(0, object))
     return recipe.fit(no_faces, framing)
 
 

@@ -9,7 +9,6 @@ from threadpoolctl import threadpool_limits
 from facesieve import pipeline
 from facesieve.errors import FacesieveError
 from facesieve.matching.calibration import check_rate
-from facesieve.model import Settings
 from facesieve.parallel import run_jobs
 from facesieve.photos import sources
 from facesieve.recognizer import Recognizer
@@ -19,7 +18,7 @@ from facesieve.research.evaluation.splits import check_roles, random_splits, spl
 from facesieve.research.evaluation.trials import METHODS, Fold, assess, compare
 from facesieve.tasks.screening import common_proportion, usable
 from facesieve.training.recipe import Recipe
-from facesieve.training.train import recipe_for
+from facesieve.training.train import recipe_for, settings_for
 
 _DEFAULT_SPLITS = 5
 _RANDOM_DRAWS = 5  # at least, over all splits
@@ -35,7 +34,7 @@ def evaluate(
     budgets: Sequence[int] = (),
     sweep: bool = False,
     methods: Methods | None = None,
-    recipe: str = "jets",
+    recipe: str | None = None,
     budget: int | None = None,
     align: str = "detect",
     prior: sources.PathLike | Recognizer | None = "default",
@@ -43,6 +42,7 @@ def evaluate(
     false_match_rate: float = 0.01,
     sampling: str | None = None,
     search: str | None = None,
+    network: sources.PathLike | None = None,
 ) -> Evaluation:
     """Measure how well a recipe works on some people, and whether selection helped.
 
@@ -64,7 +64,7 @@ def evaluate(
     methods : mapping of str to estimator, optional
         Your own scikit-learn selectors or transformers. Each is fitted to the flattened training
         crops of every split, and its nearest enrolled crop names each probe.
-    recipe, budget, align, prior, seed, false_match_rate, sampling, search
+    recipe, budget, align, prior, seed, false_match_rate, sampling, search, network
         As for `Recognizer.train`.
 
     Returns
@@ -82,7 +82,7 @@ def evaluate(
     (2,)
     """
     check_rate(false_match_rate)
-    settings = Settings.of(recipe, budget, seed, sampling=sampling, search=search)
+    settings = settings_for(recipe, budget, seed, sampling=sampling, search=search, network=network)
     chosen = recipe_for(settings, align, prior.model if isinstance(prior, Recognizer) else prior)
     own_methods = check_methods(methods, taken=METHODS)
     compared = _budgets(chosen, budgets, sweep)
@@ -115,7 +115,7 @@ def evaluate(
         jobs.append(partial(assess, fold, chosen, false_match_rate))
         jobs.append(partial(compare, fold, chosen, compared, own_methods, draws, number))
     done = list(run_jobs(_on_one_thread, jobs, "Evaluating", prefer="processes"))
-    return Evaluation(settings, int(chosen.budget), done[::2], done[1::2], cropped)
+    return Evaluation(chosen.settings, int(chosen.budget), done[::2], done[1::2], cropped)
 
 
 def _budgets(recipe: Recipe, asked: Sequence[int], sweep: bool) -> list[int]:

@@ -13,6 +13,7 @@ from facesieve.faces.framing import Framing
 from facesieve.features.graph import uniform_subset
 from facesieve.features.scatter import class_means
 from facesieve.model import Model
+from facesieve.photos.decode import to_grey
 from facesieve.pipeline import Reading
 from facesieve.research.evaluation.methods import Methods, Rows, score_method
 from facesieve.research.evaluation.splits import Split
@@ -184,7 +185,7 @@ def _method_hits(fold: Fold, methods: Methods, seed: int) -> dict[str, Floats]:
 
 
 def _pictures(faces: LabelledCrops, framing: Framing) -> Array:
-    return faces.crops[:, : framing.frame.shape[0]]
+    return np.array([to_grey(crop[: framing.frame.shape[0]]) for crop in faces.crops])
 
 
 def _enrolled(model: Model, gallery: Side) -> Model:
