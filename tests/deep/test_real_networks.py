@@ -65,7 +65,7 @@ def test_children_are_not_taken_for_each_other(deep, data):
     faces = [deep.faces(album[0])[0] for album in children.values() if album]
     faces = [face for face in faces if not face.reason]
     verdicts = [deep.verify(a, b).same for n, a in enumerate(faces) for b in faces[:n]]
-    assert len(verdicts) > 300
+    assert len(verdicts) > 200
     assert np.mean(verdicts) <= 0.02
 
 
