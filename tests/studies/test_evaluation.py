@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
-from synthetic import face, faces, write_folder
+from synthetic import face, faces, save, write_folder
 
 from facesieve import FacesieveError, Recognizer, pipeline
 from facesieve.evaluation import evaluate
@@ -73,6 +73,41 @@ def test_roles_give_the_recognizers_own_answers_and_a_faceless_probe_is_a_miss(c
     assert [row["grid"]["locations"] for row in summary["sweep"]] == [8, 32]
     assert summary["skipped"] == [{"path": None, "reason": "blank"}] * 2
     json.dumps(summary, allow_nan=False)
+
+
+def test_every_file_is_accounted_for_and_only_photos_move_the_figures(tmp_path):
+    folder = write_folder(tmp_path, 6, 4)
+    clean = evaluate(folder, splits=3, **QUICK).summary()
+    for name in ("p0/broken.jpg", "p1/notes.txt", "p1/.hidden.jpg"):
+        (folder / name).write_text("no image")
+    save(face(2, 0), folder / "p2/copy.png")
+    save(face(9, 0), folder / "loose.png")
+    save(face(8, 0), folder / "unknown/someone.png")
+    summary = evaluate(folder, splits=3, **QUICK).summary()
+    assert [summary[key] for key in ("probes", "rank1", "open_set")] == [
+        clean[key] for key in ("probes", "rank1", "open_set")
+    ]
+
+    files = summary["files"]
+    reasons = {each["path"]: each["reason"] for each in files["left_out"]}
+    assert list(reasons) == ["loose.png", "p0/broken.jpg", "p2/copy.png", "unknown/someone.png"]
+    assert reasons["p2/copy.png"] == "it is a copy of p2/8.png"
+    assert files["not_photos"] == ["p1/.hidden.jpg", "p1/notes.txt"]
+    assert files["tested"] + files["never_tested"] == 24
+    assert files["total"] == sum(path.is_file() for path in folder.rglob("*")) == 30
+
+
+def test_each_mistake_names_its_photo():
+    photos = with_roles(("train", 6, 2), ("probe", 6, [5]))
+    wrong = [(face(1, 6), "p0", "probe"), (BLANK, "p2", "probe"), (face(3, 6), "x", "stranger")]
+    summary = evaluate(photos + [Photo(*each) for each in wrong], **QUICK).summary()
+    keys = ("path", "person", "outcome", "taken_for", "reason")
+    assert [tuple(map(each.get, keys)) for each in summary["mistakes"]] == [
+        ("image 18", "p0", "misnamed", "p1", None),
+        ("image 20", "x", "stranger named", "p3", None),
+        ("image 19", "p2", "missed", None, "blank"),
+    ]
+    assert summary["open_set"]["rightly_named"] == 75
 
 
 def test_ones_own_methods_are_fitted_inside_each_split():

@@ -28,9 +28,7 @@ if TYPE_CHECKING:
 @click.option("--budgets", default="", metavar="N,N,...", help="Compare at these budgets too.")
 @options.as_json
 @reports()
-@click.option(
-    "--show-photos", is_flag=True, help="Let the report show the most confused people's faces."
-)
+@click.option("--show-photos", is_flag=True, help="Let the report show the faces that went wrong.")
 @options.scheduler
 def evaluate(
     photos: Path,
@@ -54,6 +52,7 @@ def evaluate(
     """
     from facesieve import evaluation
     from facesieve.parallel import cluster
+    from facesieve.report.answer import answer, file_counts
     from facesieve.report.tables import evaluation_tables
 
     try:
@@ -70,10 +69,13 @@ def evaluate(
             sweep=sweep or bool(report and not asked),
             **settings,
         )
+    summary = result.summary()
     if as_json:
-        say_json(result.summary())
+        say_json(summary)
     else:
-        _say_tables(evaluation_tables(result.summary()))
+        for line in (*answer(summary), file_counts(summary), ""):
+            say(line)
+        _say_tables(evaluation_tables(summary))
     for path in report:
         from facesieve.report.pages import write_evaluation
 

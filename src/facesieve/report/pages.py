@@ -2,32 +2,49 @@
 
 import base64
 import io
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import matplotlib
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from PIL import Image
 
-from facesieve.arrays import Floats
+from facesieve.arrays import Floats, Ints
+from facesieve.faces.align import Frame
 from facesieve.faces.face import crop_of
 from facesieve.faces.pose import in_photo
 from facesieve.files import replacing, write_file
 from facesieve.photos.decode import read_image
 from facesieve.photos.sources import PathLike
 from facesieve.pipeline import Reading
-from facesieve.report import documents, plots, tables
+from facesieve.report import answer, documents, plots, tables
 from facesieve.report.records import records_of
 from facesieve.report.tables import Picture, Study
 from facesieve.research.evaluation.results import Evaluation
+from facesieve.research.evaluation.trials import Comparison
 
 _MIN_IN_MEAN = 5  # people; the mean of fewer shows them too plainly
-_FACE_SIZE = (3.0, 3.45)
+_FACE_SIZE, _CHART_SIZE = (3.0, 3.75), (3.9, 3.1)  # inches, so that a phone need not shrink them
 _SMALL_SHARE = 0.15  # of the budget, for the picture of a small choice
+
+# Ellipses, mirrored about the nose: x, y, half width and half height in eye gaps, and a grey.
+_SKETCH = (
+    (0, 0.2, 9, 9, 0.55),  # the background
+    (0, 0.25, 1.05, 1.5, 1),  # the head
+    (0.5, -0.28, 0.28, 0.04, 0.3),  # the brows
+    (0.5, 0, 0.18, 0.08, 0),  # the eyes
+    (0, 0.6, 0.18, 0.05, 0.5),  # the nose
+    (0, 1.02, 0.38, 0.06, 0.3),  # the mouth
+)
+_THEMED = {"#000000": "var(--ink)", plots.COLOURS["all"]: "var(--ink)", "#ffffff": "var(--paper)"}
+_NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 _TEMPLATES = Environment(
     loader=PackageLoader("facesieve.report"),
@@ -49,7 +66,7 @@ def write_evaluation(
     path : path
         The file to write. Its suffix picks the format, as for `write_study`.
     show_photos : bool, default False
-        Whether to show the most confused people. Otherwise no individual's face appears.
+        Whether to show the faces that went wrong. Otherwise no individual's face appears.
 
     Returns
     -------
@@ -69,29 +86,28 @@ def write_evaluation(
     summary = evaluation.summary()
     first_split = evaluation.comparisons[0]
     face = _mean_face(evaluation, show_photos)
-    score_map = partial(plots.plot_score_map, face, first_split.merit, first_split.candidates)
-    choices = [
-        partial(plots.plot_locations, face, locations)
-        for locations in first_split.locations.values()
-    ]
+    score_map = _score_map(face, first_split)
+    curves = _curves(evaluation, summary)
     if documents.is_document(path):
-        pictures = [
-            *_curves(evaluation, summary),
-            _single("Where identity lies.", score_map, _FACE_SIZE),
-        ]
-        study = Study("Evaluation", "", summary, tables.evaluation_tables(summary), pictures)
+        figures = tables.evaluation_tables(summary)
+        study = Study("Evaluation", "", summary, figures, [*curves, score_map])
         return documents.write_document(study, records_of(evaluation), path)
     return _write(
         path,
         "evaluation.html",
         summary=summary,
+        answer=answer.answer(summary),
+        next_steps=answer.next_steps(summary),
+        file_counts=answer.file_counts(summary),
+        has_pages=any(each.photo.page is not None for each in evaluation.photos),
         headline=tables.headline_table(summary),
         baselines=tables.baseline_table(summary),
-        score_map=_single("", score_map, _FACE_SIZE),
-        choices=[_single("", choice, _FACE_SIZE) for choice in choices],
-        curves=_curves(evaluation, summary),
+        score_map=score_map,
+        choices=[_choice(face, locations) for locations in first_split.locations.values()],
+        curves=curves,
+        crops=_crops_of_mistakes(evaluation) if show_photos else {},
         portraits=_portraits(evaluation) if show_photos else {},
-        face_shown=bool(np.ptp(face)),
+        face_shown=face is first_split.mean_face,
     )
 
 
@@ -167,52 +183,97 @@ def write_selection(evaluation: Evaluation, poses: Sequence[Reading], path: Path
 def _curves(evaluation: Evaluation, summary: dict[str, Any]) -> list[Picture]:
     curves: dict[str, Callable[[Evaluation, Axes], Axes]] = {}
     if len(summary["sweep"]) > 1:
-        curves["Held-out accuracy at each budget."] = plots.plot_sweep
+        curves["Rank-1 at each budget, for each way of choosing the locations."] = plots.plot_sweep
     if summary["strangers"]:
-        curves["Naming people while turning strangers away."] = plots.plot_open_set
-    curves["CMC: how often the right person is among the closest few."] = plots.plot_cmc
-    curves["ROC: a face against one person."] = plots.plot_roc
-    curves["DET: both errors of that comparison."] = plots.plot_det
+        trade = "A lower threshold names more of your people, and more strangers too."
+        curves[trade] = plots.plot_open_set
+    curves |= {
+        "Cumulative match curve (CMC): how often the right person is among the closest few.": (
+            plots.plot_cmc
+        ),
+        "Receiver operating characteristic (ROC): how many right faces are accepted for each "
+        "share of wrong ones. Higher is better.": plots.plot_roc,
+        "Detection error trade-off (DET): both errors as the threshold moves. Lower is better.": (
+            plots.plot_det
+        ),
+    }
     return [_single(caption, partial(plot, evaluation)) for caption, plot in curves.items()]
 
 
+def _score_map(face: Floats, split: Comparison) -> Picture:
+    def plot(ax: Axes) -> None:
+        plots.plot_score_map(face, split.merit, split.candidates, ax)
+        scores = ScalarMappable(ax.images[-1].norm, ax.images[-1].cmap)  # which is opaque
+        key = ax.figure.colorbar(scores, ax.inset_axes((0.2, -0.08, 0.6, 0.04)), location="bottom")
+        key.set_ticks(scores.get_clim(), labels=["Says little", "Says much"])
+
+    return _single("How much each place alone says about who someone is.", plot, _FACE_SIZE)
+
+
+def _choice(face: Floats, locations: Ints) -> Picture:
+    def plot(ax: Axes) -> None:
+        plots.plot_locations(face, locations, ax)
+        ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, 0))
+
+    return _single(f"The {len(locations)} chosen locations", plot, _FACE_SIZE)
+
+
+def _crops_of_mistakes(evaluation: Evaluation) -> dict[str, str]:
+    photos = [mistake.photo for mistake in evaluation.mistakes if mistake.photo.faces]
+    return {evaluation.ledger.label(each): _crop_url(each, evaluation.frame) for each in photos}
+
+
 def _portraits(evaluation: Evaluation) -> dict[str, str]:
-    """One crop of each of the most confused people, as a data URL."""
+    """One crop of each of the most confused people."""
     confused = {name for pair in evaluation.confusions() for name in pair[:2]}
-    height = len(evaluation.comparisons[0].mean_face)
-    crops = {
-        cropped.photo.person: crop_of(cropped.face).pixels[:height]
-        for cropped in evaluation.photos
-        if cropped.photo.person in confused and cropped.faces
-    }
-    return {
-        person: _data_url(partial(Image.fromarray(crop).save, format="png"))
-        for person, crop in crops.items()
-    }
+    photos = {each.photo.person: each for each in evaluation.photos if each.faces}
+    return {person: _crop_url(photos[person], evaluation.frame) for person in confused}
+
+
+def _crop_url(photo: Reading, frame: Frame) -> str:
+    picture = Image.fromarray(crop_of(photo.face).pixels[: frame.shape[0]])
+    picture.save(jpeg := io.BytesIO(), "JPEG", quality=90)
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode()
 
 
 def _mean_face(evaluation: Evaluation, show_photos: bool) -> Floats:
-    """The mean training face, or a blank if it would give away a few individuals."""
+    """The mean training face, or a sketch if the mean would give away a few individuals."""
     first_split = evaluation.comparisons[0]
     if show_photos or first_split.n_taught >= _MIN_IN_MEAN:
         return first_split.mean_face
-    return np.zeros_like(first_split.mean_face)
+    return _sketch(evaluation.frame)
+
+
+def _sketch(frame: Frame) -> Floats:
+    """Nobody's face, with its eyes where the frame has them."""
+    left, right = frame.eyes
+    (middle, eye_row), gap = (left + right) / 2, right[0] - left[0]
+    rows, columns = np.indices(frame.shape)
+    across, down = np.abs(columns - middle) / gap, (rows - eye_row) / gap
+    sketch = np.zeros(frame.shape)
+    for x, y, half_width, half_height, grey in _SKETCH:
+        radius = np.hypot((across - x) / half_width, (down - y) / half_height)
+        cover = np.clip((1 - radius) * min(half_width, half_height) * gap + 0.5, 0, 1)
+        sketch += cover * (grey - sketch)
+    return sketch
 
 
 def _single(
-    caption: str, plot: Callable[[Axes], object], size: tuple[float, float] = Picture.size
+    caption: str, plot: Callable[[Axes], object], size: tuple[float, float] = _CHART_SIZE
 ) -> Picture:
     return Picture(caption, lambda figure: plot(figure.subplots()), size)
 
 
 def _render(picture: Picture) -> str:
-    return _data_url(partial(documents.drawn(picture).savefig, format="png", dpi=150))
-
-
-def _data_url(save: Callable[[io.BytesIO], object]) -> str:
-    buffer = io.BytesIO()
-    save(buffer)
-    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+    """The picture as SVG with real text, in which black and white follow the page's theme."""
+    text = io.StringIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": picture.caption}):
+        figure = documents.drawn(picture)
+        figure.savefig(text, format="svg", dpi=120, transparent=True, metadata=_NO_METADATA)
+    svg = text.getvalue()
+    for colour, themed in _THEMED.items():
+        svg = re.sub(f"(fill|stroke): {colour}", rf"\1: {themed}", svg)
+    return svg[svg.index("<svg") :]
 
 
 def _write(path: PathLike, template: str, **values: Any) -> list[Path]:

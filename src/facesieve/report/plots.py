@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import FixedLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 from scipy import interpolate, ndimage
 
 from facesieve import metrics
@@ -11,11 +11,13 @@ from facesieve.report.tables import METHOD_NAMES
 from facesieve.research.evaluation.methods import MethodComparison
 from facesieve.research.evaluation.results import Evaluation
 
-COLOURS = {"learned": "#d1490f", "all": "#444444", "grid": "#1f6fb2", "random": "#8a8f98"}
+COLOURS = {"learned": "#d1490f", "all": "#444444", "grid": "#2f80c8", "random": "#8a8f98"}
 _LINES = {"learned": "o-", "all": ":", "grid": "s--", "random": "^-."}
+_MODEL, _EVERY_THRESHOLD = "This model", "At each threshold"
 _HIGHLIGHT = (1.0, 0.42, 0.12)
 _MAX_DOTS = 400  # more would hide the face
 _MAX_RANK = 20
+_MAX_TICKS = 5  # which a phone has room for
 _LEAST_RATE = 0.01  # percent; where a logarithmic axis starts
 
 
@@ -40,13 +42,17 @@ def plot_locations(face: Array, locations: Array, ax: Axes | None = None) -> Axe
     """
     ax = _show_face(ax, face)
     rows, cols = locations.T
+    label = "A chosen location"
     if len(locations) <= _MAX_DOTS:
         area = np.clip(3500 / len(locations), 10, 70)
-        ax.scatter(cols, rows, area, color=_HIGHLIGHT, edgecolors="white", linewidths=0.7)
+        ax.scatter(
+            cols, rows, area, color=_HIGHLIGHT, edgecolors="white", linewidths=0.7, label=label
+        )
     else:
         tint = np.zeros((*face.shape, 4))
         tint[rows, cols] = (*_HIGHLIGHT, 0.5)
         ax.imshow(tint, interpolation="nearest")
+        ax.scatter([], [], marker="s", color=_HIGHLIGHT, alpha=0.5, label=label)  # for a legend
     return ax
 
 
@@ -106,13 +112,14 @@ def plot_cmc(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     >>> evaluation = evaluate(orl.images[:40:3], orl.target[:40:3], align="none", splits=1)
     >>> ax = plot_cmc(evaluation, ax=Figure().subplots())
     """
-    ax = chart(ax, "Rank", "Found by this rank (%)")
+    ax = chart(ax, "Closest people considered (rank)", "Right person among them (%)")
     n_ranks = min(_MAX_RANK, len(evaluation.assessments[0].people))
     rates = 100 * metrics.cmc(evaluation.ranks, n_ranks)
     ranks = np.arange(1, n_ranks + 1)
-    ax.plot(ranks, rates, "o-", color=COLOURS["learned"], markersize=4, clip_on=False)
+    ax.plot(ranks, rates, "o-", color=COLOURS["learned"], markersize=4, clip_on=False, label=_MODEL)
     ax.set_ylim(min(95, rates[0] - 1), 100)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.legend(frameon=False, loc="lower right")
     return ax
 
 
@@ -141,9 +148,10 @@ def plot_roc(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     ax = chart(ax, "False matches (%)", "True matches (%)", log_x=True)
     false_match, false_non_match = 100 * np.array(metrics.det_curve(*evaluation.pair_scores()))
     true_match = 100 - false_non_match
-    ax.plot(false_match, true_match, color=COLOURS["learned"])
+    ax.plot(false_match, true_match, color=COLOURS["learned"], label=_EVERY_THRESHOLD)
     lowest_in_view = true_match[false_match >= _LEAST_RATE].min(initial=90)
     ax.set(xlim=(_LEAST_RATE, 100), ylim=(lowest_in_view - 1, 100.5))
+    ax.legend(frameon=False, loc="lower right")
     return ax
 
 
@@ -173,7 +181,13 @@ def plot_det(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     genuine, impostor = evaluation.pair_scores()
     rates = 100 * np.array(metrics.det_curve(genuine, impostor))
     false_match, false_non_match = np.maximum(rates, _LEAST_RATE)
-    ax.plot(false_match, false_non_match, color=COLOURS["learned"], clip_on=False)
+    ax.plot(
+        false_match,
+        false_non_match,
+        color=COLOURS["learned"],
+        clip_on=False,
+        label=_EVERY_THRESHOLD,
+    )
 
     equal_rate = 100 * metrics.equal_error_rate(genuine, impostor)
     shown = max(equal_rate, _LEAST_RATE)
@@ -213,7 +227,12 @@ def plot_open_set(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     ax = chart(ax, "Strangers named (%)", "Rightly named (%)")
     members, strangers = evaluation.open_set_margins()
     strangers_named, members_missed = metrics.det_curve(members, strangers)
-    ax.plot(100 * strangers_named, 100 * (1 - members_missed), color=COLOURS["learned"])
+    ax.plot(
+        100 * strangers_named,
+        100 * (1 - members_missed),
+        color=COLOURS["learned"],
+        label=_EVERY_THRESHOLD,
+    )
 
     x = 100 * float(np.mean(strangers > 0))
     y = 100 * float(np.mean(members > 0))
@@ -245,13 +264,14 @@ def plot_sweep(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     >>> evaluation = evaluate(orl.images[:40:3], orl.target[:40:3], align="none", splits=1)
     >>> ax = plot_sweep(evaluation, ax=Figure().subplots())
     """
-    ax = chart(ax, "Locations", "Rank-1 on held-out photos (%)", log_x=True)
+    ax = chart(ax, "Locations", "Rank-1 (%)", log_x=True)
     budgets = list(evaluation.comparisons[0].hits)
     for method, name in METHOD_NAMES.items():
         rates = [100 * evaluation.hits(budget, method).mean() for budget in budgets]
         (line,) = ax.plot(budgets, rates, _LINES[method], label=name, markersize=4)
         line.set(color=COLOURS[method], zorder=3 if method == "learned" else 2)
-    ax.set_xticks(budgets)
+    ax.set_ylim(top=min(ax.get_ylim()[1], 100.5))
+    ax.xaxis.set_major_locator(FixedLocator(budgets, nbins=_MAX_TICKS))
     ax.legend(frameon=False, loc="lower right")
     return ax
 
@@ -283,6 +303,7 @@ def plot_rounds(comparison: MethodComparison, ax: Axes | None = None) -> Axes:
         ax.scatter(rates, np.full(len(rates), row), 14, COLOURS["random"], alpha=0.5, linewidths=0)
     means = [comparison.rank1(name) for name in names]
     ax.plot(means, range(len(names)), "D", color=COLOURS["learned"], markersize=5)
+    _key_above(ax, {"One round": ("o", "random"), "Mean": ("D", "learned")})
     return ax
 
 
@@ -320,6 +341,7 @@ def plot_gains(
         colour = COLOURS["random" if gain.low <= 0 <= gain.high else "learned"]
         ax.hlines(row, gain.low, gain.high, colour)
         ax.plot(gain.mean, row, "o", color=colour, markersize=5)
+    _key_above(ax, {"95% interval": ("o-", "learned"), "May be chance": ("o-", "random")})
     return ax
 
 
@@ -343,6 +365,13 @@ def _method_chart(ax: Axes | None, x: str, names: list[str]) -> Axes:
     ax.set_yticks(range(len(names)), names, parse_math=False)
     ax.set_ylim(len(names) - 0.5, -0.5)
     return ax
+
+
+def _key_above(ax: Axes, marks: dict[str, tuple[str, str]]) -> None:
+    """A key in one line, from each label's format and colour."""
+    for label, (style, colour) in marks.items():
+        ax.plot([], [], style, color=COLOURS[colour], markersize=5, label=label)
+    ax.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
 
 
 def _show_face(ax: Axes | None, face: Array) -> Axes:

@@ -134,7 +134,8 @@ def baseline_table(summary: dict[str, Any]) -> Table:
         gain = gain_cell(result["gain"], *result["interval"]) if "gain" in result else ""
         rows.append((name, f"{result['locations']:,}", _percent(result["rank1"]), gain))
     header = ("Choice", "Locations", "Rank-1", "Gain of learned")
-    return Table("Did selection help?", header, rows, GAIN_NOTE)
+    note = f"The gain is the learned locations' rank-1 less the other choice's. {GAIN_NOTE}"
+    return Table("Did selection help?", header, rows, note)
 
 
 def sweep_table(summary: dict[str, Any]) -> Table:

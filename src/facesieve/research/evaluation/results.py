@@ -8,8 +8,10 @@ import numpy as np
 
 from facesieve import metrics
 from facesieve.arrays import Array, Floats
+from facesieve.faces.align import Frame
 from facesieve.model import Settings
 from facesieve.pipeline import Reading
+from facesieve.research.evaluation.ledger import Ledger, Mistake
 from facesieve.research.evaluation.methods import MethodComparison
 from facesieve.research.evaluation.trials import METHODS, Assessment, Comparison
 
@@ -29,8 +31,10 @@ class Evaluation:
         The budget of the recipe's own model.
     assessments, comparisons : list
         The scores of each split.
-    photos : list
-        Every photo's crops, or why it has none.
+    ledger : Ledger
+        Every file, and its part in each split.
+    frame : Frame
+        The crops' size, and where their eyes lie.
 
     Examples
     --------
@@ -43,7 +47,18 @@ class Evaluation:
     budget: int
     assessments: list[Assessment]
     comparisons: list[Comparison]
-    photos: list[Reading]
+    ledger: Ledger
+    frame: Frame
+
+    @property
+    def photos(self) -> list[Reading]:
+        """Every photo's crops, or why it has none."""
+        return list(self.ledger.photos)
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        """Each photo that was ever missed or given a wrong name, the gravest first."""
+        return self.ledger.mistakes(self.assessments)
 
     @property
     def names(self) -> Array:
@@ -125,12 +140,19 @@ class Evaluation:
                 {"person": person, "taken_for": other, "times": times}
                 for person, other, times in self.confusions()
             ],
+            "mistakes": [self._mistake(each) for each in self.mistakes],
+            "files": self.ledger.files(),
             "skipped": [
                 {"path": each.photo.path, "reason": str(each.problem)}
                 for each in self.photos
                 if each.problem
             ],
         }
+
+    def _mistake(self, mistake: Mistake) -> dict[str, Any]:
+        photo, *facts = mistake
+        named = {"path": self.ledger.label(photo), "person": photo.photo.person}
+        return named | dict(zip(mistake._fields[1:], facts, strict=True))
 
     def _open_set(self) -> dict[str, Any]:
         probes, strangers = self.open_set_margins()
@@ -141,6 +163,7 @@ class Evaluation:
             "wrongly_named": _percent(np.mean(misnamed)),
             "strangers_named": _percent(np.mean(strangers > 0)) if len(strangers) else None,
             "threshold": round(float(np.mean(thresholds)), 4),
+            "false_match_rate": round(100 * self.assessments[0].false_match_rate, 9),
         }
 
     def _baselines(self, budget: int) -> dict[str, Any]:

@@ -1,7 +1,10 @@
 """Running an evaluation: read the photos once, then fit and test every split."""
 
+import logging
+import os
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -11,18 +14,22 @@ from facesieve.errors import FacesieveError
 from facesieve.matching.calibration import check_rate
 from facesieve.parallel import run_jobs
 from facesieve.photos import sources
+from facesieve.pipeline import Reading
 from facesieve.recognizer import Recognizer
+from facesieve.research.evaluation.ledger import Ledger, unfit
 from facesieve.research.evaluation.methods import Methods, check_methods
 from facesieve.research.evaluation.results import Evaluation
 from facesieve.research.evaluation.splits import check_roles, random_splits, split_by_role
 from facesieve.research.evaluation.trials import METHODS, Fold, assess, compare
-from facesieve.tasks.screening import common_proportion, usable
+from facesieve.tasks.screening import common_proportion, crop_hint
 from facesieve.training.recipe import Recipe
 from facesieve.training.train import recipe_for, settings_for
 
 _DEFAULT_SPLITS = 5
 _RANDOM_DRAWS = 5  # at least, over all splits
 _SWEEP = (0.05, 0.1, 0.15, 0.25, 0.5, 0.75, 1.5)  # times the recipe's own budget
+
+log = logging.getLogger(__name__)
 
 
 def evaluate(
@@ -99,14 +106,15 @@ def evaluate(
 
     framing, found = chosen.framing(sources.to_learn_from(everyone))
     cropped = pipeline.crop_all(everyone, framing, found)
-    clear = usable(cropped)
+    fit = _fit_photos(cropped)
+    clear = [each for each in fit if not each.problem]
     common_proportion(clear)
     chosen.check_people(len({each.photo.person for each in clear}))
     if has_roles:
-        made = [split_by_role(cropped)]
+        made = [split_by_role(fit)]
     else:
         count = splits or _DEFAULT_SPLITS
-        made = random_splits(cropped, count, hold_out_people, chosen.min_people, seed)
+        made = random_splits(fit, count, hold_out_people, chosen.min_people, seed)
 
     draws = -(-_RANDOM_DRAWS // len(made))
     jobs: list[Callable[[], Any]] = []
@@ -115,7 +123,29 @@ def evaluate(
         jobs.append(partial(assess, fold, chosen, false_match_rate))
         jobs.append(partial(compare, fold, chosen, compared, own_methods, draws, number))
     done = list(run_jobs(_on_one_thread, jobs, "Evaluating", prefer="processes"))
-    return Evaluation(chosen.settings, int(chosen.budget), done[::2], done[1::2], cropped)
+    source = Path(photos) if isinstance(photos, str | os.PathLike) else None
+    ledger = Ledger.of(source, cropped, made)
+    return Evaluation(
+        chosen.settings, int(chosen.budget), done[::2], done[1::2], ledger, framing.frame
+    )
+
+
+def _fit_photos(cropped: Sequence[Reading]) -> list[Reading]:
+    """The photos that can have a part. One with no clear face is never enrolled, but is tested."""
+    fit = []
+    for each in cropped:
+        if reason := unfit(each):
+            log.warning("Left out %s: %s.", each.label, reason)
+            continue
+        if each.problem:
+            log.warning("%s is not learned from or enrolled: %s.", each.label, each.problem)
+        fit.append(each)
+    hint = crop_hint([str(each.problem) for each in cropped])
+    if all(each.problem for each in fit):
+        raise FacesieveError(f"None of the {len(cropped)} photo(s) can be used. {hint}".strip())
+    if hint:
+        log.warning("%s", hint)
+    return fit
 
 
 def _budgets(recipe: Recipe, asked: Sequence[int], sweep: bool) -> list[int]:

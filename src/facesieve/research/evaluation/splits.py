@@ -53,9 +53,9 @@ def split_by_role(cropped: Sequence[Reading]) -> Split:
     train = [clear[photo] for photo in to_learn_from(photos) if photo in clear]
     gallery = [clear[photo] for photo in to_enrol(photos) if photo in clear]
 
-    seen = set(map(_content, train + gallery))
+    seen = set(map(content_of, train + gallery))
     tested = [each for each in cropped if each.photo.role in ("probe", "stranger")]
-    fresh = [each for each in tested if _content(each) not in seen]
+    fresh = [each for each in tested if content_of(each) not in seen]
     if n_copies := len(tested) - len(fresh):
         log.warning("Left out %d test photo(s) identical to a training or gallery photo.", n_copies)
     probes = [each for each in fresh if each.photo.role == "probe"]
@@ -106,10 +106,11 @@ def random_splits(
 
 def _albums(cropped: Sequence[Reading]) -> list[Album]:
     """Each person's photos, without copies."""
-    named = [each for each in cropped if each.photo.person]
-    distinct = {_content(each): each for each in named}
-    if len(distinct) < len(named):
-        log.warning("Left out %d photo(s) identical to another.", len(named) - len(distinct))
+    distinct: dict[object, Reading] = {}
+    for each in cropped:
+        distinct.setdefault(content_of(each), each)
+    if len(distinct) < len(cropped):
+        log.warning("Left out %d photo(s) identical to another.", len(cropped) - len(distinct))
     albums: dict[str, Album] = defaultdict(list)
     for each in distinct.values():
         albums[each.photo.person].append(each)
@@ -134,6 +135,6 @@ def _joined(albums: Sequence[Album]) -> list[Reading]:
     return [each for album in albums for each in album]
 
 
-def _content(cropped: Reading) -> object:
+def content_of(cropped: Reading) -> object:
     """What copies of one photo share, whatever their names and formats."""
     return crop_of(cropped.face).pixels.tobytes() if cropped.faces else cropped.photo

@@ -74,7 +74,7 @@ class Assessment:
         What the people are ranked by. A photo with no face has −inf throughout.
     probe_margins, stranger_margins : (photos,) arrays
         How far above the threshold each photo scores with its closest person.
-    threshold : float
+    threshold, false_match_rate : float
         The model's.
     """
 
@@ -85,6 +85,7 @@ class Assessment:
     probe_margins: Floats
     stranger_margins: Floats
     threshold: float
+    false_match_rate: float
 
     @property
     def truth(self) -> Ints:
@@ -130,6 +131,7 @@ def assess(fold: Fold, recipe: Recipe, false_match_rate: float) -> Assessment:
         probe_margins=_margins(model, probes),
         stranger_margins=_margins(model, strangers),
         threshold=model.matcher.threshold,
+        false_match_rate=false_match_rate,
     )
 
 
