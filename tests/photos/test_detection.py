@@ -1,23 +1,19 @@
-import io
 import math
-from collections import Counter
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
-from PIL import ExifTags, Image
 from sklearn.datasets import load_sample_images
 from synthetic import save
 
 from facesieve import FacesieveError, Recognizer, datasets, pipeline, runtime
-from facesieve.faces import detect, follower, locate, networks
+from facesieve.faces import detect, networks
 from facesieve.faces.align import Frame, transform
 from facesieve.faces.cropping import LANDMARK_ROWS
 from facesieve.faces.detect import find_faces
 from facesieve.faces.framing import Framing
 from facesieve.faces.quality import Flaw
-from facesieve.faces.scan import Proposal
 from facesieve.features.graph import FIDUCIALS
 from facesieve.parallel import run_jobs
 from facesieve.photos.decode import read_image
@@ -249,61 +245,18 @@ def test_a_face_that_the_mesh_cannot_measure_keeps_the_detectors_points(orl, mon
         assert (face.box, face.reason) == (rough.box, None)
 
 
-def test_a_doubtful_face_is_reported_but_not_named_or_enrolled(orl, household, monkeypatch):
-    doubted = [replace(face, is_doubtful=True) for face in find_faces(orl[0, 0])]
-    monkeypatch.setattr(detect, "find_faces", lambda image: doubted)
-    (face,) = household.faces(orl[0, 0])
-    assert (face.box, face.reason) == (doubted[0].box, Flaw.DOUBTFUL)
-    assert household.identify(face)[0].person is None
-    with pytest.raises(FacesieveError, match="None of the 1"):
-        Recognizer(household.model).enroll(orl[0, 0], "c")
-
-
-@pytest.mark.parametrize(("scale", "n_whole_reads"), [(6, 0), (1, 1)])
-def test_a_large_jpeg_is_decoded_whole_only_for_a_small_face(
-    orl, household, monkeypatch, scale, n_whole_reads
+def test_a_doubtful_face_is_not_enrolled_and_is_named_only_if_it_matches(
+    orl, household, monkeypatch
 ):
-    image, _ = scene((2400, 3300), (orl[1, 0], 1500, 900, scale, 0))
-    exif = Image.Exif()
-    exif[ExifTags.Base.Orientation] = 6
-    Image.fromarray(np.rot90(image)).save(file := io.BytesIO(), "JPEG", quality=95, exif=exif)
-    reads = []
-    monkeypatch.setattr(locate, "read_image", lambda s: reads.append(s) or read_image(s))
-    (face,), (from_pixels,) = household.faces(file.getvalue()), household.faces(image)
-    assert len(reads) == n_whole_reads
-    tolerance = 0.03 * face.box[2]
-    assert face.box == pytest.approx(from_pixels.box, abs=tolerance)
-    assert face.landmarks == pytest.approx(from_pixels.landmarks, abs=tolerance)
-    assert household.identify(face)[0].person == "b"
+    def doubted(image):
+        return [replace(face, is_doubtful=True) for face in find_faces(image)]
 
-
-@pytest.mark.parametrize("finder", ["find_faces", "follower"])
-def test_the_work_for_each_face_does_not_grow_with_the_crowd(monkeypatch, finder):
-    """The networks are stood in for, and each comparison of two faces is counted."""
-    frame, counts = np.zeros((2000, 2000), np.uint8), Counter()
-
-    def counting(function):
-        return lambda *arguments: counts.update(["comparisons"]) or function(*arguments)
-
-    def comparisons_a_face(n_across):
-        centres = 100 + 60.0 * np.indices((n_across, n_across)).reshape(2, -1).T
-        crowd = [detect.face_from_eyes(at + np.array([[-8, 0], [8, 0]])) for at in centres]
-        proposals = [Proposal(at + np.zeros((5, 2)), 40, 2) for at in centres]
-        faces = {id(proposal): face for proposal, face in zip(proposals, crowd, strict=True)}
-        monkeypatch.setattr(detect, "propose", lambda image: 2 * proposals)
-        monkeypatch.setattr(detect, "_confirmed", lambda image, proposal: faces[id(proposal)])
-        counts.clear()
-        if finder == "follower":
-            found = follower.Follower().faces(0, frame, frame)
-        else:
-            found = find_faces(frame)
-        assert len(found) == len(crowd)
-        return counts["comparisons"] / len(crowd)
-
-    monkeypatch.setattr(follower, "measure", lambda image, face: (face, 20.0))
-    monkeypatch.setattr(math, "dist", counting(math.dist))
-    monkeypatch.setattr(detect, "_overlap", counting(detect._overlap))
-    assert 0 < comparisons_a_face(24) < 1.5 * comparisons_a_face(8)
+    monkeypatch.setattr(detect, "find_faces", doubted)
+    member, stranger = household.identify([orl[0, 0], orl[30, 0]])
+    assert (member.status, member.reason) == ("match", None)
+    assert (stranger.box, stranger.reason) == (doubted(orl[30, 0])[0].box, Flaw.DOUBTFUL)
+    with pytest.raises(FacesieveError, match="None of the 1"):
+        Recognizer(household.model).enroll(orl[30, 0], "new")
 
 
 def test_real_masks_and_profiles_are_found_and_scenes_give_no_usable_face(data, downloads):

@@ -19,6 +19,7 @@ NO_LIKENESS = -1.0  # the score of a blank or noise crop, below every threshold
 
 _NEAR_MISS = 0.2
 _BATCH = 1024  # faces
+_NAMEABLE = (None, Flaw.DOUBTFUL)  # what scores high enough with a person is a face after all
 
 
 class Match(NamedTuple):
@@ -66,7 +67,7 @@ class Matcher:
     def margins(self, faces: Sequence[Face]) -> Floats:
         """How far above the threshold each face scores. One that cannot be judged is lowest."""
         matched = zip(faces, self.match(faces), strict=True)
-        scores = [NO_LIKENESS if face.flaw else match.score for face, match in matched]
+        scores = [match.score if face.flaw in _NAMEABLE else NO_LIKENESS for face, match in matched]
         return np.asarray(np.array(scores, dtype=float) - self.threshold)
 
     def match_track(self, faces: Sequence[Face], share: float) -> Match:
@@ -149,5 +150,5 @@ class Matcher:
         if flaw is Flaw.FEATURELESS:
             return Match(None, None, NO_LIKENESS, threshold)
         closest = self._gallery.people[person]
-        is_named = flaw is None and decide(score, threshold)
+        is_named = flaw in _NAMEABLE and decide(score, threshold)
         return Match(closest if is_named else None, closest, float(score), threshold)

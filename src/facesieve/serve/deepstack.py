@@ -132,7 +132,7 @@ def corners(face: Face, image: Bytes) -> dict[str, int]:
 
 def _identity(face: Face, match: Match, least: float) -> Reply:
     """A client's limit can take a name away, but never gives one that the model withheld."""
-    if face.reason:
+    if face.reason and match.person is None:
         return {"userid": STRANGER, "confidence": 0, "reason": face.reason}
     if match.person is not None and match.score is not None:
         sureness = confidence(match.score, match.threshold, is_same=True)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from facesieve.archive import Archive
 from facesieve.errors import PhotoError
@@ -47,8 +46,9 @@ def verify(first: Reading, second: Reading, model: Model) -> Verdict:
 
 
 def _result(face: Face, match: Match) -> Result:
-    result = Result(face.path, "unknown", None, match.closest, match.score, face.box, face.reason)
-    return result if match.person is None else replace(result, status="match", person=match.person)
+    if match.person is None:
+        return Result(face.path, "unknown", None, match.closest, match.score, face.box, face.reason)
+    return Result(face.path, "match", match.person, match.closest, match.score, face.box)
 
 
 def _only_face(reading: Reading, label: str) -> Face:
