@@ -21,7 +21,7 @@ from facesieve.photos.photo import Photo
 from facesieve.photos.sources import labelled
 from facesieve.training.train import recipe_for
 
-N_HOUSEHOLDS, N_STRANGERS = 1000, 30
+N_HOUSEHOLDS, N_STRANGERS = 500, 30
 OLDEST_CHILD = 12
 N_RANDOM = 5
 
@@ -121,14 +121,13 @@ def ours(model, photos):
     def judge(names, enrolled, tested):
         fit = [n for n, number in enumerate(enrolled) if number in faces and not faces[number].flaw]
         closest, margin = np.full(len(tested), "", object), np.full(len(tested), -np.inf)
-        seen = [n for n, number in enumerate(tested) if number in faces and not faces[number].flaw]
+        seen = [n for n, number in enumerate(tested) if number in faces]
         if fit:
-            matcher = model.enrolling(
-                names[fit], [faces[number] for number in enrolled[fit]]
-            ).matcher
-            matches = matcher.match([faces[number] for number in tested[seen]])
-            closest[seen] = [match.closest for match in matches]
-            margin[seen] = [match.score - match.threshold for match in matches]
+            grown = model.enrolling(names[fit], [faces[number] for number in enrolled[fit]])
+            probes = [faces[number] for number in tested[seen]]
+            nearest = grown.matcher.similarities(probes).argmax(axis=1)
+            closest[seen] = np.array(grown.gallery.people)[nearest]
+            margin[seen] = grown.matcher.margins(probes)
         return closest, margin
 
     return judge

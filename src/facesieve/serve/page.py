@@ -95,7 +95,7 @@ def seen_in(content: bytes, model: Model, with_preview: bool) -> Reply:
             "thumbnail": _as_url(picture.crop(_square(face.box)), _THUMBNAIL_SIDE),
             "record": base64.b64encode(face.to_bytes()).decode(),
             "is_subject": face.is_subject,
-            "flaw": None if match.person else face.reason,
+            "flaw": face.reason,
             "verdict": verdict,
         }
         for cropped, face, verdict in zip(found, embedded, _verdicts(embedded, model), strict=True)
