@@ -15,6 +15,7 @@ from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
 from facesieve import Recognizer, pipeline
+from facesieve.faces.face import embeddings_of
 from facesieve.features.graph import uniform_subset
 from facesieve.model import Settings
 from facesieve.photos.photo import Photo
@@ -194,6 +195,22 @@ def by_group(data):
     show("FairFace: strangers named", ("Group", "People", "deep", "15 locations", "mfn"), table)
 
 
+def verified(rows):
+    """Every pair of different people's photos, of those that can be judged."""
+    model, table = learned(), []
+    for name, row in rows.items():
+        if row.count == 1 and row.enrolled == row.probed:
+            found, is_wanted = cropped(row.photos), row.photos.marked(row.probed)
+            kept = [number for number, face in found.items() if is_wanted[number] and not face.flaw]
+            vectors = embeddings_of(pipeline.embed([found[number] for number in kept], model))
+            is_same = (
+                model.calibration.rule.pair_scores(vectors, vectors) > model.calibration.threshold()
+            )
+            names = row.photos.names[kept]
+            table.append((name, f"{100 * is_same[names[:, None] != names].mean():.2f}"))
+    show("verify", ("Photos", "Strangers taken for one person"), table)
+
+
 def by_budget(rows):
     """Each choice has the threshold at which it names 1% of strangers among children."""
     places, rng = study().candidates, np.random.default_rng(0)
@@ -238,6 +255,7 @@ if __name__ == "__main__":
     logging.getLogger("facesieve").setLevel(logging.ERROR)
     folder = arguments(__doc__).data
     beside_dlib(rows_of(folder))
+    verified(rows_of(folder))
     by_group(folder)
     by_budget(rows_of(folder))
     from_photo_to_name(folder)

@@ -5,6 +5,7 @@ import logging
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from threadpoolctl import threadpool_limits
 import facesieve
 from facesieve import Face, Fisherface, Recognizer, datasets, pipeline
 from facesieve.faces.face import Crop
+from facesieve.photos.sources import labelled
 from facesieve.training.sieve import FRAME
 
 
@@ -61,6 +63,26 @@ def from_cold(models, photo, folder):
     show("A cold identify of one photo", header, rows)
 
 
+def enrolling(data):
+    """The same photos through both tasks, in processor time."""
+    photos, rows = labelled(data / "lfw")[:200], []
+    for recipe in ("jets", "deep"):
+        model = Recognizer.train(photos[::10], recipe=recipe).model
+        tasks = [partial(Recognizer(model).identify, photos)]
+        tasks.append(lambda model=model: Recognizer(model).enroll(photos))
+        identified, enrolled = (min(map(processor_seconds, [task] * 2)) for task in tasks)
+        rows.append(
+            (recipe, duration(identified), duration(enrolled), f"{enrolled / identified:.2f}×")
+        )
+    show("200 everyday photos", ("Recipe", "Identify", "Enrol", "Ratio"), rows)
+
+
+def processor_seconds(work):
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
 def main(data):
     orl = datasets.load_orl(data / "orl", FRAME.shape)
     first = orl.conditions["shot"] <= 5
@@ -72,6 +94,7 @@ def main(data):
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         cv2.setNumThreads(1)
         in_process(gallery, labels, orl.images[~first], models)
+        enrolling(data)
         from_cold(models, data / "orl/s1/6.pgm", Path(folder))
 
 

@@ -42,7 +42,8 @@ FOLDER = Path(facesieve.__file__).parent / "priors"
 CHILDREN = ("0-2", "3-9")
 N_ADULTS, N_PAIRS, N_MASKED = 2000, 600, 800
 VIEW_LENGTH = 256  # so that two views fill a template at 4 bits a value
-RARITIES = (100, 10_000)  # between which the strangers' tail is fitted
+# Between which the strangers' tail is fitted. Rarer pairs in FairFace often show one child twice.
+RARITIES = (30, 300)
 HOUSEHOLD_RARITY = 300  # three people at 1%, where each budget's spread is measured
 
 # The standard crop of ArcFace's networks: the eyes, the nose's tip and the mouth's corners.

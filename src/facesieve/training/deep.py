@@ -32,7 +32,8 @@ DEFAULT_NETWORK = "mbf"
 
 _FEWEST_TO_MEASURE_ON = 10  # people
 _ENOUGH_TO_MEASURE_ON = 500  # photos
-_CAUTIOUS = 0.5  # for one person at 1%. MBF's children need 0.3, and SFace's makers give 0.363.
+_CAUTIOUS = 0.5  # for three people at 1%. Among FairFace's children, a plain MBF needs 0.36.
+_HOUSEHOLD_IN_DECILES = 3  # above the median: one stranger in 300 reaches 2.1 in a normal tail
 
 
 class DeepRecipe(Recipe):
@@ -177,18 +178,15 @@ def _own_network(path: Path, budget: int | None) -> Embedder:
 
 
 def _calibration(prior: Calibration, embedder: Embedder, faces: LabelledCrops) -> Calibration:
-    """The prior's tail at a cautious scale, or that of the photos' strangers if it is higher."""
-    spread = prior.rule.spread * math.atanh(_CAUTIOUS) / math.atanh(prior.threshold())
+    """The prior's tail, moved up to be cautious, or as far as the photos' strangers reach."""
+    reach, spread = math.atanh(_CAUTIOUS), prior.rule.spread
+    if faces.n_people > 1:
+        vectors = unit(embedder(faces.crops))
+        cosines = (vectors @ vectors.T)[faces.labels[:, None] != faces.labels]
+        # By deciles, so that a few misfiled photos do not count.
+        middle, high = np.arctanh(np.quantile(np.clip(cosines, -0.999, 0.999), [0.5, 0.9]))
+        reach = max(reach, middle + _HOUSEHOLD_IN_DECILES * (high - middle))
+    start = prior.tail_start + (reach - math.atanh(prior.threshold(3))) / spread
     people = faces.n_people if faces.n_people >= _FEWEST_TO_MEASURE_ON else 0
-    cautious = replace(prior, rule=PlainCosine(spread, np.ones(1, np.float32)), people=people)
-    if faces.n_people < 2:
-        return cautious
-    vectors = unit(embedder(faces.crops))
-    cosines = (vectors @ vectors.T)[faces.labels[:, None] != faces.labels]
-    # By quantiles, so that a few misfiled photos do not count.
-    middle, high = np.arctanh(np.quantile(np.clip(cosines, -0.999, 0.999), [0.5, 0.9]))
-    slope = max((high - middle) / math.log(0.5 / 0.1), spread)
-    start = max(middle / slope - math.log(1 / 0.5), prior.tail_start * spread / slope)
-    return replace(
-        cautious, rule=replace(cautious.rule, spread=float(slope)), tail_start=float(start)
-    )
+    rule = PlainCosine(spread, np.ones(1, np.float32))
+    return replace(prior, rule=rule, people=people, tail_start=float(start))
