@@ -54,7 +54,7 @@ wheel-check:
 # Makes the light install of docs/install.md, uses it, and prints its size.
 light-check: .venv/test/ready
 	$(PYTHON) -m venv --clear .venv/light
-	. .venv/light/bin/activate; pip install -q -r requirements-light.txt && pip install -q --no-deps .
+	. .venv/light/bin/activate; pip install -q --no-compile -r requirements-light.txt && pip install -q --no-deps .
 	FACESIEVE_LIGHT=$(CURDIR)/.venv/light/bin/facesieve .venv/test/bin/pytest -q tests/test_light.py
 	du -sm .venv/light
 

@@ -55,6 +55,7 @@ if __name__ == "__main__":
     request = json.load(sys.stdin)
     system = {"facesieve": facesieve, "face_recognition": face_recognition}[sys.argv[1]]
     identify = system(request["gallery"], *sys.argv[2:])
-    identify(request["gallery"][0])
+    for paths in request["sets"].values():  # each size of photo has some setting up to do
+        identify(paths[0])
     sets = request["sets"].items()
     json.dump({name: [timed(identify, path) for path in paths] for name, paths in sets}, sys.stdout)

@@ -13,7 +13,7 @@ from facesieve.faces.networks import MESH_SIDE, face_mesh
 from facesieve.faces.scan import FAINT, Proposal, examine, propose
 from facesieve.features.graph import FIDUCIALS, FIDUCIALS_FROM_MESH
 
-VERSION = 3  # raised whenever a photo's detections change, so that stored ones are found again
+VERSION = 4  # raised whenever a photo's detections change, so that stored ones are found again
 NO_FACE = "no face found"
 
 _WIDER, _MORE_PROMINENT = 1.2, 1.4  # than every other face, to dominate
@@ -104,7 +104,7 @@ def find_faces(image: Bytes) -> list[Detection]:
         One for each face, the most prominent (large and central) first.
     """
     faces: Neighbours[Detection] = Neighbours(image.shape)
-    smallest = math.inf
+    smallest = math.inf  # of the faces that may stand in a crowd
     for proposal in propose(image):
         if proposal.logit < FAINT and not smallest / _ALIKE < proposal.side < smallest * _ALIKE:
             continue
@@ -113,7 +113,8 @@ def find_faces(image: Bytes) -> list[Detection]:
         face = _confirmed(image, proposal)
         if face and _is_new(face, faces.near(face.centre, face.size)):
             faces.add(face, face.centre, face.size)
-            smallest = min(smallest, face.size)
+            if not _is_large(face.size, image):
+                smallest = min(smallest, face.size)
     return sorted(faces.all, key=lambda face: -_prominence(face, image))
 
 
@@ -178,7 +179,7 @@ def _confirmed(image: Bytes, proposal: Proposal) -> Detection | None:
         face, mesh_logit = _settled(image, _from_proposal(proposal))
         if mesh_logit >= _SURE:
             return face
-    is_large = proposal.side > _LARGE * max(image.shape[:2])
+    is_large = _is_large(proposal.side, image)
     seen = examine(image, proposal, _A_LARGE_FACE if is_large else _A_FACE)
     if seen is None:
         # A face between a mask and a hat is known only by the head around it.
@@ -207,6 +208,10 @@ def _settled(image: Bytes, guess: Detection) -> tuple[Detection, float]:
         if movement < _SETTLED * face.size:
             break
     return face, logit
+
+
+def _is_large(size: float, image: Bytes) -> bool:
+    return bool(size > _LARGE * max(image.shape[:2]))
 
 
 def _is_inside(point: Floats, face: Detection) -> bool:
