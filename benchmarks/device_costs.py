@@ -18,10 +18,12 @@ from facesieve.faces.align import resize
 from facesieve.faces.detect import find_faces
 from facesieve.faces.face import LANDMARK_ROWS
 from facesieve.features import lighting, spots
+from facesieve.photos.decode import read_image
 from facesieve.training.sieve import FRAME
 
 PEERS = {"jets": ("LBPH", "LBPH"), "spots": ("Fisher", "Fisherfaces")}
 N_TURNS = 4  # ours and the peer's take turns, so that a busy spell slows them alike
+COSTS = ("Flash", "RAM", "Of it stack", "Instructions")
 
 # The recipe, its budget, and whether the export has the finder.
 EXPORTS = [
@@ -89,31 +91,38 @@ def with_one_photo_each(model):
     return replace(model, gallery=model.gallery.without(is_later))
 
 
-def show_sizes(data, folder):
-    orl = datasets.load_orl(data / "orl")
+def firmware_input(data):
+    """What firmware.c reads: five landmarks, and a frame with the first of ORL's people."""
     frame = np.zeros((320, 240), np.uint8)
-    frame[48:272, 28:212] = resize(orl.images[orl.conditions["shot"] == 6][0], (224, 184))
+    frame[48:272, 28:212] = resize(read_image(data / "orl/s1/6.pgm"), (224, 184))
     five = find_faces(frame)[0].points[LANDMARK_ROWS]
-    given = five.astype("<f4").tobytes() + frame.tobytes()
+    return five.astype("<f4").tobytes() + frame.tobytes()
 
-    rows, models = [], {}
+
+def costs(recognizer, finder, given, folder):
+    """The cells of `COSTS`, for a whole linked program."""
+    _, source, *_ = export_c(recognizer, folder, finder=finder)
+    board = CortexM4([source, HERE / "firmware.c"], folder, (*SMALLEST, *FPU))
+    run = board.run(given)
+    sizes = [f"{size:,}" for size in (board.flash, board.ram + run.stack, run.stack)]
+    return *sizes, f"{run.laps[0] / 1e6:.1f} M"
+
+
+def show_sizes(data, folder):
+    given, rows, models = firmware_input(data), [], {}
     for recipe, budget, finder in EXPORTS:
         if (recipe, budget) not in models:
             trained = Recognizer.train(data / "protocols/orl.csv", recipe=recipe, budget=budget)
             models[recipe, budget] = with_one_photo_each(trained.model)
         model = models[recipe, budget]
-        _, source, *_ = export_c(Recognizer(model), folder, finder=finder)
-        sources = [source, HERE / "firmware.c"]
-        without_fpu = CortexM4(sources, folder, SMALLEST).run(given)
-        board = CortexM4(sources, folder, (*SMALLEST, *FPU))
-        run = board.run(given)
+        cells = costs(Recognizer(model), finder, given, folder)
+        sources = [folder / "facesieve.c", HERE / "firmware.c"]
+        without_fpu = CortexM4(sources, folder, SMALLEST).run(given).laps[0]
         label = recipe + (f", {budget} jets" if budget else "") + (", finder" if finder else "")
-        sizes = [f"{size:,}" for size in (board.flash, board.ram + run.stack, run.stack)]
-        counts = [f"{each.laps[0] / 1e6:.1f} M" for each in (run, without_fpu)]
-        rows.append((label, *sizes, *counts, f"{multiply_adds(model) / 1e6:.2f} M"))
-    header = ("Export", "Flash", "RAM", "Of it stack", "Instructions", "With no FPU")
+        counts = f"{without_fpu / 1e6:.1f} M", f"{multiply_adds(model) / 1e6:.2f} M"
+        rows.append((label, *cells, *counts))
     title = "From a frame to a name on a Cortex-M4, with one photo each of 40 people"
-    show(title, (*header, "Multiply-adds"), rows)
+    show(title, ("Export", *COSTS, "With no FPU", "Multiply-adds"), rows)
 
 
 if __name__ == "__main__":

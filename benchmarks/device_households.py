@@ -10,6 +10,7 @@ import numpy as np
 from common import arguments, show
 from device import EYES, LANDMARKS, SCENE, VECTOR, Device, request
 from face_sets import held_out
+from harness import NATIVE
 from households import households, rates
 
 from facesieve import Recognizer
@@ -68,7 +69,7 @@ def built_in(faces, frames, folder):
 
     def name_them(enrolled, tested):
         recognizer = Recognizer.train([faces.photos[row] for row in enrolled])
-        device = Device(recognizer, folder, finder=True)
+        device = Device(recognizer, folder, flags=NATIVE, finder=True)
         replies = first_faces(device, [request(SCENE, frames[row]) for row in tested])
         given = {i: recognizer.people[each.closest] for i, each in replies.items() if each.known}
         return np.array([given.get(i, "") for i in range(len(tested))])
@@ -82,7 +83,7 @@ def main(data, folder):
     pairs = list(zip(frames, noisy_landmarks(frames), strict=True))
     drawn, columns = households(faces, 3, number=N_ON_DEVICE), []
     for recipe in ("jets", "spots"):
-        device = Device(Recognizer(untrained(recipe)), folder, finder=True)
+        device = Device(Recognizer(untrained(recipe)), folder, flags=NATIVE, finder=True)
         mesh = first_faces(device, [request(SCENE, frame) for frame in frames])
         five = first_faces(device, [request(LANDMARKS, frame, marks) for frame, marks in pairs])
         eyes = first_faces(device, [request(EYES, frame, marks[:2]) for frame, marks in pairs])

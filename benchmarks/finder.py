@@ -10,7 +10,7 @@ import cv2
 import device
 import numpy as np
 from common import arguments, duration, show
-from harness import FPU, SMALLEST, CortexM4, Host
+from harness import FPU, NATIVE, SMALLEST, CortexM4, Host
 
 from facesieve import Recognizer
 from facesieve.export import finder
@@ -135,7 +135,7 @@ def main(data):
     scenes = [frame_of(path, (HEIGHT, WIDTH)) for path in sorted(data.glob("no-faces/*.jpg"))]
     with tempfile.TemporaryDirectory() as folder:
         sources = write_finder(folder)
-        show_accuracy(photos, frames, scenes, Host(sources, folder))
+        show_accuracy(photos, frames, scenes, Host(sources, folder, NATIVE))
         show_costs(frames, scenes, sources, folder)
 
 

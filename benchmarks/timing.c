@@ -12,7 +12,7 @@ int harness_main(const uint8_t *input, size_t size) {
     for (int round = 0; round < ROUNDS; round++) {
         n_known = 0;
         harness_start_lap();
-        for (size_t start = 0; start < size; start += FS_HEIGHT * FS_WIDTH) {
+        for (size_t start = 0; start < size; start += FS_HEIGHT * FS_WIDTH * FS_CHANNELS) {
             fs_from_crop(&face, input + start);
             n_known += fs_identify(&face, NULL).known;
         }

@@ -21,6 +21,7 @@ SANITIZED = (
 )
 CHECKED = ("-O0", *SANITIZED[2:])  # quicker to build
 SMALLEST = ("-Os", "-fno-math-errno")
+NATIVE = ("-O3", "-march=native")
 FPU = ("-mfpu=fpv4-sp-d16", "-mfloat-abi=hard")
 
 _FIRMWARE = (

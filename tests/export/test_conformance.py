@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from device import CROP, EYES, LANDMARKS, SCENE, Device, request
+from device import CROP, EYES, LANDMARKS, RGB888, SCENE, Device, request
 from harness import CHECKED, FPU, CortexM4
 from synthetic import embedded, faces
 
@@ -22,6 +22,7 @@ from facesieve.faces.face import LANDMARK_ROWS
 from facesieve.faces.face import LANDMARKS as FIVE_LANDMARKS
 from facesieve.faces.quality import Flaw, is_blank
 from facesieve.features.gabor import unit
+from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.photo import Photo
 
 RECIPES = ["jets", "spots", "choi2012", "gokberk2003"]
@@ -30,6 +31,7 @@ OLD_FILES = sorted(set(FORMAT_1.glob("*.model")) - {FORMAT_1 / "graph.model"})  
 
 # How far a score may stray. Resampling rounds some pixels the other way, and the mesh is rounded.
 FROM_CROP, RESAMPLED, FROM_FINDER = 0.002, 0.02, 0.08
+IN_8_BITS = 0.05  # in which C stores a network's activations
 
 
 def spoilt(crop):
@@ -48,7 +50,8 @@ def judged(model, crops):
     """Python's results. It turns a blank crop away before the model sees it."""
     pairs = zip(crops, embedded(model, crops), strict=True)
     found = [
-        replace(face, flaw=Flaw.FEATURELESS) if is_blank(crop) else face for crop, face in pairs
+        replace(face, flaw=Flaw.FEATURELESS) if is_blank(to_grey(crop)) else face
+        for crop, face in pairs
     ]
     return Recognizer(model).identify(found)
 
@@ -140,14 +143,14 @@ def cut_by_python(model, frames, n_points):
     return Recognizer(model).identify(photos)
 
 
-def assert_conforms_on_frames(model, device, frames):
+def assert_conforms_on_frames(model, device, frames, tolerance=RESAMPLED):
     for action, n_points in ((EYES, 2), (LANDMARKS, 5)):
         replies = device.ask(request(action, frame, points[:n_points]) for frame, points in frames)
         expected = cut_by_python(model, frames, n_points)
         assert any(each.person for each in expected)
         assert not expected[-2].person
         assert expected[-1].reason == Flaw.SMALL
-        assert_same_decisions(model, replies, expected, RESAMPLED)
+        assert_same_decisions(model, replies, expected, tolerance)
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
@@ -189,3 +192,37 @@ def test_whole_frames(on_orl, orl, program, follows_pose, tmp_path):
     expected = judged(model, crops)
     assert sorted(each.closest for each in expected if each.person) == ["a", "c"]
     assert_same_decisions(model, replies[cosines.argmax(axis=0)], expected, FROM_FINDER)
+
+
+@pytest.mark.parametrize(("network", "budget", "finder"), [("mbf", 15, False), ("mfn", 49, True)])
+def test_deep(networks, data, orl, frames, program, network, budget, finder, tmp_path):
+    program("cc")
+    people = sorted((data / "masks").iterdir())[:4]
+    albums = [sorted(person.glob("bare_*"))[:2] for person in people]
+    recognizer = Recognizer.train(orl[:3, 0], list("abc"), network=network, budget=budget)
+    recognizer.enroll([album[0] for album in albums[:3]], list("def"))
+    model = recognizer.model
+    flags = ("-O2", "-march=native")
+    device = Device(recognizer, tmp_path, flags=flags, finder=finder)
+    assert "Copyright (c) 2021 Espressif" in (tmp_path / "LICENSE-network.txt").read_text()
+
+    photos = [album[1] for album in albums] + [min(person.glob("mask_*")) for person in people]
+    probes = np.array([recognizer.crops(photo)[0] for photo in photos])
+    crops = np.array([*probes, *map(model.framing.in_channels, spoilt(to_grey(probes[0])))])
+    replies = device.ask(request(CROP, crop) for crop in crops)
+    assert_same_decisions(model, replies, judged(model, crops), IN_8_BITS)
+    vectors, ours = unit(model.embedder(probes)), replies.vector[: len(probes)]
+    assert set(vectors[:, 0] == 0) == {False, True}  # a mask hides the first view
+    assert np.vecdot(ours, vectors).min() > 0.95
+    assert_conforms_on_frames(model, device, frames, IN_8_BITS)
+
+    # A masked photo that is enrolled on the device is compared by its upper view alone.
+    asked = [request(CROP, probes[-1], person=6, force=True), request(CROP, probes[3])]
+    grown = model.enrolling(["g"], embedded(model, probes[-1:]))
+    assert_same_decisions(grown, device.ask(asked)[1:], judged(grown, probes[3:4]), IN_8_BITS)
+
+    if finder:
+        scene = [request(SCENE, read_image(photo), pixel_format=RGB888) for photo in photos[:4]]
+        replies = device.ask(scene)
+        assert_same_decisions(model, replies, judged(model, probes[:4]), FROM_FINDER)
+        assert np.vecdot(replies.vector, vectors[:4]).min() > 0.9

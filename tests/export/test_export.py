@@ -246,6 +246,11 @@ def test_what_cannot_be_exported_is_refused(trained, run, model_file, tmp_path):
     assert not out.exists()
 
 
+def test_a_users_own_network_is_refused(networks, tmp_path):
+    with pytest.raises(FacesieveError, match="--network mbf or mfn"):
+        export_c(Recognizer(network=networks / "mbf.onnx"), tmp_path)
+
+
 @pytest.mark.parametrize(("recipe", "flash", "ram"), [("spots", 32, 2), ("jets", 96, 24)])
 def test_40_people_at_32_locations_fit_a_small_chip(program, recipe, flash, ram, tmp_path):
     program("arm-none-eabi-gcc")

@@ -140,7 +140,7 @@ def test_the_cortex_m4_gives_the_hosts_mesh_in_little_memory(program, sources, f
     [[face]] = replies(run)
     assert np.abs(face.mesh - find(frame)[0].mesh).mean() < 0.1
     assert board.flash < 450 * 1024
-    assert board.ram + run.stack < 118 * 1024
+    assert board.ram + run.stack < 116 * 1024
 
 
 def test_the_tables_compile_as_cpp_and_carry_their_licence(program, sources):

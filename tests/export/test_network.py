@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from harness import CHECKED, CortexM4, Host
+from harness import CHECKED, NATIVE, CortexM4, Host
 from numpy.lib.stride_tricks import sliding_window_view
 
 from facesieve.export.arena import plan_arena
@@ -121,7 +121,7 @@ def test_activations_saturate(program, layers, image, tmp_path):
 
 
 def test_this_computers_own_instructions_give_the_same_answers(plain, layers, image, tmp_path):
-    native = build(layers, tmp_path, flags=["-O3", "-march=native"])
+    native = build(layers, tmp_path, flags=NATIVE)
     assert np.array_equal(native(image), plain(image))
 
 

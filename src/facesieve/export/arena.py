@@ -35,8 +35,17 @@ class Plan:
 
 
 def plan_arena(layers: Sequence[Layer]) -> Plan:
-    """Place the rows of a network. Those of layers that no other reads are kept to the end."""
-    order = _schedule(layers)
+    """Place the rows of a network. Those of layers that no other reads are kept to the end.
+
+    It may take less room to finish a small layer before going on, so that is tried after the third
+    and the fourth stride.
+    """
+    strided = [number for number, layer in enumerate(layers) if layer.stride > 1 and layer.kernel]
+    plans = (_plan(layers, _schedule(layers, pause)) for pause in [0, *strided[2:4]])
+    return min(plans, key=lambda plan: plan.length)
+
+
+def _plan(layers: Sequence[Layer], order: list[Row]) -> Plan:
     last_read = {row: step for step, by in enumerate(order) for row in _rows_read(by, layers)}
     steps = np.arange(len(order))
     ends = [last_read.get(row, len(order)) for row in order]
@@ -58,8 +67,11 @@ def _rows_read(row: Row, layers: Sequence[Layer]) -> set[Row]:
     return rows | {Row(layer.shortcut, row.y)} if layer.shortcut else rows
 
 
-def _schedule(layers: Sequence[Layer]) -> list[Row]:
-    """Always the next row of the deepest layer that can run, which frees rows soonest."""
+def _schedule(layers: Sequence[Layer], pause: int) -> list[Row]:
+    """Always the next row of the deepest layer that can run, which frees rows soonest.
+
+    Unless `pause` is 0, later layers wait until that one is whole.
+    """
     done = [0] * len(layers)
 
     def can_run(row: Row) -> bool:
@@ -69,6 +81,8 @@ def _schedule(layers: Sequence[Layer]) -> list[Row]:
     order = []
     for _ in range(sum(layer.side for layer in layers)):
         waiting = [Row(layer, y) for layer, y in enumerate(done)]
+        if pause and done[pause] < layers[pause].side:
+            del waiting[max(pause, layers[pause].shortcut) + 1 :]
         row = next(filter(can_run, reversed(waiting)))
         order.append(row)
         done[row.layer] += 1

@@ -5,8 +5,12 @@ import zlib
 from contextlib import ExitStack
 from importlib.resources import files
 from pathlib import Path
+from types import ModuleType
 
+from facesieve.embedders.lattice import LatticeEmbedder
+from facesieve.embedders.onnx_network import OnnxEmbedder
 from facesieve.errors import FacesieveError
+from facesieve.export import lattice_tables
 from facesieve.export.encoder_tables import SAMPLERS
 from facesieve.export.joining import core_file, join_core
 from facesieve.export.tables import encoders_of, model_tables, sizes_of
@@ -23,7 +27,7 @@ _ESSENTIAL = ("facesieve.h", "facesieve.c", "example.c")  # the other files only
 _TALLEST_CROP = 256  # so that the sum of a column fits 16 bits
 _SOURCES = (
     *("pixels.c", "source.c", "vectors.c", "blank.c", "quality.c", "encoder.c", "face.c"),
-    *("codec.c", "scorer.c", "gallery.c", "saving.c", "recognizer.c"),
+    *("codec.c", "cosine.c", "scorer.c", "gallery.c", "saving.c", "recognizer.c"),
 )
 _SCENE = ("scene.c", "motion.c", "watch.c")  # what joins the finder to the recogniser
 
@@ -89,8 +93,6 @@ def export_arduino(recognizer: Recognizer, folder: PathLike, *, finder: bool = F
 
 def _library(model: Model, has_finder: bool) -> tuple[str, str, dict[str, str]]:
     """The header, the source, and any licence files by their names."""
-    if model.framing.colour:
-        raise FacesieveError("C does not run this model's network: export it --to onnx.")
     if model.framing.graph:
         raise FacesieveError(
             "This model's locations follow each photo's face graph, which C does not read: "
@@ -101,14 +103,28 @@ def _library(model: Model, has_finder: bool) -> tuple[str, str, dict[str, str]]:
             f"This model's crops are {model.framing.shape[0]} pixels high, and C reads at most "
             f"{_TALLEST_CROP}: train it again with one of the four recipes."
         )
+    if isinstance(model.embedder, OnnxEmbedder):
+        raise FacesieveError(
+            "This model's network is your own ONNX file, which C cannot run: "
+            "train with --network mbf or mfn, or export --to onnx."
+        )
     samplers = [type(encoder.sampler) for encoder in encoders_of(model)]
     sources = [*_SOURCES, *(name for kind in samplers for name in SAMPLERS[kind].sources)]
+    public_header, tables, licences = "recognizer.h", "", {}
+    if isinstance(model.embedder, LatticeEmbedder):
+        sources += lattice_tables.SOURCES
+        licences["LICENSE-network.txt"] = lattice_tables.licence_text()
+    if has_finder:
+        finder = _finder_for(model)
+        sources += [*finder.SOURCES, *_SCENE]
+        public_header, tables = "watch.h", finder.finder_tables()
+        licences["LICENSE-finder.txt"] = finder.licence_text()
     own_sizes = {"sizes.h": _sizes_header(sizes_of(model, has_finder))}
-    tables = model_tables(model, has_finder)
-    if not has_finder:
-        header, source = join_core(["recognizer.h"], sources, own_sizes)
-        return *_paired(header, source + tables), {}
+    header, source = join_core([public_header], sources, own_sizes)
+    return *_paired(header, source + model_tables(model, has_finder) + tables), licences
 
+
+def _finder_for(model: Model) -> ModuleType:
     if model.framing.align == "none":
         raise FacesieveError(
             "This model reads ready-made crops, so the finder cannot cut them for it: "
@@ -120,9 +136,7 @@ def _library(model: Model, has_finder: bool) -> tuple[str, str, dict[str, str]]:
         raise FacesieveError(
             "Converting the face finder needs tflite: install facesieve with its 'finder' extra."
         ) from error
-    header, source = join_core(["watch.h"], [*sources, *finder.SOURCES, *_SCENE], own_sizes)
-    licences = {"LICENSE-finder.txt": finder.licence_text()}
-    return *_paired(header, source + tables + finder.finder_tables()), licences
+    return finder
 
 
 def _paired(header: str, source: str) -> tuple[str, str]:

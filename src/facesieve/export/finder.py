@@ -1,6 +1,7 @@
 """The face finder's two networks as C tables, converted from the user's downloaded copies."""
 
 from dataclasses import replace
+from functools import cache
 from importlib.resources import files
 
 import numpy as np
@@ -36,6 +37,7 @@ _OUTPUT_ONE = 64  # 1 / FS_OUTPUT_UNIT, so that outputs reach ±512 pixels
 _MESH_RANK = 64
 
 
+@cache
 def finder_tables() -> str:
     """C that defines `fs_builtin_finder`, to follow the joined `SOURCES`. It may download."""
     blaze, mesh, out = blazeface(), face_mesh(), Definitions()

@@ -21,8 +21,11 @@ class Definitions:
 
     def array(self, kind: str, name: str, items: Iterable[object] | None) -> str:
         """Define an array and give its name, or `NULL` if there are no items."""
-        flat = items.ravel() if isinstance(items, np.ndarray) else items
-        literals = [] if flat is None else list(map(literal, flat))
+        if isinstance(items, np.ndarray) and items.dtype.kind in "iu":  # millions, in a network
+            literals = list(map(str, items.ravel().tolist()))
+        else:
+            flat = items.ravel() if isinstance(items, np.ndarray) else items
+            literals = [] if flat is None else list(map(literal, flat))
         if not literals:
             return NULL
         self.text += f"\nstatic {kind} const {name}[] = {{\n{_in_lines(literals)}\n}};\n"

@@ -8,17 +8,16 @@ from facesieve.arrays import Floats
 from facesieve.embedders.local import View
 from facesieve.export.literals import NULL, Definitions, literal, struct, whole_numbers
 from facesieve.faces import listed, pose
-from facesieve.faces.face import LANDMARK_ROWS
+from facesieve.faces.face import LANDMARK_ROWS, LANDMARKS
 from facesieve.faces.framing import Framing
 from facesieve.features.graph import FIDUCIALS
-
-EYES = ("left_eye", "right_eye")
 
 
 def define_framing(out: Definitions, framing: Framing, holds_crop: bool, has_finder: bool) -> str:
     """Define a framing's tables, and give its initialiser."""
     mesh = framing.mean_face.mesh if framing.mean_face and has_finder else None
-    eye_points = [point for eye in EYES for point in FIDUCIALS[eye].mesh] if has_finder else []
+    landmarks = [point for name in LANDMARKS for point in FIDUCIALS[name].mesh]
+    anchors = None if framing.anchors is None else list(framing.anchors)
     by_moments = None if mesh is None else _by_moments(mesh.astype(float))
     return struct(
         grid=_define_grid(out, framing),
@@ -26,8 +25,9 @@ def define_framing(out: Definitions, framing: Framing, holds_crop: bool, has_fin
         by_landmarks=out.array("fs_camera", "BY_LANDMARKS", _by_points(framing, 5)),
         by_moments=out.array("fs_camera", "BY_MOMENTS", by_moments),
         mesh=out.array("float", "MEAN_MESH", mesh),
-        eye_points=out.array("uint16_t", "EYE_POINTS_OF_MESH", eye_points),
-        n_eye_points=len(eye_points),
+        anchors=out.array("fs_point", "ANCHORS", anchors),
+        landmarks=out.array("uint16_t", "LANDMARKS_OF_MESH", landmarks if has_finder else None),
+        n_eye_points=len(FIDUCIALS["left_eye"].mesh),
         bend_reach=framing.mean_face.bend_reach if framing.mean_face else 0.0,
         min_eye_distance=float(listed.MIN_EYE_DISTANCE),
         holds_crop=holds_crop,
@@ -57,6 +57,8 @@ def _define_grid(out: Definitions, framing: Framing) -> str:
 
 def _by_points(framing: Framing, count: int) -> list[Floats]:
     """The camera that each coordinate of the first landmarks adds. A flat face uses only two."""
+    if framing.anchors is not None:
+        return []
     if framing.mean_face is None:
         points = np.column_stack([framing.frame.eyes, np.zeros(2)])
     else:

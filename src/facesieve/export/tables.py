@@ -2,19 +2,24 @@
 
 import math
 import zlib
-from typing import cast
+from dataclasses import replace
 
 import numpy as np
 
+from facesieve.embedders.lattice import LatticeEmbedder
 from facesieve.embedders.local import LocalEmbedder
 from facesieve.embedders.samplers import Jets, Pixels, PlainJets, Spots
 from facesieve.export.encoder_tables import BLOCK, define_encoder, define_weights
+from facesieve.export.lattice_tables import define_lattice, planned_trunk
 from facesieve.export.literals import NULL, Definitions, literal, string, struct
 from facesieve.export.pose_tables import define_framing
 from facesieve.faces import quality
 from facesieve.faces.framing import Framing
 from facesieve.faces.quality import Flaw
 from facesieve.features import lighting
+from facesieve.matching.calibration import Calibration
+from facesieve.matching.cosine import PlainCosine
+from facesieve.matching.normaliser import Normaliser
 from facesieve.model import Model
 
 FLAWS = (None, Flaw.FEATURELESS, Flaw.SMALL, Flaw.BLURRED, Flaw.COVERED)  # as in `fs_flaw`
@@ -23,7 +28,7 @@ _LANES = 8
 
 def encoders_of(model: Model) -> list[LocalEmbedder]:
     embedders = [model.embedder, model.ranker] if model.ranker else [model.embedder]
-    return cast(list[LocalEmbedder], embedders)
+    return [embedder for embedder in embedders if isinstance(embedder, LocalEmbedder)]
 
 
 def _reach(model: Model) -> int:
@@ -43,16 +48,20 @@ def sizes_of(model: Model, has_finder: bool) -> dict[str, int]:
     banks = [sampler.bank for sampler in samplers if isinstance(sampler, Jets | PlainJets)]
     quadrant = max((bank.size // 2 + 1 for bank in banks), default=0)
     widest = max(width for _, width in [framing.shape, *shapes])
-    deepest = max(max(encoder.sampler.depth, encoder.width) for encoder in encoders)
+    depths = [max(encoder.sampler.depth, encoder.width) for encoder in encoders]
+    works = [_work_room(model, encoder, quadrant) for encoder in encoders]
+    if isinstance(model.embedder, LatticeEmbedder):
+        trunk, plan = planned_trunk(model.embedder.network)
+        depths, works = [trunk.layers[-1].channels], [plan.length]
     ranks = [len(encoder.nuisance) for encoder in encoders if encoder.nuisance is not None]
     rooms = {
         "FS_RANKING_ROOM": model.gallery.ranking.shape[1],
-        "FS_WORK_ROOM": max(_work_room(model, each, quadrant) for each in encoders),
+        "FS_WORK_ROOM": max(works),
         "FS_NODE_ROOM": framing.mean_face.depth.size if framing.mean_face and has_finder else 0,
         "FS_ROW_ROOM": _rounded_up(widest, _LANES),
-        "FS_FEATURE_ROOM": _rounded_up(deepest, BLOCK),
+        "FS_FEATURE_ROOM": _rounded_up(max(depths), BLOCK),
         "FS_RANK_ROOM": _rounded_up(max([1, *ranks]), BLOCK),
-        "FS_CONDITION_ROOM": len(model.calibration.normaliser.conditions),
+        "FS_CONDITION_ROOM": len(_normaliser(model).conditions),
         "FS_KERNEL_ROOM": max(map(len, banks), default=0),
         "FS_QUADRANT_ROOM": quadrant,
         "FS_REACH_ROOM": _reach(model),
@@ -60,10 +69,12 @@ def sizes_of(model: Model, has_finder: bool) -> dict[str, int]:
     return {
         "FS_HEIGHT": framing.shape[0],
         "FS_WIDTH": framing.shape[1],
+        "FS_CHANNELS": 3 if framing.colour else 1,
         "FS_LENGTH": model.codec.length,
         "FS_TEMPLATE_BYTES": model.codec.n_bytes,
         "FS_PEOPLE": len(model.gallery.people),
         "FS_RANKER": int(model.ranker is not None),
+        "FS_DEEP": int(isinstance(model.embedder, LatticeEmbedder)),
         "FS_FINDER": int(has_finder),
         **{name: max(room, 1) for name, room in rooms.items()},
     }
@@ -74,15 +85,19 @@ def model_tables(model: Model, has_finder: bool) -> str:
     out, codec = Definitions(), model.codec
     quadrant = sizes_of(model, has_finder)["FS_QUADRANT_ROOM"]
     reasons = [string(flaw.value) if flaw else NULL for flaw in FLAWS]
-    ranker = NULL
-    if model.ranker:
-        initialiser = define_encoder(out, "RANKER", encoders_of(model)[1], quadrant)
-        ranker = out.constant("fs_encoder", "RANKER", initialiser)
+    encoders = {
+        name: out.constant("fs_encoder", name, define_encoder(out, name, encoder, quadrant))
+        for name, encoder in zip(("ENCODER", "RANKER"), encoders_of(model), strict=False)
+    }
+    lattice, rule = NULL, model.calibration.rule
+    if isinstance(model.embedder, LatticeEmbedder) and isinstance(rule, PlainCosine):
+        lattice = define_lattice(out, model.embedder, rule)
     fields = struct(
         framing=define_framing(out, model.framing, _holds_crop(model), has_finder),
         quality=_define_quality(out, model.framing),
-        encoder=define_encoder(out, "ENCODER", encoders_of(model)[0], quadrant),
-        ranker=ranker,
+        encoder=encoders.get("ENCODER", NULL),
+        lattice=lattice,
+        ranker=encoders.get("RANKER", NULL),
         codec=(codec.length, codec.bits, codec.n_bytes, codec.level_width),
         calibration=_define_calibration(out, model),
         gallery=(out.array("fs_entry", "ENTRIES", _entries(model)), len(model.gallery)),
@@ -147,8 +162,16 @@ def _define_quality(out: Definitions, framing: Framing) -> str:
     )
 
 
+def _normaliser(model: Model) -> Normaliser:
+    """A plain cosine has none, and C then reads only the spread."""
+    rule = model.calibration.rule
+    if isinstance(rule, Normaliser):
+        return rule
+    return replace(Calibration.naming_nobody(model.codec.length).normaliser, spread=rule.spread)
+
+
 def _define_calibration(out: Definitions, model: Model) -> str:
-    calibration, rule = model.calibration, model.calibration.normaliser
+    calibration, rule = model.calibration, _normaliser(model)
     return struct(
         spread=rule.spread,
         conditions=define_weights(out, "CONDITIONS", rule.conditions),
@@ -195,4 +218,6 @@ def _fingerprint(model: Model) -> int:
     for encoder in encoders_of(model):
         steps = encoder.mixing, encoder.offset, encoder.gains, encoder.nuisance, encoder.projection
         parts += [encoder.sampler.locations, *(step for step in steps if step is not None)]
+    if isinstance(lattice := model.embedder, LatticeEmbedder):
+        parts += [np.sort(lattice.cells), lattice.means, lattice.projection]
     return zlib.crc32(b"".join(part.astype("<f4").tobytes() for part in parts))

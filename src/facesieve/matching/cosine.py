@@ -17,7 +17,7 @@ from facesieve.matching.codec import Codec
 from facesieve.matching.gallery import Gallery
 from facesieve.matching.shortlist import ALL_AT_ONCE, Shortlist
 
-_HIDDEN = 0.1  # of a vector's energy; a template has no zero, and leaves a hidden view 0.02
+HIDDEN = 0.1  # of a vector's energy; a template has no zero, and leaves a hidden view 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class PlainCosine:
     def views(self, vectors: Floats) -> Floats:
         """(n, views, values): each view at unit length, or zero if it is hidden."""
         views = unit(vectors).reshape(len(vectors), len(self.gains), -1)
-        return np.asarray(unit(views) * (np.vecdot(views, views) > _HIDDEN)[..., None])
+        return np.asarray(unit(views) * (np.vecdot(views, views) > HIDDEN)[..., None])
 
     def compare(
         self, some: Floats, others: Floats, dot: Callable[[Floats, Floats], Floats] = np.inner

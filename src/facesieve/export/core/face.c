@@ -33,9 +33,13 @@ void fs_describe(const fs_model *model, fs_source *source, int may_be_blank, fs_
     }
 
     if (FS_RANKER) fs_encode(model->ranker, source, face->work, face->ranking);
-    const fs_view *view = model->encoder.view;
-    if (view) fs_open_frame(source, &view->grid, &source->image, &view->camera, NULL);
-    fs_encode(&model->encoder, source, face->work, face->vector);
-    const int length = model->encoder.length;
+    if (FS_DEEP) {
+        model->lattice->embed(model->lattice, source, face->work, face->vector);
+    } else {
+        const fs_view *view = model->encoder->view;
+        if (view) fs_open_frame(source, &view->grid, &source->image, &view->camera, NULL);
+        fs_encode(model->encoder, source, face->work, face->vector);
+    }
+    const int length = model->codec.length;
     fs_scale(face->vector, length, 1 / fs_length(face->vector, length));
 }

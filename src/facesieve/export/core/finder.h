@@ -12,7 +12,7 @@ extern "C" {
 #define FS_OUTLINE_AXES 8
 #define FS_MAX_FACES 32       /* the search of a frame ends at this many */
 #define FS_MAX_PROPOSALS 256  /* a face draws about 15; beyond this many, the least sure go */
-#define FS_ARENA_LENGTH 48000 /* what the two networks need; their tables check it */
+#define FS_ARENA_LENGTH 45728 /* what the two networks need; their tables check it */
 
 /* The two networks, as constant tables. */
 typedef struct fs_finder fs_finder;

@@ -37,9 +37,11 @@ typedef struct {
 typedef struct {
     fs_grid grid;
     const fs_camera *by_eyes, *by_landmarks, *by_moments;
-    const float *mesh;          /* the mean (x, y, depth) of each point; NULL if the face is flat */
-    const uint16_t *eye_points; /* the mesh's points around the left eye, and then the right */
-    int n_eye_points;
+    const float *mesh; /* the mean (x, y, depth) of each point; NULL if the face is flat */
+    const fs_point
+        *anchors; /* where a flat crop wants the five landmarks, in place of those tables */
+    const uint16_t *landmarks; /* the mesh's points around each eye, and then the other three */
+    int n_eye_points;          /* of each */
     float bend_reach, min_eye_distance;
     int holds_crop; /* whether to cut the whole crop at once, or each part when it is read */
 } fs_framing;
@@ -120,6 +122,21 @@ struct fs_encoder {
     const fs_covers *covers; /* only with a mixing, and without a projection */
 };
 
+#define FS_VIEWS 2 /* of a network's vector: the whole face, and the part above a mask */
+
+/* A deep network, in place of an encoder. The chosen cells of the upper view come first. */
+typedef struct fs_lattice {
+    void (*embed)(const struct fs_lattice *, const fs_source *, int16_t *work, float *vector);
+    const struct fs_network *trunk;
+    int last_layer, n_cells, n_upper;
+    const uint8_t *cells;
+    fs_weights gains;  /* a row for each chosen cell if they share the head, and otherwise none */
+    fs_weights head;   /* a row for each value of a view, with the projection folded in */
+    const float *mean; /* the vector of the mean lattice */
+    fs_weights mask;   /* a row for every cell */
+    float mask_bias, view_gains[FS_VIEWS], hidden_energy;
+} fs_lattice;
+
 typedef struct {
     int length, bits, n_bytes;
     float level_width;
@@ -157,8 +174,9 @@ typedef struct {
 typedef struct {
     fs_framing framing;
     fs_quality quality;
-    fs_encoder encoder;
-    const fs_encoder *ranker; /* if FS_RANKER */
+    const fs_encoder *encoder; /* unless FS_DEEP */
+    const fs_lattice *lattice; /* if FS_DEEP */
+    const fs_encoder *ranker;  /* if FS_RANKER */
     fs_codec codec;
     fs_calibration calibration;
     fs_entries gallery;

@@ -52,7 +52,7 @@ typedef struct {
 } fs_step;
 
 /* Layer 0 is the image, in grey or in RGB: 128 times each level, plus `black`. */
-typedef struct {
+typedef struct fs_network {
     const fs_layer *layers;
     const fs_step *steps;
     int n_steps;

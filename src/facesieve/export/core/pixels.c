@@ -42,7 +42,7 @@ FS_INLINE int level_of_rgb(int red, int green, int blue, int channel) {
 }
 
 /* Each colour's top bits are repeated below it, so that white is 255. */
-static int level_of_rgb565(int high, int low, int channel) {
+FS_INLINE int level_of_rgb565(int high, int low, int channel) {
     const int red = high >> 3;
     const int green = (high & 7) << 3 | low >> 5;
     const int blue = low & 31;
@@ -51,7 +51,7 @@ static int level_of_rgb565(int high, int low, int channel) {
 }
 
 /* BT.601 over the full range, as in JPEG. The last pixel of an odd row has no V of its own. */
-static int level_of_yuyv(const uint8_t *row, int x, int width, int channel) {
+FS_INLINE int level_of_yuyv(const uint8_t *row, int x, int width, int channel) {
     const int luma = row[2 * x];
     if (channel == GREY || (x | 1) >= width) return luma;
     const int u = row[4 * (x / 2) + 1] - 128, v = row[4 * (x / 2) + 3] - 128;
@@ -59,7 +59,7 @@ static int level_of_yuyv(const uint8_t *row, int x, int width, int channel) {
     return nearest_index(luma + ((excess + 128) >> 8), 256);
 }
 
-static int level_inside(const fs_image *image, int x, int y, int channel) {
+FS_INLINE int level_inside(const fs_image *image, int x, int y, int channel) {
     const uint8_t *row = image->pixels + (ptrdiff_t)y * image->stride;
     switch (image->format) {
     case FS_RGB565_LE:
@@ -81,13 +81,19 @@ int fs_grey(const fs_image *image, int x, int y) {
     return level_inside(image, x, y, GREY);
 }
 
+/* Apart from the grey, so that a program that reads no colour links none of this. */
+FS_OWN_FRAME static int colour_level(const fs_image *image, int x, int y, int channel) {
+    return level_inside(image, x, y, channel);
+}
+
 FS_INLINE int level_anywhere(const fs_image *image, int x, int y, fs_border border, int channel) {
     const int is_inside = x >= 0 && x < image->width && y >= 0 && y < image->height;
     if (is_inside && image->format == FS_GREY)
         return image->pixels[(ptrdiff_t)y * image->stride + x];
     if (!is_inside && border == FS_BORDER_BLACK) return 0;
-    return level_inside(image, nearest_index(x, image->width), nearest_index(y, image->height),
-                        channel);
+    x = nearest_index(x, image->width);
+    y = nearest_index(y, image->height);
+    return channel == GREY ? fs_grey(image, x, y) : colour_level(image, x, y, channel);
 }
 
 int32_t fs_to_fixed(float position) {
@@ -98,8 +104,8 @@ int32_t fs_to_fixed(float position) {
 }
 
 /* In 256ths of a level. */
-static inline int bilinear(const fs_image *image, int32_t fixed_x, int32_t fixed_y,
-                           fs_border border, int channel) {
+FS_INLINE int bilinear(const fs_image *image, int32_t fixed_x, int32_t fixed_y, fs_border border,
+                       int channel) {
     const int x = (fixed_x + 128) >> 16, right = (fixed_x + 128) >> 8 & 255;
     const int y = (fixed_y + 128) >> 16, down = (fixed_y + 128) >> 8 & 255;
     const int is_inside = x >= 0 && x + 1 < image->width && y >= 0 && y + 1 < image->height;

@@ -23,8 +23,7 @@ FS_OWN_FRAME static int open_at_points(fs_source *source, const fs_image *image,
         if (!is_within(points[i], image, i < 2 ? 0.0f : FS_MAX_SIDE)) return 0;
     }
     if (fs_distance(points[0], points[1]) < framing->min_eye_distance) return 0;
-    const fs_camera *table = n_points == 2 ? framing->by_eyes : framing->by_landmarks;
-    const fs_camera camera = fs_fit_camera(table, points, n_points);
+    const fs_camera camera = fs_camera_of_points(framing, points, n_points);
     fs_open_frame(source, &framing->grid, image, &camera, NULL);
     return 1;
 }

@@ -54,7 +54,7 @@ typedef struct {
     fs_flaw flaw;
 } fs_match;
 
-/* From an aligned 8-bit grey crop: FS_HEIGHT rows of FS_WIDTH pixels. */
+/* From an aligned crop: FS_HEIGHT rows of FS_WIDTH pixels, each of FS_CHANNELS bytes. */
 void fs_from_crop(fs_face *face, const uint8_t *crop);
 
 /* From a frame and the eyes {x, y, x, y} of an upright face, in either order. Returns 0, and leaves

@@ -8,15 +8,20 @@
 #include "steps.h"
 #include "vectors.h"
 
-static fs_camera camera_of_eyes(const fs_framing *framing, const fs_detection *detection) {
-    const int n_each = framing->n_eye_points / 2;
-    fs_point eyes[2] = {{0, 0}, {0, 0}};
-    for (int i = 0; i < framing->n_eye_points; i++) {
-        const fs_point point = fs_mesh_point(detection, framing->eye_points[i]);
-        eyes[i / n_each].x += point.x / (float)n_each;
-        eyes[i / n_each].y += point.y / (float)n_each;
+static fs_camera camera_of_landmarks(const fs_framing *framing, const fs_detection *detection) {
+    const uint16_t *numbers = framing->landmarks;
+    fs_point landmarks[5];
+    for (int i = 0; i < 5; i++) {
+        const int count = i < 2 ? framing->n_eye_points : 1;
+        fs_point mean = {0, 0};
+        for (int j = 0; j < count; j++) {
+            const fs_point point = fs_mesh_point(detection, *numbers++);
+            mean.x += point.x / (float)count;
+            mean.y += point.y / (float)count;
+        }
+        landmarks[i] = mean;
     }
-    return fs_fit_camera(framing->by_eyes, eyes, 2);
+    return fs_camera_of_points(framing, landmarks, 5);
 }
 
 /* A least-squares fit needs only the sums of the points, weighed by the mean face's x, y, depth and
@@ -79,8 +84,8 @@ int fs_from_detection(fs_face *face, const fs_image *image, const fs_detection *
         fs_describe_nothing(face);
         return 0;
     }
-    const fs_camera camera =
-        framing->mesh ? camera_of_mesh(framing, detection) : camera_of_eyes(framing, detection);
+    const fs_camera camera = framing->mesh ? camera_of_mesh(framing, detection)
+                                           : camera_of_landmarks(framing, detection);
     if (framing->mesh) bend_nodes(framing, detection, &camera, face->bend);
     fs_source source;
     fs_open_frame(&source, &framing->grid, image, &camera, framing->mesh ? face->bend : NULL);

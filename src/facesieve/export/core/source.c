@@ -22,6 +22,34 @@ fs_camera fs_fit_camera(const fs_camera *by_coordinate, const fs_point *points, 
     return camera;
 }
 
+/* The inverse of the turn, scaling and shift that bring the points nearest to their anchors. */
+static fs_camera camera_of_anchors(const fs_point *anchors, const fs_point *points, int n_points) {
+    fs_point anchor_mean = {0, 0}, mean = {0, 0};
+    for (int i = 0; i < n_points; i++) {
+        add_scaled(&anchor_mean, anchors[i], 1 / (float)n_points);
+        add_scaled(&mean, points[i], 1 / (float)n_points);
+    }
+    float spread = 0, along = 0, athwart = 0;
+    for (int i = 0; i < n_points; i++) {
+        const fs_point anchor = {anchors[i].x - anchor_mean.x, anchors[i].y - anchor_mean.y};
+        const fs_point point = {points[i].x - mean.x, points[i].y - mean.y};
+        spread += point.x * point.x + point.y * point.y;
+        along += anchor.x * point.x + anchor.y * point.y;
+        athwart += anchor.x * point.y - anchor.y * point.x;
+    }
+    const float scale = spread / (along * along + athwart * athwart + 1e-6f);
+    const fs_point across = {scale * along, scale * athwart};
+    fs_camera camera = {across, {-across.y, across.x}, {0, 0}, mean};
+    camera.origin = fs_through_camera(&camera, -anchor_mean.x, -anchor_mean.y, 0);
+    return camera;
+}
+
+fs_camera fs_camera_of_points(const fs_framing *framing, const fs_point *points, int n_points) {
+    if (FS_DEEP) return camera_of_anchors(framing->anchors, points, n_points);
+    return fs_fit_camera(n_points == 2 ? framing->by_eyes : framing->by_landmarks, points,
+                         n_points);
+}
+
 fs_point fs_through_camera(const fs_camera *camera, float x, float y, float depth) {
     fs_point point = camera->origin;
     add_scaled(&point, camera->across, x);
@@ -48,7 +76,8 @@ float fs_face_height(const fs_source *source) {
 }
 
 void fs_open_crop(fs_source *source, const fs_grid *grid, const uint8_t *crop) {
-    const fs_image image = {crop, grid->width, grid->height, grid->width, FS_GREY};
+    const fs_image image = {crop, grid->width, grid->height, FS_CHANNELS * grid->width,
+                            FS_CHANNELS == 1 ? FS_GREY : FS_RGB888};
     source->image = image;
     source->grid = grid;
     source->samples = 0;
@@ -108,6 +137,11 @@ static void add_line(const fs_source *source, float down, int column, int count,
 
 void fs_resample(const fs_source *source, int row, int column, int count, uint8_t *levels) {
     const int samples = source->samples, area = samples * samples;
+    if (FS_CHANNELS > 1 && !samples) {
+        for (int i = 0; i < count; i++)
+            levels[i] = (uint8_t)fs_grey(&source->image, column + i, row);
+        return;
+    }
     const float step = (float)(source->grid->rows - 1) / (float)(source->grid->height * samples);
     for (int done = 0; done < count; done += SPAN) {
         const int n = count - done < SPAN ? count - done : SPAN;

@@ -21,19 +21,24 @@ FS_PRIVATE void fs_open_frame(fs_source *source, const fs_grid *grid, const fs_i
 FS_PRIVATE fs_camera fs_fit_camera(const fs_camera *by_coordinate, const fs_point *points,
                                    int n_points);
 
+/* From the two eyes, or from all five landmarks. */
+FS_PRIVATE fs_camera fs_camera_of_points(const fs_framing *framing, const fs_point *points,
+                                         int n_points);
+
 FS_PRIVATE fs_point fs_through_camera(const fs_camera *camera, float x, float y, float depth);
 
 /* The frame's pixels from the top of the crop to its bottom. */
 FS_PRIVATE float fs_face_height(const fs_source *source);
 
-/* `count` pixels of a row, from a frame. */
+/* `count` pixels of a row in grey, from a frame or from a colour crop. */
 FS_PRIVATE FS_OWN_FRAME void fs_resample(const fs_source *source, int row, int column, int count,
                                          uint8_t *levels);
 
 /* `count` pixels of a row: in place, or resampled into `spare`. */
 static inline const uint8_t *fs_read(const fs_source *source, int row, int column, int count,
                                      uint8_t *spare) {
-    if (!source->samples) return source->image.pixels + row * source->image.stride + column;
+    if (FS_CHANNELS == 1 && !source->samples)
+        return source->image.pixels + row * source->image.stride + column;
     fs_resample(source, row, column, count, spare);
     return spare;
 }

@@ -34,6 +34,10 @@ static inline int fs_plane_stride(const fs_grid *grid) {
 FS_PRIVATE void fs_encode(const fs_encoder *encoder, const fs_source *source, int16_t *work,
                           float *vector);
 
+/* lattice.c */
+void fs_embed_lattice(const fs_lattice *lattice, const fs_source *source, int16_t *work,
+                      float *vector);
+
 /* face.c. A face that the finder saw is no wall, so `may_be_blank` is 0 for it. */
 FS_PRIVATE void fs_describe(const fs_model *model, fs_source *source, int may_be_blank,
                             fs_face *face);
@@ -55,6 +59,10 @@ FS_PRIVATE int fs_sum_templates(const fs_codec *codec, fs_entries album, int fir
 /* scorer.c */
 FS_PRIVATE fs_match fs_judge(const fs_model *model, const fs_face *face, const fs_gallery *own,
                              float rate);
+
+/* cosine.c. Complete a match that holds only its threshold and flaw. */
+FS_PRIVATE fs_match fs_match_views(const fs_model *model, const fs_face *face,
+                                   const fs_entries galleries[2], fs_match match);
 
 /* The entries of the person whose first entry is the one at `start`. */
 FS_PRIVATE fs_entries fs_album_at(fs_entries gallery, size_t start);

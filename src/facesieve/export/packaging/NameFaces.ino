@@ -13,6 +13,7 @@
 #error "This sketch needs the face finder: export the model again, with --finder."
 #endif
 
+const bool IN_COLOUR = FS_CHANNELS == 3;
 const int MAX_VISITORS = 10;
 // The 20 KB partition that Preferences uses must hold a saved copy and its successor.
 const size_t MAX_PHOTOS = 6400 / sizeof(fs_entry);
@@ -51,7 +52,7 @@ static bool start_camera() {
     config.xclk_freq_hz = 20000000;
     config.ledc_timer = LEDC_TIMER_0;
     config.ledc_channel = LEDC_CHANNEL_0;
-    config.pixel_format = PIXFORMAT_GRAYSCALE;
+    config.pixel_format = IN_COLOUR ? PIXFORMAT_RGB565 : PIXFORMAT_GRAYSCALE;
     config.frame_size = FRAMESIZE_QVGA;
     config.fb_count = 1; // the driver means more than one for JPEG alone
     config.fb_location = CAMERA_FB_IN_PSRAM;
@@ -130,7 +131,8 @@ void loop() {
     camera_fb_t *frame = esp_camera_fb_get();
     if (!frame) return;
     const int width = (int)frame->width, height = (int)frame->height;
-    const fs_image image = {frame->buf, width, height, width, FS_GREY};
+    const fs_format format = IN_COLOUR ? FS_RGB565_BE : FS_GREY;
+    const fs_image image = {frame->buf, width, height, IN_COLOUR ? 2 * width : width, format};
 
     if (key >= '0' && key <= '9') enrol(&image, key - '0');
     const int n_visits = fs_watch(&watcher, &image, millis(), &visitors, scratch);

@@ -1,9 +1,9 @@
-/* Names the faces in an 8-bit binary PGM file, a line a face.
+/* Names the faces in an 8-bit binary PGM or PPM file, a line a face.
  *
  *   cc -std=c99 -O2 *.c -lm -o example
  *   ./example frame.pgm             any photo, if the export has the finder
  *   ./example photo.pgm X Y X Y     any photo, and a face's two eyes
- *   ./example crop.pgm              an aligned crop, FS_WIDTH wide and FS_HEIGHT high
+ *   ./example crop.pgm              an aligned crop, FS_WIDTH by FS_HEIGHT, of FS_CHANNELS channels
  */
 #include <ctype.h>
 #include <stdio.h>
@@ -11,10 +11,10 @@
 
 #include "facesieve.h"
 
-static uint8_t pixels[FS_MAX_SIDE * FS_MAX_SIDE];
+static uint8_t pixels[3 * FS_MAX_SIDE * FS_MAX_SIDE];
 static fs_face face;
 
-/* The next number of a PGM header, or -1. It takes the one white-space character that follows. */
+/* The next number of the header, or -1. It takes the one white-space character that follows. */
 static int header_number(FILE *file) {
     int c = getc(file), number = 0;
     for (int in_comment = 0; c != EOF && (in_comment || isspace(c) || c == '#'); c = getc(file))
@@ -24,12 +24,15 @@ static int header_number(FILE *file) {
     return isspace(c) && number <= FS_MAX_SIDE ? number : -1;
 }
 
-static int read_pgm(FILE *file, fs_image *image) {
-    if (getc(file) != 'P' || getc(file) != '5') return 0;
-    image->width = image->stride = header_number(file);
+static int read_image(FILE *file, fs_image *image) {
+    const int kind = getc(file) == 'P' ? getc(file) : 0;
+    if (kind != '5' && kind != '6') return 0;
+    image->format = kind == '5' ? FS_GREY : FS_RGB888;
+    image->width = header_number(file);
+    image->stride = kind == '5' ? image->width : 3 * image->width;
     image->height = header_number(file);
     if (image->width < 1 || image->height < 1 || header_number(file) != 255) return 0;
-    const size_t size = (size_t)image->width * (size_t)image->height;
+    const size_t size = (size_t)image->stride * (size_t)image->height;
     return fread(pixels, 1, size, file) == size;
 }
 
@@ -75,8 +78,8 @@ static int name_everyone(const fs_image *image) {
 }
 #else
 static int name_everyone(const fs_image *image) {
-    fprintf(stderr, "This is %d by %d, and a crop is %d by %d. ", image->width, image->height,
-            FS_WIDTH, FS_HEIGHT);
+    fprintf(stderr, "This is %d by %d by %d, and a crop is %d by %d by %d. ", image->width,
+            image->height, image->stride / image->width, FS_WIDTH, FS_HEIGHT, FS_CHANNELS);
     return fail("Give the eyes, or export with --finder.");
 }
 #endif
@@ -86,16 +89,18 @@ int main(int argc, char **argv) {
     if (argc != 2 && argc != 6) return fail("Usage: example FILE.pgm [X Y X Y]");
     FILE *file = fopen(argv[1], "rb");
     if (!file) return fail("The file cannot be opened.");
-    const int is_whole = read_pgm(file, &image);
+    const int is_whole = read_image(file, &image);
     fclose(file);
-    if (!is_whole) return fail("Give a whole 8-bit binary PGM, at most 4000 pixels each way.");
+    if (!is_whole)
+        return fail("Give a whole 8-bit binary PGM or PPM, at most 4000 pixels each way.");
 
     if (argc == 6) {
         float eyes[4];
         for (int i = 0; i < 4; i++)
             eyes[i] = (float)atof(argv[2 + i]);
         if (!fs_from_eyes(&face, &image, eyes)) return fail("Give two eyes inside the photo.");
-    } else if (image.width == FS_WIDTH && image.height == FS_HEIGHT) {
+    } else if (image.width == FS_WIDTH && image.height == FS_HEIGHT &&
+               image.stride == FS_CHANNELS * FS_WIDTH) {
         fs_from_crop(&face, pixels);
     } else {
         return name_everyone(&image);
