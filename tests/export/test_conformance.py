@@ -84,7 +84,7 @@ def assert_conforms_on_crops(recognizer, device, probes, folder):
     model = recognizer.model
     crops = np.array([*probes, *spoilt(probes[0])])
     replies, expected = device.ask(request(CROP, crop) for crop in crops), judged(model, crops)
-    assert {each.reason for each in expected} == {None, *Flaw} - {Flaw.SMALL}
+    assert {each.reason for each in expected} == set(FLAWS) - {Flaw.SMALL}
     is_resampled = model.embedder.view is not None
     assert_same_decisions(model, replies, expected, RESAMPLED if is_resampled else FROM_CROP)
     sound = replies[: len(probes)]

@@ -193,6 +193,8 @@ def test_the_example_prints_any_name_safely(trained, program, tmp_path):
     for eyes in ([], recognizer.model.framing.frame.eyes.ravel().astype(str)):
         line = subprocess.check_output([example, photo, *eyes]).decode()
         assert line.startswith(f"{name} (score ")
+    colour = save(np.dstack([face(40, 0)] * 3), tmp_path / "face.ppm")
+    assert subprocess.check_output([example, colour, *eyes]).decode() == line
     assert subprocess.run([example, example], check=False).returncode == 2
     assert (tmp_path / "facesieve.c").stat().st_mode & 0o077 == 0
 
