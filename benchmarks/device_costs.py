@@ -10,14 +10,10 @@ from common import HERE, arguments, duration, peer, show
 from harness import FPU, SMALLEST, CortexM4, Host
 
 from facesieve import Recognizer, datasets
-from facesieve.embedders.samplers import Jets, PlainJets, Spots
 from facesieve.export import export_c
-from facesieve.export.encoder_tables import BLURS
-from facesieve.export.tables import encoders_of
 from facesieve.faces.align import resize
 from facesieve.faces.detect import find_faces
 from facesieve.faces.face import LANDMARK_ROWS
-from facesieve.features import lighting, spots
 from facesieve.photos.decode import read_image
 from facesieve.training.sieve import FRAME
 
@@ -65,26 +61,6 @@ def show_speed(data, folder):
     show("From a crop to a name on the host, with 200 photos of 40 people enrolled", header, rows)
 
 
-def multiply_adds(model):
-    """Those of the filters, the learned weights and the gallery. Cutting the crop is left out."""
-    gallery = model.gallery
-    n_compared = 1 if model.ranker else len(gallery)
-    total = n_compared * model.codec.length + gallery.ranking.size
-    total += 2 * model.calibration.conditions.size
-    for encoder in encoders_of(model):
-        sampler, n_locations = encoder.sampler, len(encoder.sampler.locations)
-        if isinstance(sampler, Spots):
-            total += n_locations * spots.N_MOMENTS * spots.SIDE**2
-        if isinstance(sampler, Jets | PlainJets):
-            total += n_locations * 2 * len(sampler.bank) * (sampler.bank.size // 2 + 1) ** 2
-        if isinstance(sampler, Jets):
-            n_taps = sum(len(lighting.gaussian_taps(sigma)) // 2 + 1 for sigma in BLURS)
-            total += 2 * n_taps * np.prod(FRAME.shape)
-        steps = (encoder.mixing, encoder.nuisance, encoder.nuisance, encoder.projection)
-        total += sum(step.size for step in steps if step is not None)
-    return total
-
-
 def with_one_photo_each(model):
     is_later = np.ones(len(model.gallery), bool)
     is_later[model.gallery.starts] = False
@@ -119,10 +95,9 @@ def show_sizes(data, folder):
         sources = [folder / "facesieve.c", HERE / "firmware.c"]
         without_fpu = CortexM4(sources, folder, SMALLEST).run(given).laps[0]
         label = recipe + (f", {budget} jets" if budget else "") + (", finder" if finder else "")
-        counts = f"{without_fpu / 1e6:.1f} M", f"{multiply_adds(model) / 1e6:.2f} M"
-        rows.append((label, *cells, *counts))
+        rows.append((label, *cells, f"{without_fpu / 1e6:.1f} M"))
     title = "From a frame to a name on a Cortex-M4, with one photo each of 40 people"
-    show(title, ("Export", *COSTS, "With no FPU", "Multiply-adds"), rows)
+    show(title, ("Export", *COSTS, "With no FPU"), rows)
 
 
 if __name__ == "__main__":
