@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
-from typing import TypeAlias, cast
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -57,6 +57,14 @@ class Reading:
         return self.photo.path or f"image {self.number}"
 
 
+class Opened(NamedTuple):
+    """A photo's pixels, how many times smaller they are than the photo, and any faces found yet."""
+
+    image: Bytes
+    found: list[Detection] | None
+    reduction: int
+
+
 def read(photo: Photo, model: Model) -> Reading:
     """A photo's faces, embedded."""
     if isinstance(photo, _Embedded):
@@ -65,14 +73,23 @@ def read(photo: Photo, model: Model) -> Reading:
     return replace(reading, faces=embed(reading.faces, model))
 
 
-def crop(photo: Photo, framing: Framing, found: list[Detection] | None = None) -> Reading:
+def open_photo(photo: Photo, framing: Framing, found: list[Detection] | None = None) -> Opened:
+    """The first step of `crop`, for a caller that needs the pixels too."""
+    if framing.align == "detect" and found is None and "left_eye" not in photo.points:
+        return Opened(*locate(photo.source))
+    return Opened(read_image(photo.source), found, 1)
+
+
+def crop(
+    photo: Photo,
+    framing: Framing,
+    found: list[Detection] | None = None,
+    opened: Opened | None = None,
+) -> Reading:
     """A photo's faces with their crops. `found` spares the detector, if it has seen the photo."""
     digest = NO_DIGEST
     try:
-        if framing.align == "detect" and found is None and "left_eye" not in photo.points:
-            image, found, reduction = locate(photo.source)
-        else:
-            image, reduction = read_image(photo.source), 1
+        image, found, reduction = opened or open_photo(photo, framing, found)
         digest = photo_digest(photo.source, image)
         if framing.align == "none":
             detection = _detect(image, photo, framing)[0] if framing.graph else None

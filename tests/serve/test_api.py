@@ -1,5 +1,6 @@
 """DeepStack's protocol, as its clients use it."""
 
+import base64
 import logging
 from dataclasses import replace
 
@@ -17,7 +18,7 @@ from facesieve import Recognizer
 from facesieve.faces.detect import find_faces
 from facesieve.serve import page
 from facesieve.serve.deepstack import confidence
-from facesieve.serve.service import faces_in
+from facesieve.serve.service import read_upload
 from facesieve.training.train import untrained
 
 CORNERS = {"x_min", "y_min", "x_max", "y_max"}
@@ -65,6 +66,21 @@ def test_the_answers_are_the_librarys(client):
     expected = [each.person or "unknown" for each in Recognizer.load(client.model).identify(images)]
     assert expected == ["p8", "p9", "p10", "p11", *["unknown"] * 4]
     assert [client.names(image)[0] for image in images] == expected
+
+
+def test_a_large_jpeg_gives_the_librarys_face_and_is_known_again(start, orl, tmp_path):
+    client = start(tmp_path / "new.sieve")
+    photo = client.encoded(
+        cv2.resize(orl[0, 0], (2701, 3289), interpolation=cv2.INTER_CUBIC), "JPEG"
+    )
+    with Recognizer.edit(client.model) as recognizer:
+        (own,) = recognizer.faces(photo)
+        recognizer.enroll(own, "Ann")
+    (seen,) = client.post("/page/look", photo)["faces"]
+    assert base64.b64decode(seen["record"]) == own.to_bytes()
+    assert seen["verdict"]["enrolled"]["name"] == "Ann"
+    assert seen["y_min"] == own.box[1]
+    assert seen["x_max"] <= 2701
 
 
 @given(st.floats(-1, 1), st.floats(-1, 1), st.floats(0, 1))
@@ -180,5 +196,5 @@ def test_locations_on_a_models_eyes_fall_on_the_photos(orl, graph):
     sampler = replace(model.embedder.sampler, locations=eyes.astype(int))
     model = replace(model, framing=framing, embedder=replace(model.embedder, sampler=sampler))
     photo = np.ascontiguousarray(np.rot90(np.pad(orl[0, 2], [(60, 0), (120, 0)])))
-    (found,) = faces_in(photo, model)
+    (found,) = read_upload(cv2.imencode(".png", photo)[1].tobytes(), model)[0].faces
     assert page._locations(found.crop, model) == pytest.approx(find_faces(photo)[0].eyes, abs=5)

@@ -51,7 +51,7 @@ def next_steps(summary: dict[str, Any]) -> list[str]:
         )
     if open_set["strangers_named"] is None:
         steps.append(
-            "To test strangers, add people, to five at least with two photos each, or list some "
+            "To test strangers, use five or more people with two photos each, or list some "
             "photos with the role 'stranger'."
         )
     elif open_set["strangers_named"] > open_set["false_match_rate"]:

@@ -101,7 +101,8 @@ def write_evaluation(
         file_counts=answer.file_counts(summary),
         has_pages=any(each.photo.page is not None for each in evaluation.photos),
         headline=tables.headline_table(summary),
-        baselines=tables.baseline_table(summary),
+        baselines=tables.baseline_table(summary) if tables.has_selected(summary) else None,
+        has_locations=len(first_split.candidates) > 1,
         score_map=score_map,
         choices=[_choice(face, locations) for locations in first_split.locations.values()],
         curves=curves,
@@ -207,7 +208,7 @@ def _score_map(face: Floats, split: Comparison) -> Picture:
         key = ax.figure.colorbar(scores, ax.inset_axes((0.2, -0.08, 0.6, 0.04)), location="bottom")
         key.set_ticks(scores.get_clim(), labels=["Says little", "Says much"])
 
-    return _single("How much each place alone says about who someone is.", plot, _FACE_SIZE)
+    return _single("How much each place says about who someone is.", plot, _FACE_SIZE)
 
 
 def _choice(face: Floats, locations: Ints) -> Picture:

@@ -94,10 +94,18 @@ def comparison_table(title: str, columns: Mapping[str, "MethodComparison"]) -> T
 
 def evaluation_tables(summary: dict[str, Any]) -> list[Table]:
     """The tables of `Evaluation.summary()`, in the order that the terminal shows them."""
-    tables = [headline_table(summary), baseline_table(summary)]
+    tables = [headline_table(summary)]
+    if has_selected(summary):
+        tables.append(baseline_table(summary))
     if len(summary["sweep"]) > 1:
         tables.append(sweep_table(summary))
     return tables
+
+
+def has_selected(summary: dict[str, Any]) -> bool:
+    """Whether the model leaves any location out. If not, the baselines are the model itself."""
+    baselines = summary["baselines"]
+    return bool(baselines["learned"]["locations"] < baselines["all"]["locations"])
 
 
 def headline_table(summary: dict[str, Any]) -> Table:

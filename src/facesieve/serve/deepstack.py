@@ -3,26 +3,23 @@
 import logging
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from facesieve import pipeline
-from facesieve.arrays import Bytes
 from facesieve.errors import NoFaceError
 from facesieve.faces.face import Face
 from facesieve.matching.matcher import Match
 from facesieve.model import Model
 from facesieve.names import STRANGER
-from facesieve.photos.photo import Photo
-from facesieve.pipeline import Reading
+from facesieve.pipeline import Opened, Reading
 from facesieve.serve.forms import Form
 from facesieve.serve.replies import Reply, RequestError
 from facesieve.serve.service import (
     Service,
     can_force,
-    decoded,
-    faces_in,
-    of_file,
+    read_upload,
     screened,
     why_skipped,
 )
@@ -54,20 +51,19 @@ def detect(service: Service, form: Form) -> Reply:
     """Every face's box. The detector confirms a face or drops it, so each confidence is 1."""
     content = form.image()
     _min_confidence(form)  # checked, though every face passes it
-    image = decoded(content)
-    faces = faces_in(image, service.model)
-    return {"predictions": [{"confidence": 1.0, **corners(face, image)} for face in faces]}
+    reading, opened = read_upload(content, service.model)
+    return {"predictions": [{"confidence": 1.0, **corners(face, opened)} for face in reading.faces]}
 
 
 def recognize(service: Service, form: Form) -> Reply:
     """Every face's box and name."""
     content = form.image()
     least = _min_confidence(form)
-    image = decoded(content)
     model = service.model
-    faces = pipeline.embed(faces_in(image, model), model)
+    reading, opened = read_upload(content, model)
+    faces = pipeline.embed(reading.faces, model)
     predictions = [
-        _identity(face, match, least) | corners(face, image)
+        _identity(face, match, least) | corners(face, opened)
         for face, match in zip(faces, model.matcher.match(faces), strict=True)
     ]
     return {"predictions": predictions}
@@ -122,11 +118,13 @@ def delete(service: Service, form: Form) -> Reply:
     return {}
 
 
-def corners(face: Face, image: Bytes) -> dict[str, int]:
+def corners(face: Face, opened: Opened) -> dict[str, int]:
     """The part of a face's box that lies inside the image, since clients cut it out."""
     x, y, width, height = face.box
-    x_min, x_max = np.clip([x, x + width], 0, image.shape[1]).tolist()
-    y_min, y_max = np.clip([y, y + height], 0, image.shape[0]).tolist()
+    # A reduced image's last row and column may each stand for as little as one of the photo's.
+    bottom, right = ((side - 1) * opened.reduction + 1 for side in opened.image.shape[:2])
+    x_min, x_max = np.clip([x, x + width], 0, right).tolist()
+    y_min, y_max = np.clip([y, y + height], 0, bottom).tolist()
     return {"x_min": x_min, "y_min": y_min, "x_max": x_max, "y_max": y_max}
 
 
@@ -155,9 +153,8 @@ def _min_confidence(form: Form) -> float:
 
 def _portrait(content: bytes, model: Model, number: int) -> Reading:
     """An upload that should show one clear face, counted from 1. Its pixels are let go."""
-    reading = pipeline.crop(Photo(decoded(content)), model.framing)
-    first = pipeline.embed(reading.faces[:1], model)
-    return Reading(Photo(content), of_file(first, content), reading.problem, number)
+    reading, _ = read_upload(content, model)
+    return replace(reading, faces=pipeline.embed(reading.faces[:1], model), number=number)
 
 
 def _refusal(skipped: Sequence[Reading]) -> RequestError:

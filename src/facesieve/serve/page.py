@@ -21,7 +21,7 @@ from facesieve.recognizer import Recognizer
 from facesieve.serve.deepstack import corners
 from facesieve.serve.forms import MAX_REQUEST_BYTES, Form
 from facesieve.serve.replies import Reply, RequestError
-from facesieve.serve.service import Service, decoded, faces_in, is_embedded_by, of_file
+from facesieve.serve.service import Service, is_embedded_by, read_upload
 from facesieve.serve.undo import UNDO_SECONDS
 from facesieve.store.fields import fingerprint_of
 from facesieve.tasks.enrolment import Oddity, review
@@ -84,15 +84,17 @@ def held_faces(form: Form) -> list[Face]:
 
 def seen_in(content: bytes, model: Model, with_preview: bool) -> Reply:
     """An image file's size and faces, each with all that its card needs."""
-    image = decoded(content)
-    picture = PIL.Image.fromarray(image)
-    found = of_file(faces_in(image, model), content)
+    reading, opened = read_upload(content, model)
+    picture, found = PIL.Image.fromarray(opened.image), reading.faces
+    width, height = (side * opened.reduction for side in picture.size)
     embedded = pipeline.embed(found, model)
     faces = [
         {
-            **corners(face, image),
+            **corners(face, opened),
             "locations": _locations(crop_of(cropped), model),
-            "thumbnail": _as_url(picture.crop(_square(face.box)), _THUMBNAIL_SIDE),
+            "thumbnail": _as_url(
+                picture.crop(_square(face.box, opened.reduction)), _THUMBNAIL_SIDE
+            ),
             "record": base64.b64encode(face.to_bytes()).decode(),
             "is_subject": face.is_subject,
             "flaw": face.reason,
@@ -101,7 +103,7 @@ def seen_in(content: bytes, model: Model, with_preview: bool) -> Reply:
         for cropped, face, verdict in zip(found, embedded, _verdicts(embedded, model), strict=True)
     ]
     preview = _as_url(picture, _PREVIEW_SIDE) if with_preview else None
-    return {"width": picture.width, "height": picture.height, "faces": faces, "preview": preview}
+    return {"width": width, "height": height, "faces": faces, "preview": preview}
 
 
 def _unpacked(record: str, file: str) -> Face:
@@ -150,9 +152,9 @@ def _locations(crop: Crop, model: Model) -> list[list[float]]:
     return [[round(x, 1), round(y, 1)] for x, y in points.tolist()]
 
 
-def _square(box: Box) -> tuple[int, int, int, int]:
-    """The left, top, right and bottom of the largest square in the middle of a box."""
-    x, y, width, height = box
+def _square(box: Box, reduction: int) -> tuple[int, int, int, int]:
+    """The left, top, right and bottom of the largest square in a box, in a reduced image."""
+    x, y, width, height = (length // reduction for length in box)
     side = min(width, height)
     left, top = x + (width - side) // 2, y + (height - side) // 2
     return left, top, left + side, top + side

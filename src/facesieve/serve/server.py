@@ -4,6 +4,7 @@ import logging
 import socket
 from collections.abc import Callable
 
+import numpy as np
 import uvicorn
 
 from facesieve import assets
@@ -77,8 +78,10 @@ def url_of(listener: socket.socket) -> str:
 
 
 def _prepare(service: Service) -> None:
-    """Fetch the detector now, so that a failure stops the command and not the first request."""
-    if service.model.framing.align == "none":
+    """Fetch the networks now, so that a failure stops the command and not the first request."""
+    model = service.model
+    model.embedder(np.zeros((1, *model.framing.shape), np.uint8))
+    if model.framing.align == "none":
         log.warning("This model finds no faces: each photo sent must be cropped to one.")
         return
     assets.fetch(assets.BLAZEFACE)

@@ -8,16 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from facesieve import pipeline
-from facesieve.arrays import Bytes
-from facesieve.errors import FacesieveError
+from facesieve.errors import DownloadError, FacesieveError
 from facesieve.faces.face import Face
 from facesieve.model import Model
 from facesieve.names import STRANGER, name_key
-from facesieve.photos.decode import read_image
-from facesieve.photos.digest import digest_of
-from facesieve.photos.photo import Photo
 from facesieve.photos.sources import one_photo
-from facesieve.pipeline import Reading
+from facesieve.pipeline import Opened, Reading
 from facesieve.recognizer import Recognizer
 from facesieve.serve.replies import RequestError
 from facesieve.serve.undo import History
@@ -81,23 +77,16 @@ class Service:
             stop.set()
 
 
-def decoded(content: bytes) -> Bytes:
-    """An uploaded file's upright pixels."""
+def read_upload(content: bytes, model: Model) -> tuple[Reading, Opened]:
+    """An uploaded file's faces with their crops, as the library finds them, and its pixels."""
     try:
-        return read_image(one_photo(content).source)
+        photo = one_photo(content)
+        opened = pipeline.open_photo(photo, model.framing)
+    except DownloadError:  # the detector's, which is no fault of the file
+        raise
     except FacesieveError as error:
         raise RequestError("invalid image", reason=str(error)) from None
-
-
-def faces_in(image: Bytes, model: Model) -> Sequence[Face]:
-    """The image's faces with their crops, the most prominent first."""
-    return pipeline.crop(Photo(image), model.framing).faces
-
-
-def of_file(faces: Sequence[Face], content: bytes, name: str | None = None) -> list[Face]:
-    """Faces that were found in a file's pixels, marked as the command line would mark them."""
-    digest = digest_of(content)
-    return [replace(face, digest=digest, path=name) for face in faces]
+    return pipeline.crop(photo, model.framing, opened=opened), opened
 
 
 def check_new_name(name: str) -> None:

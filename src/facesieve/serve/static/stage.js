@@ -15,6 +15,7 @@ export function showOnStage(seen) {
   $("#picture").src = seen?.preview ?? "data:,";
   if (!seen) return $("#boxes").replaceChildren();
   $("#frame").style.setProperty("--ratio", seen.width / seen.height);
+  $(".switch").hidden = seen.faces[0]?.locations.length === 0; // a network that is used whole
   drawBoxes();
   drawLocations(seen);
 }
