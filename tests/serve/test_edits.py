@@ -153,6 +153,8 @@ def test_a_recipe_starts_a_new_file_and_never_replaces_one(tmp_path):
         assert Service(path, recipe).model.settings.recipe == "spots"
     with pytest.raises(FacesieveError, match="already has the recipe spots"):
         Service(path, "jets")
+    with pytest.raises(FacesieveError, match="until it learns from photos"):
+        Service(tmp_path / "paper.sieve", "choi2012")
 
 
 def test_only_snapshots_are_read_from_the_visits_folder(start, synthetic_model, tmp_path):

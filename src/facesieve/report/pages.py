@@ -43,7 +43,7 @@ _SKETCH = (
     (0, 0.6, 0.18, 0.05, 0.5),  # the nose
     (0, 1.02, 0.38, 0.06, 0.3),  # the mouth
 )
-_THEMED = {"#000000": "var(--ink)", plots.COLOURS["all"]: "var(--ink)", "#ffffff": "var(--paper)"}
+_INK = re.compile(f"(fill|stroke): (#000000|{plots.COLOURS['all']})")
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 _TEMPLATES = Environment(
@@ -266,14 +266,12 @@ def _single(
 
 
 def _render(picture: Picture) -> str:
-    """The picture as SVG with real text, in which black and white follow the page's theme."""
+    """The picture as SVG with real text, whose ink follows the page's theme."""
     text = io.StringIO()
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": picture.caption}):
         figure = documents.drawn(picture)
         figure.savefig(text, format="svg", dpi=120, transparent=True, metadata=_NO_METADATA)
-    svg = text.getvalue()
-    for colour, themed in _THEMED.items():
-        svg = re.sub(f"(fill|stroke): {colour}", rf"\1: {themed}", svg)
+    svg = _INK.sub(r"\1: currentColor", text.getvalue())
     return svg[svg.index("<svg") :]
 
 

@@ -1,1 +1,1 @@
-"""The web server: DeepStack's face API, and a page to try it in. It needs the `serve` extra."""
+"""The web server: DeepStack's face API, and a page for its people. It needs the `serve` extra."""

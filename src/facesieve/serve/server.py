@@ -80,7 +80,7 @@ def url_of(listener: socket.socket) -> str:
 def _prepare(service: Service) -> None:
     """Fetch the networks now, so that a failure stops the command and not the first request."""
     model = service.model
-    model.embedder(np.zeros((1, *model.framing.shape), np.uint8))
+    model.embedder(np.zeros((1, *model.framing.array_shape), np.uint8))
     if model.framing.align == "none":
         log.warning("This model finds no faces: each photo sent must be cropped to one.")
         return

@@ -131,7 +131,7 @@ def can_force(photo: Reading) -> bool:
 
 
 def _start(path: Path, recipe: str | None) -> None:
-    model = untrained(recipe) if recipe else untrained()
+    model = untrained(recipe)
     with storage.locked(path):
         if not path.exists():  # another command may have made it while this one waited
             storage.save(model, path)

@@ -75,6 +75,10 @@ def untrained(
 ) -> Model:
     """A recipe's model as the package's prior gives it, with nobody enrolled."""
     recipe = recipe_for(settings_for(name, budget, 0, **options), align)
+    if recipe.min_people > 1:  # its prior does not stand in for photos
+        raise FacesieveError(
+            f"The recipe {name} has no model until it learns from photos: train one, or use jets."
+        )
     framing, _ = recipe.framing([])
     no_faces = LabelledCrops(np.zeros((0, *framing.array_shape), np.uint8), np.zeros(0, object))
     return recipe.fit(no_faces, framing)

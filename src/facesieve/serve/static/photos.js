@@ -21,7 +21,8 @@ export function clearPhotos() {
   showProblem(null);
   $("#albums").replaceChildren();
   $("#left-out ul").replaceChildren();
-  $("#left-out").hidden = $("#reading").hidden = true;
+  $("#status").textContent = "";
+  $("#left-out").hidden = $("#reading").hidden = $("progress").hidden = true;
 }
 
 /** Show the faces of these files, in place of those on show. */
@@ -61,6 +62,7 @@ export async function enlarge(looking, faces) {
   if (!seen.preview) throw new Error(`The photo cannot be shown: ${seen.reason}.`);
   stopCamera();
   showOnStage({ ...seen, faces });
+  $("#reading").hidden = false; // for its Clear button
   $("#stage").scrollIntoView({ block: "nearest" });
 }
 
