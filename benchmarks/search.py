@@ -52,7 +52,7 @@ REFITTED = {
     "SVM, scaled": make_pipeline(StandardScaler(), SVC()),
     "Forest of 10 trees": RandomForestClassifier(10, random_state=0),
 }
-REFITTED_CORNER = np.s_[:1000, :15]  # of each table, so that the slow estimators take seconds
+REFITTED_CORNER = np.s_[:600, :10]  # of each table, so that the slow estimators take seconds
 
 
 class Race:
@@ -68,7 +68,9 @@ class Race:
         return self.clock() - start
 
     def fastest(self, work, repeats=7):
-        return min(self.once(work) for _ in range(repeats))
+        """The least of several times, or the only one of work that takes over five seconds."""
+        first = self.once(work)
+        return min([first, *(self.once(work) for _ in range(repeats - 1) if first < 5)])
 
     def peer(self, selector, X, y):
         fits = (partial(selector.set_params(n_jobs=n).fit, X, y) for n in self.n_jobs)
@@ -96,6 +98,9 @@ def estimators(race, data):
 
     warnings.simplefilter("ignore")
     all_tables = tables(data)
+    X, y = all_tables["Wide"]
+    for estimator in FAST.values():  # loads or compiles our loops
+        fs.SequentialSelector(2, criterion=estimator).fit(X[:, :3], y)
     rows = []
     for name, estimator in (FAST | REFITTED).items():
         ratios, gaps = [], []

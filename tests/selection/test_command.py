@@ -102,6 +102,7 @@ def test_numbers_as_people_write_them(tmp_path, text):
     ("text", "cause"),
     [
         ("x;y\n1,234;a\n5;b", "--decimal"),
+        ("x;y\n1.234;a\n999;b", "--decimal"),
         ("x,y\n1.5,a\n2.5,b\n<0.1,c", "line 4: 'x' holds numbers"),
         ("x,y\n1,5,a", "line 2 has more cells"),
         ("x,x,y\n1,2,a", "2 columns named 'x'"),
@@ -111,6 +112,22 @@ def test_numbers_as_people_write_them(tmp_path, text):
 def test_a_doubtful_table_is_refused(tmp_path, text, cause):
     with pytest.raises(FacesieveError, match=cause):
         read(tmp_path, text)
+
+
+def test_categories_are_read_as_they_look(tmp_path):
+    columns = read(
+        tmp_path, "grade,y\naverage,+\ntr\u00e8s bon,-\ntre\u0300s\u00a0bon,?\naverage,-"
+    )
+    assert columns["grade"].tolist() == ["average", "très bon", "très bon", "average"]
+    assert columns["y"].tolist() == ["+", "-", "", "-"]
+
+
+def test_two_spellings_of_a_class_are_pointed_out(run, tmp_path):
+    frame = patients()
+    frame.loc[:3, "Diagnosis"] = "Ill"
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    done = run("select", tmp_path / "a.csv", "--target", "diagnosis", "-n", 1, *QUICK)
+    assert "both 'Ill' and 'ill'" in done.stderr
 
 
 def test_the_decimal_mark_can_be_given(tmp_path):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from facesieve.arrays import Bools, Floats, Ints
+from facesieve.arrays import Floats, Ints
 from facesieve.features.threads import in_threads
 from facesieve.selection.fold_metrics import Metric
 from facesieve.selection.logistic_loops import Training, minimise_each
@@ -19,6 +19,7 @@ from facesieve.selection.refit import RefitCriterion
 from facesieve.selection.shortcut import Updating, training_weights
 
 _SOLVERS = ("lbfgs", "newton-cg", "newton-cholesky")
+_MAX_CURVATURES = 2**26  # of all folds, which then take half a gigabyte
 
 
 class _Optimum(NamedTuple):
@@ -27,7 +28,6 @@ class _Optimum(NamedTuple):
     columns: Ints  # (n,)
     coefficients: Floats  # (n, M)
     curvatures: Floats  # of each training row's loss in its odds, (M·M, N)
-    curved_columns: Floats  # each column times those, (n·M·M, N)
     hessian: Floats  # (n, M, n, M)
 
 
@@ -47,20 +47,15 @@ class _Fold:
     def with_each(self, optimum: _Optimum, columns: Ints) -> tuple[Ints, Floats]:
         """The columns (C, n + w) and coefficients (C, n + w, M) with each group added."""
         (n_moves, width), n_kept, n_odds = columns.shape, len(optimum.columns), self._n_odds
-        own = self._design(columns.ravel())
-        cross = (own @ optimum.curved_columns.T).reshape(n_moves, width, n_kept, n_odds, n_odds)
-        own = own.reshape(n_moves, width, -1)
-        within = np.stack([(own * own[:, [each]]) @ optimum.curvatures.T for each in range(width)])
-        within = within.reshape(width, n_moves, width, n_odds, n_odds).transpose(1, 0, 3, 2, 4)
+        subsets = np.hstack([np.tile(optimum.columns, (n_moves, 1)), columns])
+        own_rows = self._hessian_rows(subsets, range(n_kept, n_kept + width), optimum.curvatures)
 
-        hessians = np.empty((n_moves, *(n_kept + width, n_odds) * 2))
+        hessians = np.empty((n_moves, n_kept + width, n_odds, n_kept + width, n_odds))
         hessians[:, :n_kept, :, :n_kept] = optimum.hessian
-        hessians[:, n_kept:, :, :n_kept] = cross.transpose(0, 1, 3, 2, 4)
-        hessians[:, :n_kept, :, n_kept:] = cross.transpose(0, 2, 3, 1, 4)
-        hessians[:, n_kept:, :, n_kept:] = within + self._penalty(np.ones(width, dtype=bool))
+        hessians[:, n_kept:] = own_rows
+        hessians[:, :, :, n_kept:] = own_rows.transpose(0, 3, 4, 1, 2)
         starts = np.zeros((n_moves, n_kept + width, n_odds))
         starts[:, :n_kept] = optimum.coefficients
-        subsets = np.hstack([np.tile(optimum.columns, (n_moves, 1)), columns])
         return subsets, self._solve(subsets, starts, hessians)
 
     def without_each(self, optimum: _Optimum, places: Ints) -> tuple[Ints, Floats]:
@@ -75,17 +70,23 @@ class _Fold:
         chances = probabilities(coefficients.T @ design)[1:]
         covariances = chances[:, None] * (np.eye(n_odds)[..., None] - chances)
         curvatures = covariances.reshape(n_odds**2, -1) * self._training.weights
-        curved_columns = (design[:, None] * curvatures).reshape(-1, design.shape[1])
-        products = (design @ curved_columns.T).reshape(len(columns), len(columns), n_odds, n_odds)
-        hessian = products.swapaxes(1, 2) + self._penalty(columns > 0)
-        return _Optimum(columns, coefficients, curvatures, curved_columns, hessian)
+        (hessian,) = self._hessian_rows(columns[None], range(len(columns)), curvatures)
+        return _Optimum(columns, coefficients, curvatures, hessian)
+
+    def _hessian_rows(self, subsets: Ints, places: range, curvatures: Floats) -> Floats:
+        """Each subset's Hessian, in the rows of its columns at `places`: (C, places, M, n, M)."""
+        designs, n_odds = self._design(subsets), self._n_odds
+        rows = np.empty((len(subsets), len(places), n_odds, subsets.shape[1], n_odds))
+        for number, place in enumerate(places):
+            products = (designs * designs[:, place, None]).reshape(subsets.size, -1)
+            blocks = (products @ curvatures.T).reshape(*subsets.shape, n_odds, n_odds)
+            if place:  # the intercept is not penalised
+                blocks[:, place] += self._training.penalty
+            rows[:, number] = blocks.swapaxes(1, 2)
+        return rows
 
     def _design(self, columns: Ints) -> Floats:
-        return self._values[columns].take(self._rows, axis=1)
-
-    def _penalty(self, is_penalised: Bools) -> Floats:
-        """The penalty's Hessian (n, M, n, M)."""
-        return np.asarray(np.diag(is_penalised)[:, None, :, None] * self._training.penalty[:, None])
+        return self._values[columns].take(self._rows, axis=-1)
 
     def _solve(self, subsets: Ints, starts: Floats, hessians: Floats) -> Floats:
         size = starts[0].size
@@ -106,6 +107,7 @@ class ExactLogistic(Updating[list[_Optimum]]):
         is_l2 = getattr(model, "penalty", "l2") in ("l2", "deprecated") and not model.l1_ratio
         is_multinomial = getattr(model, "multi_class", "auto") in ("auto", "deprecated")
         stops_early = model.max_iter < default.max_iter or model.tol > default.tol
+        n_curvatures = (len(np.unique(refit.y)) - 1) ** 2 * len(refit.y) * len(refit.splits)
         return bool(
             is_l2
             and is_multinomial
@@ -114,6 +116,7 @@ class ExactLogistic(Updating[list[_Optimum]]):
             and model.fit_intercept
             and model.solver in _SOLVERS
             and not model.dual
+            and n_curvatures <= _MAX_CURVATURES
         )
 
     def __init__(self, refit: RefitCriterion, X: Floats, metric: Metric) -> None:
@@ -132,8 +135,8 @@ class ExactLogistic(Updating[list[_Optimum]]):
             self._folds.append(_Fold(self._values, train, training, model.tol))
 
     def _size_of_move(self, n_columns: int, width: int) -> int:
-        n_unknowns = (1 + n_columns + width) * self._n_odds
-        return max(n_unknowns**2, width * self._values.shape[1]) // len(self._folds) + 1
+        n_in_design = 1 + n_columns + width
+        return n_in_design * max(n_in_design * self._n_odds**2, self._values.shape[1])
 
     def _fit(self, columns: Ints) -> list[_Optimum]:
         return [fold.fit(np.concatenate([[0], 1 + columns])) for fold in self._folds]

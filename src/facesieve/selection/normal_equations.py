@@ -17,6 +17,7 @@ from facesieve.selection.shortcut import Updating, training_weights
 # The normal equations lose a digit for each power of ten in the columns' summed variance inflation
 # factors. Up to this sum, about ten digits are left.
 MAX_INFLATION = 1e6
+_FIRST_LOOK = 16  # rows, which show most columns to vary
 
 
 class Equations(NamedTuple):
@@ -59,7 +60,7 @@ class NormalEquations(Updating[_Fit]):
         # A penalty as small as rounding keeps a singular G invertible, until it is found out.
         least = equations.alpha + np.finfo(np.float64).eps * self._squares
         # A column that is constant in a fold's training rows gets no weight there.
-        is_constant = np.array([(X[train] == X[train[0]]).all(axis=0) for train, _ in refit.splits])
+        is_constant = np.array([_constant_columns(X, train) for train, _ in refit.splits])
         is_constant &= has_intercept
         equations.moments[is_constant] = 0
         self._penalties = np.where(is_constant, self._squares, least)  # (F, D)
@@ -171,6 +172,13 @@ class NormalEquations(Updating[_Fit]):
         condition_bound = diagonals.sum(axis=2) * squares.sum(axis=1)
         keeps_all = condition_bound * self._equations.cutoff**2 < 1
         return np.asarray((inflation < MAX_INFLATION) & keeps_all).T
+
+
+def _constant_columns(X: Floats, rows: Ints) -> Bools:
+    is_constant: Bools = (X[rows[:_FIRST_LOOK]] == X[rows[0]]).all(axis=0)
+    suspects = np.flatnonzero(is_constant)
+    is_constant[suspects] = (X[np.ix_(rows, suspects)] == X[rows[0], suspects]).all(axis=0)
+    return is_constant
 
 
 def _diagonals(matrices: Floats) -> Floats:

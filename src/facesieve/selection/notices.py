@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from numba.core import event
 
 from facesieve.progress import is_watched, note
-from facesieve.selection.candidates import Candidates
+from facesieve.selection.candidates import FoldCriterion
 from facesieve.selection.checkpoint import Checkpoint
 from facesieve.selection.refit import RefitCriterion
-from facesieve.selection.sizes import Sizes
+from facesieve.selection.searches import Subset
 
 _told: set[str] = set()
 
@@ -24,26 +24,19 @@ def when_compiling() -> Iterator[None]:
         yield
 
 
-def if_refitting(candidates: Candidates, n_subsets: int, sizes: Sizes) -> None:
-    """Say so if the search must refit its estimator, with the time that one trial fit foretells."""
-    criterion = candidates.criterion
+def if_refitting(criterion: FoldCriterion, typical: Subset, n_subsets: int, or_more: bool) -> None:
+    """Say so if a search must refit, with the time that one fit of a typical subset foretells."""
     refit = criterion.criterion if isinstance(criterion, Checkpoint) else criterion
-    if not isinstance(refit, RefitCriterion) or not n_subsets or not is_watched():
+    if not isinstance(refit, RefitCriterion) or not is_watched():
         return
     name = type(refit.estimator).__name__
-    if not _is_news(name):
-        return
-    typical_size = (
-        (sizes.largest + 1) // 2 if sizes.grows else (len(candidates) + sizes.smallest) // 2
-    )
-    typical = candidates.groups(tuple(range(min(typical_size, len(candidates)))))
-    n_fits = n_subsets * len(refit.splits)
-    seconds = n_fits * refit.seconds_per_fit(typical) / refit.batch
-    note(
-        f"There is no fast path for this {name} with this table and scorer, so it is refitted "
-        f"about {n_fits:,} times, which may take {'up to' if sizes.rule else 'about'} "
-        f"{_duration(seconds)}. n_jobs shares the work."
-    )
+    if _is_news(name):
+        n_fits = n_subsets * len(refit.splits)
+        seconds = n_fits * refit.seconds_per_fit(typical) / refit.batch
+        note(
+            f"{name} has no fast path here, so a search refits it about {n_fits:,} times, in "
+            f"about {_duration(seconds)}{', or more if it goes on' if or_more else ''}."
+        )
 
 
 class _CompileListener(event.Listener):

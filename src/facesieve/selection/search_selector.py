@@ -178,13 +178,22 @@ class SearchSelector(Selector, ABC):
             ],
         }
 
+    def _warn_if_slow(self, candidates: Candidates, sizes: Sizes) -> None:
+        n_fixed, n_free = len(candidates.fixed), len(candidates)
+        size = min(sizes.surely_reached(n_fixed + n_free) - n_fixed, n_free)
+        if size > 0:
+            midway = (size + (1 if sizes.grows else n_free)) // 2
+            typical = candidates.groups(tuple(range(midway)))
+            n_subsets = self._n_subsets(n_free, size)
+            notices.if_refitting(candidates.criterion, typical, n_subsets, sizes.is_open_ended)
+
     def _run(self, candidates: Candidates, spare: Ints, sizes: Sizes) -> _Records:
         """Search among the candidates, and top up with spare groups only if they are too few."""
         records, n_fixed = _Records(candidates), len(candidates.fixed)
         largest = min(sizes.largest - n_fixed, len(candidates))
         smallest = min(max(1, sizes.smallest - n_fixed), largest)
         last_size = largest if self._grows() else smallest
-        notices.if_refitting(candidates, self._n_subsets(len(candidates), last_size), sizes)
+        self._warn_if_slow(candidates, sizes)
         self._prepare(candidates)
         if n_fixed:
             records.add(candidates.fixed)

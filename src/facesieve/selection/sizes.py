@@ -56,11 +56,23 @@ class Sizes:
             )
         return cls(max(counts[0], n_fixed), counts[1], grows=grows)
 
+    @property
+    def is_open_ended(self) -> bool:
+        return self.tol is not None or (self.grows and self.rule is not None)
+
+    def surely_reached(self, n_groups: int) -> int:
+        """The size at which the search ends or, if it is open-ended, the first at which it may."""
+        if self.tol is not None:
+            return min(self.smallest + 1, n_groups) if self.grows else max(1, n_groups - 2)
+        if self.grows:
+            return min(self.largest, self.smallest + _PATIENCE) if self.rule else self.largest
+        return self.smallest
+
     def searched_enough(self, scores: Mapping[int, float]) -> bool:
         """Whether an open-ended search has gone so far past the size to keep that it may stop."""
         if self.tol is not None:
             return self._last_worthwhile(scores) is not None
-        return self.grows and self.rule is not None and max(scores) >= _best(scores) + _PATIENCE
+        return self.is_open_ended and max(scores) >= _best(scores) + _PATIENCE
 
     def choose(self, scores: Mapping[int, float], fold_scores: Mapping[int, Floats]) -> int:
         """The allowed size that scores best or, if parsimonious, the smallest that comes close."""

@@ -1,6 +1,7 @@
 """A table of measurements, from a CSV file or a workbook as people save it."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,8 @@ from facesieve.arrays import Array
 from facesieve.errors import FacesieveError
 from facesieve.photos.tables import Row, column_key, read_rows
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "?", "-", "–", "—", "."}
+_GAPS = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"}
+_GAPS_IN_NUMBERS = _GAPS | {"na", "None", "-", "–", "—", "."}  # which could be categories too
 _UNITS = re.compile(r"[$€£¥%]")
 _SPACES = re.compile(r"(?<=\d)[\s'’](?=\d{3})")  # between thousands
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -56,14 +58,14 @@ def read_data(
     columns = {}
     for name, values in cells.items():
         if name not in numeric:
-            columns[name] = np.array(["" if _is_missing(cell) else cell for cell in values])
+            columns[name] = np.array(["" if cell in _GAPS else cell for cell in values])
             continue
         numbers = numeric[name].by_mark[mark]
         for row, cell in zip(rows, values, strict=True):
             if numbers.get(cell, np.nan) is None:
                 raise FacesieveError(
-                    f"{path}, line {row.line}: {name!r} holds numbers, but {cell!r} is none "
-                    f"with {mark!r} before its decimals: mend or empty it, or --ignore the column."
+                    f"{path}, line {row.line}: {name!r} holds numbers, but {cell!r} is not "
+                    f"one, like 1{mark}5: mend or empty it, or --ignore the column."
                 )
         columns[name] = np.array([numbers.get(cell, np.nan) for cell in values], dtype=float)
     return DataTable(columns)
@@ -78,6 +80,8 @@ def _from_header(path: Path, target: str) -> list[Row]:
             if sum(map(bool, row.cells)) > 1 and column_key(target) in map(column_key, row.cells):
                 tables.append([row, *(each for each in rows[place:] if each.cells != row.cells)])
                 break
+    if not any(readings):
+        raise FacesieveError(f"{path} is empty: give a table with a header.")
     if not tables:
         first_rows = (row.cells for rows in readings for row in rows[:10])
         names = [name for name in max(first_rows, key=len, default=[]) if name]
@@ -101,15 +105,16 @@ def _cells_by_name(header: Row, rows: list[Row], path: Path) -> dict[str, list[s
             raise FacesieveError(f"{path} has {count} columns named {name!r}: rename them.")
     last_named = max(place for place, name in enumerate(names) if name)
     for row in rows:
-        if any(row.cells[len(names) :]) or any(row.cells[last_named + 1 :]):
+        if any(row.cells[last_named + 1 :]):
             raise FacesieveError(
                 f"{path}, line {row.line} has more cells than the header has names: name each "
                 "column, and quote any cell that holds the separator."
             )
-    if rows and rows[-1].cells[0].lower().rstrip(":") in _SUMMARIES:
+    labels = [row.cells[0].lower().rstrip(":") for row in rows]
+    if labels and labels[-1] in _SUMMARIES and labels[-1] not in labels[:-1]:
         raise FacesieveError(f"{path}, line {rows[-1].line} sums up the others: remove it.")
     return {
-        name: [row.cells[place] if place < len(row.cells) else "" for row in rows]
+        name: [_tidy(row.cells[place]) if place < len(row.cells) else "" for row in rows]
         for place, name in enumerate(names)
         if name
     }
@@ -119,7 +124,7 @@ class _Readings:
     """A column's different cells as numbers or None, with each of the two decimal marks."""
 
     def __init__(self, cells: Sequence[str]) -> None:
-        self._cells = [cell for cell in cells if not _is_missing(cell)]
+        self._cells = [cell for cell in cells if cell not in _GAPS_IN_NUMBERS]
         different = dict.fromkeys(self._cells)
         self.by_mark = {
             ".": {cell: _number(cell) for cell in different},
@@ -133,17 +138,17 @@ class _Readings:
 
 
 def _decimal_mark(columns: list[_Readings], path: Path) -> str:
-    """The mark under which more cells are numbers. With no such sign, only a point can be meant."""
+    """The mark under which more cells are numbers."""
     counts = {
         mark: sum(value is not None for each in columns for value in each.by_mark[mark].values())
         for mark in ".,"
     }
     if counts["."] != counts[","]:
         return max(counts, key=counts.__getitem__)
-    with_comma = (cell for each in columns for cell in each.by_mark["."] if "," in cell)
-    if cell := next(with_comma, None):
+    doubtful = (cell for each in columns for cell in each.by_mark["."] if {*cell} & {".", ","})
+    if cell := next(doubtful, None):
         raise FacesieveError(
-            f"In {path}, the comma in {cell!r} could mark decimals or thousands: pass --decimal "
+            f"In {path}, the mark in {cell!r} could set off decimals or thousands: pass --decimal "
             "with ',' or '.'."
         )
     return "."
@@ -161,5 +166,6 @@ def _number(cell: str) -> float | None:
     return float(text.replace(",", "")) / (100 if "%" in cell else 1)
 
 
-def _is_missing(cell: str) -> bool:
-    return cell.lower() in _MISSING
+def _tidy(cell: str) -> str:
+    """One spelling for texts that look the same."""
+    return " ".join(unicodedata.normalize("NFKC", cell).split())

@@ -42,6 +42,7 @@ _MODELS = {
     "svm": (SVC(class_weight="balanced"), SVR()),
     "forest": (RandomForestClassifier(class_weight="balanced"), RandomForestRegressor()),
 }
+_REFITTED = ("svm", "forest")
 
 
 class Problem(NamedTuple):
@@ -134,6 +135,7 @@ def select_and_test(problem: Problem, model: str, seed: int, **options: Any) -> 
 
     def search(part: Problem) -> SequentialSelector:
         settings = {"criterion": pipeline, "scoring": part.scoring, "cv": part.splits(seed)}
+        settings["n_jobs"] = -1 if model in _REFITTED else None
         return SequentialSelector(groups=part.groups, **settings, **options).fit(part.X, part.y)
 
     def test(names: Array, train: Problem, held_out: Problem) -> float:
@@ -174,6 +176,7 @@ def _target(y: Array, name: str, task: str) -> tuple[Array, bool]:
     if regression:
         return y, True
     classes, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
+    _warn_of_near_spellings(name, classes.astype(str))
     if counts.min() < 3:
         raise FacesieveError(
             f"{name!r} is {classes[counts.argmin()].item()!r} in only {counts.min()} row(s): a "
@@ -198,7 +201,17 @@ def _as_numbers(name: str, values: Array) -> list[Floats]:
     if len(categories) > min(_MAX_CATEGORIES, len(values) // 2):
         log.warning(f"Left out {name!r}, whose {len(categories):,} texts are too many categories.")
         return []
+    _warn_of_near_spellings(name, categories)
     return [(values == category).astype(float) for category in categories]
+
+
+def _warn_of_near_spellings(name: str, values: Array) -> None:
+    """They may be a slip, or as different as the genotypes Aa and AA."""
+    first_spelling: dict[str, str] = {}
+    for value in values.tolist():
+        first = first_spelling.setdefault(value.casefold().rstrip("."), value)
+        if first != value:
+            log.warning(f"{name!r} has both {first!r} and {value!r}, which count as different.")
 
 
 def _pipeline(model: str, problem: Problem, seed: int) -> Any:
