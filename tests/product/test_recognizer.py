@@ -11,7 +11,8 @@ from facesieve.store.format import to_bytes
 from facesieve.training import train
 from facesieve.training.recipe import LabelledCrops
 
-EVERY_RECIPE = pytest.mark.parametrize("recipe", train.RECIPES)
+# A face network sees no face in synthetic patterns, so tests/deep has its own.
+EVERY_RECIPE = pytest.mark.parametrize("recipe", [name for name in train.RECIPES if name != "deep"])
 
 
 @EVERY_RECIPE
@@ -158,7 +159,7 @@ def test_a_full_gallery_is_refused_before_any_photo_is_read(trained, monkeypatch
         ({"recipe": "choi2012", "budget": 12_001}, "1 to 12000, the largest that fits"),
         ({"recipe": "gokberk2003", "sampling": "graph", "budget": 31}, "1 to 30"),
         ({"recipe": "gokberk2003", "sampling": "graph", "search": "genetic"}, "only go together"),
-        ({"recipe": "eigen"}, "jets, spots"),
+        ({"recipe": "eigen"}, "jets, deep, spots"),
         ({"search": "sfs"}, "takes no search"),
         ({"false_match_rate": 5}, "give 0.01"),
         ({"seed": None}, "such as 0"),
