@@ -172,7 +172,9 @@ def packed_embeddings(packed: Sequence[bytes]) -> Floats:
     """The same, straight from what `to_bytes` gave for faces of one model."""
     length = _HEADER.unpack_from(packed[0])[-1]
     rows = np.frombuffer(b"".join(packed), np.int8).reshape(len(packed), -1)
-    return unit(rows[:, _HEADER.size : _HEADER.size + length].astype(np.float32))
+    levels = rows[:, _HEADER.size : _HEADER.size + length].astype(np.float32)
+    levels *= 1 / np.sqrt(np.maximum(np.vecdot(levels, levels), 1))[:, None]
+    return levels
 
 
 def crop_of(face: Face) -> Crop:

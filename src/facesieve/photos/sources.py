@@ -15,7 +15,7 @@ from facesieve.arrays import Array
 from facesieve.errors import FacesieveError
 from facesieve.names import name_key, one_spelling
 from facesieve.photos.decode import has_image_header, page_numbers
-from facesieve.photos.folders import album_files, photo_files, read_folder
+from facesieve.photos.folders import album_files, photo_names, read_folder
 from facesieve.photos.lists import read_list
 from facesieve.photos.mat import read_mat
 from facesieve.photos.metadata import upright
@@ -138,14 +138,19 @@ def pages(photo: Photo) -> list[Photo]:
 
 def files(photos: Photos, one_person: bool = False) -> list[Photo]:
     """A record for each file or image, with folders and lists opened."""
+    return list(map(_record, listed(photos, one_person)))
+
+
+def listed(photos: Photos, one_person: bool = False) -> list[Photo | str]:
+    """The same, but with only the path of each photo in a folder, which may hold very many."""
     if isinstance(photos, np.ndarray) and photos.dtype.kind in "uif":
         is_single = photos.ndim < 3 or (photos.ndim == 3 and photos.shape[2] <= 4)
         return [Photo(image) for image in ([photos] if is_single else photos)]
-    found: list[Photo] = []
+    found: list[Photo | str] = []
     for photo in _records(photos):
         path = photo.source if isinstance(photo.source, Path) and not photo.person else None
         if path and path.is_dir():
-            found += map(Photo, album_files(path) if one_person else photo_files(path))
+            found += map(Photo, album_files(path)) if one_person else photo_names(path)
         elif path and path.suffix.lower() in _LIST_SUFFIXES and not has_image_header(path):
             found += read_list(path, needs_people=False)
         else:
@@ -195,17 +200,16 @@ def _with_names(photos: Photos, names: Names | None) -> list[Photo]:
     found = files(photos, is_one_name)
     if not found:
         raise FacesieveError("No photos were given: pass at least one.")
-    listed = {name_key(photo.person) for photo in found} - {""}
+    named = {name_key(photo.person) for photo in found} - {""}
     if names is None:
-        if not listed:
+        if not named:
             raise FacesieveError(
                 "These photos have no names: pass one name for all, or one for each."
             )
         return found
-    if is_one_name and len(listed) > 1:
+    if is_one_name and len(named) > 1:
         raise FacesieveError(
-            f"The list names {len(listed)} people, who would be merged into one: "
-            "leave out the name."
+            f"The list names {len(named)} people, who would be merged into one: leave out the name."
         )
     people = [person_name(name) for name in ([names] * len(found) if is_one_name else names)]
     if len(people) != len(found):

@@ -48,7 +48,7 @@ _SETTINGS = "PRAGMA page_size = 16384; PRAGMA foreign_keys = ON; PRAGMA secure_d
 _SAVE_EVERY = 1.0  # seconds, which is all the work that a kill can lose
 _PATIENCE = 600  # seconds to wait for another process's transaction
 _LAST = b"\xff" * 8  # sorts after any file's name
-_SCAN = 128  # faces at a time, so that their vectors stay in the cache
+_SCAN = 64  # faces at a time, so that their vectors stay in the cache
 
 Mark = tuple[bytes, str]  # a face, by its file's digest and its place in that file
 
@@ -108,24 +108,24 @@ class Index:
     def close(self) -> None:
         self._save()
 
-    def survey(self, files: Sequence[str], folders: Sequence[str]) -> list[Entry | None]:
+    def survey(self, files: Sequence[str | None], folders: Sequence[str]) -> list[Entry | None]:
         """An entry for each plain file. What has changed, or has left these folders, is erased."""
-        here = os.getcwd()
-        paths = [os.fsencode(os.path.join(here, file)) for file in files]
-        roots = tuple(os.fsencode(os.path.join(here, folder, "")) for folder in folders)
-        known = self._files_about([*paths, *roots])
-        entries = [_entry(path, known) for path in paths]
+        here = os.fsencode(os.path.join(os.getcwd(), ""))
+        paths = [_absolute(file, here) if file else None for file in files]
+        roots = tuple(os.path.join(bytes(Path(folder).absolute()), b"") for folder in folders)
+        known = self._files_about([*filter(None, paths), *roots])
+        entries = [_entry(path, known) if path else None for path in paths]
         unknown = [entry for entry in entries if entry and not entry.digest]
         if unknown:
             digested = self._digested(unknown)
             entries = [entry and digested.get(entry.path, entry) for entry in entries]
 
-        outdated = known.keys() - {entry[:2] for entry in entries if entry}
-        changed = {entry.path for entry in unknown}
+        stamps = {entry.path: entry.stamp for entry in entries if entry}
         self._erase(
-            (path, stamp, known[path, stamp])
-            for path, stamp in outdated
-            if path in changed or (path.startswith(roots) and _is_gone(path))
+            (path, stamp, digest)
+            for (path, stamp), digest in known.items()
+            if stamps.get(path) != stamp
+            and (path in stamps or (path.startswith(roots) and _is_gone(path)))
         )
         return entries
 
@@ -140,7 +140,8 @@ class Index:
 
     def showing(self, is_wanted: Callable[[Floats], Bools]) -> set[bytes]:
         """The digests of the contents with a wanted embedding. No `Face` is built."""
-        query = "SELECT digest, face FROM faces JOIN contents ON id = content WHERE reader = ?"
+        # CROSS makes SQLite read the faces in the file's order, which is four times as quick.
+        query = "SELECT digest, face FROM faces CROSS JOIN contents ON id = content AND reader = ?"
         rows, found = self._db.execute(query, [self._reader]), set[bytes]()
         while batch := rows.fetchmany(_SCAN):
             digests, packed = zip(*batch, strict=True)
@@ -243,6 +244,10 @@ class Index:
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
             yield
+
+
+def _absolute(file: str, here: bytes) -> bytes:
+    return os.fsencode(file) if os.path.isabs(file) else here + os.fsencode(file)
 
 
 def _entry(path: bytes, known: Mapping[tuple[bytes, str], bytes]) -> Entry | None:
