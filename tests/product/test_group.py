@@ -1,5 +1,8 @@
 """Sorting photos by person: the clusters, the folders, and the command."""
 
+import os
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,13 +10,14 @@ import pytest
 from PIL import Image
 from synthetic import face, faces, save, write_folder
 
-from facesieve import Recognizer, group
+from facesieve import Face, Recognizer, group
 from facesieve.datasets import fetch_orl
 from facesieve.features.gabor import unit
 from facesieve.matching import clusters
 from facesieve.matching.calibration import Calibration
 from facesieve.matching.clusters import cluster_faces
 from facesieve.matching.normaliser import Normaliser
+from facesieve.tasks.grouping.identities import identities_of
 
 LENGTH = 800
 CONDITIONS = np.eye(1, LENGTH, dtype=np.float32)
@@ -36,8 +40,12 @@ def partition(labels):
 
 
 def clustered(vectors, photos=None):
-    photos = np.arange(len(vectors)) if photos is None else photos
-    return partition(cluster_faces(vectors, photos, CALIBRATION))
+    photos = range(len(vectors)) if photos is None else photos
+    found = [
+        Face((row, 0, 9, 9), embedding=vector, digest=int(photo).to_bytes(16))
+        for row, (vector, photo) in enumerate(zip(vectors, photos, strict=True))
+    ]
+    return partition(cluster_faces(found, CALIBRATION))
 
 
 def contents(folder):
@@ -75,20 +83,81 @@ def test_a_crowd_of_passers_by_gives_few_chance_groups():
     assert len(clustered(passers_by)) > 1490
 
 
-def test_twins_in_one_photo_are_two_people():
-    vectors = vectors_of(np.zeros(12, int), likeness=0.6)
+@pytest.mark.parametrize("n_times", [2, 4])
+def test_a_photo_that_shows_someone_several_times_joins_their_group_once(n_times):
+    vectors = vectors_of(np.zeros(8 + n_times, int), likeness=0.6)
+    *left_out, largest = sorted(clustered(vectors, [0] * n_times + [*range(1, 9)]), key=len)
+    assert set(range(n_times, 8 + n_times)) < largest
+    assert list(map(len, left_out)) == [1] * (n_times - 1)
+
+
+def test_siblings_who_are_often_photographed_together_stay_apart():
+    people = np.tile([0, 1], 30)
+    vectors = vectors_of(people, likeness=0.2, studio=0.4)
     assert len(clustered(vectors)) == 1
-    photos = np.array([0, 0, *range(1, 11)])
-    assert not any({0, 1} <= cluster for cluster in clustered(vectors, photos))
+    assert clustered(vectors, [*np.repeat(range(8), 2), *range(8, 52)]) == partition(people)
+
+
+def test_bursts_split_nobody():
+    people = np.repeat(np.arange(10), 6)
+    moments = vectors_of(people, likeness=0.2)
+    noise = unit(np.random.default_rng(1).normal(size=(5 * len(people), LENGTH)))
+    shots = unit(moments.repeat(5, axis=0) + 0.3 * noise).astype(np.float32)
+    assert len(clustered(shots)) <= len(clustered(moments)) < 15
 
 
 def test_more_faces_than_one_tree_holds(monkeypatch):
-    monkeypatch.setattr(clusters, "MAX_LEAVES", 40)
-    people = np.tile(np.arange(10), 15)
+    for name, value in {"PAIRS_A_ROUND": 1, "_SMALLEST_BLOCK": 60, "_PIVOTS": 20}.items():
+        monkeypatch.setattr(clusters, name, value)
+    people = np.tile(np.arange(10), 30)
     vectors = vectors_of(people, likeness=0.3)
     assert clustered(vectors) == partition(people)
-    photos = np.array([*range(149), 9])  # the first and last faces of one person
-    assert not any({9, 149} <= cluster for cluster in clustered(vectors, photos))
+    photos = np.array([*range(299), 9])  # the first and last faces of one person
+    assert not any({9, 299} <= cluster for cluster in clustered(vectors, photos))
+
+
+def test_a_few_lucky_faces_name_no_stranger_and_a_name_passes_to_none(recognizer):
+    model = recognizer.model
+    own, stranger = recognizer.faces([face(0, 9), face(40, 0)])
+    blends = [
+        replace(own, embedding=unit(share * own.embedding + stranger.embedding))
+        for share in np.linspace(0, 1, 200, dtype=np.float32)
+    ]
+    matches = zip(blends, model.matcher.match(blends), strict=True)
+    lucky = next(blend for blend, match in matches if match.person == "p0")
+    assert identities_of([lucky, lucky, stranger], range(3), [0] * 3, model) == [0] * 3
+    named = identities_of([own, own, lucky, stranger], range(4), [0] * 4, model)
+    assert named == ["p0", "p0", "p0", 0]
+
+
+def test_with_an_index_groups_keep_their_numbers(recognizer, tmp_path):
+    def numbers(**options):
+        found = group(heap, recognizer, **options)
+        return {Path(each.path).parent.name: each.group for each in found}
+
+    heap, index = write_folder(tmp_path / "heap", [40, 41], 2), tmp_path / "index"
+    assert numbers(index=index) == numbers() == {"p40": 1, "p41": 2}
+    write_folder(heap, [41, 42], range(2, 6))
+    (heap / "p40").rename(heap / "z")
+    assert numbers() == {"p41": 1, "p42": 2, "z": 3}
+    assert numbers(index=index) == {"z": 1, "p41": 2, "p42": 3}
+    shutil.rmtree(heap / "z")
+    recognizer.enroll(face(42, 9), "Ada")
+    assert numbers(index=index) == {"p41": 2, "p42": 3}
+
+
+def test_copies_are_made_of_any_file_name(run, recognizer, tmp_path):
+    recognizer.save(model := tmp_path / "people.sieve")
+    for shot, name in enumerate([b"caf\xe9.png", b"caf\xe8.png", b"a.\xe9"]):
+        save(face(40, shot), tmp_path / "heap" / os.fsdecode(name), format="PNG")
+    result = run("group", tmp_path / "heap", "--model", model, "-o", tmp_path / "out")
+    copies = {path.name for path in (tmp_path / "out/group-001").iterdir()}
+    assert copies == {"caf-.png", "caf--2.png", "a.-"}
+    assert f"facesieve enroll {model}" in result.stderr
+    assert (
+        "own recipe"
+        in run("group", tmp_path, "--model", model, "--recipe", "deep", status=2).stderr
+    )
 
 
 def test_no_face_one_face_and_a_flawed_face_join_no_group(recognizer):
@@ -165,6 +234,19 @@ def test_one_name_is_given_once_in_a_photo(orl):
     assert sorted(str(each.person) for each in found) == ["None", "s5"]
 
 
+def test_a_picture_on_the_wall_makes_no_group(orl):
+    def room(shot, picture):
+        pixels = np.full((230, 340), 60 + 10 * shot, np.uint8)
+        pixels[:224, :184] = orl[4, shot].repeat(2, axis=0).repeat(2, axis=1)
+        pixels[7 * shot :, 220 + 5 * shot :][:112, :92] = picture
+        return pixels
+
+    hanging = group([room(shot, orl[5, 0]) for shot in range(3)])
+    assert [each.group for each in hanging] == [1, None] * 3
+    alive = group([room(shot, orl[0, 2 * shot]) for shot in range(3)])
+    assert [each.group for each in alive] == [1, 2] * 3
+
+
 def test_a_cluster_gives_the_same_answers_from_another_folder(
     run, recognizer, tmp_path, monkeypatch
 ):
@@ -176,17 +258,23 @@ def test_a_cluster_gives_the_same_answers_from_another_folder(
         monkeypatch.chdir(tmp_path)
         for command in (["identify", model, "heap"], ["group", "heap", "--model", model]):
             before = cluster.scheduler.transition_counter
-            there = run(*command, "--json", "--scheduler", cluster.scheduler_address).lines
+            remote = ("--scheduler", cluster.scheduler_address, "--index", f"{command[0]}.index")
+            there = run(*command, "--json", *remote).lines
             assert cluster.scheduler.transition_counter > before
-            assert there == run(*command, "--json").lines
+            assert there == run(*command, "--json", "--index", "local.index").lines
             assert len(there) == 6
 
 
-@pytest.mark.parametrize(("name", "least_recall"), [("lfw", 0.6), ("orl", 0.7)])
-def test_real_faces(name, least_recall, data, downloads):
-    albums = sorted((data / name).glob("*/"))[:15]
+@pytest.mark.parametrize(
+    ("name", "recipe", "least_recall"),
+    [("lfw", "jets", 0.6), ("orl", "jets", 0.7), ("lfw", "deep", 0.9)],
+)
+def test_real_faces(name, recipe, least_recall, data, downloads, networks):
+    albums = sorted((data / name).glob("*/"))[: 5 if recipe == "deep" else 15]
     found = {}
-    for each in group([path for album in albums for path in sorted(album.iterdir())]):
+    for each in group(
+        [path for album in albums for path in sorted(album.iterdir())], recipe=recipe
+    ):
         found.setdefault(each.path, each.group or np.nan)
     people = np.array([Path(path).parent.name for path in found])
     groups = np.array(list(found.values()))

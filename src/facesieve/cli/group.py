@@ -24,12 +24,18 @@ if TYPE_CHECKING:
     help="Write copies to this new folder, in a subfolder a group.",
 )
 @click.option("--model", type=options.PATH, metavar="MODEL", help="Name this model's people.")
+@click.option(
+    "--recipe", metavar="NAME", help="Without a model: jets (the default), deep or spots."
+)
+@options.index
 @options.as_json
 @options.scheduler
 def group(
     photos: tuple[Path, ...],
     output: Path | None,
     model: Path | None,
+    recipe: str | None,
+    index: Path | None,
     as_json: bool,
     scheduler: str | None,
 ) -> None:
@@ -37,7 +43,7 @@ def group(
 
     \b
     Examples:
-      facesieve group heap/ -o sorted/
+      facesieve group heap/ --recipe deep --index heap.index -o sorted/
       facesieve group holiday/ --model people.sieve --json
     """
     from facesieve.parallel import cluster
@@ -47,7 +53,7 @@ def group(
     options.must_exist(photos)
     recognizer = Recognizer.load(model) if model else None
     with cluster(scheduler):
-        faces = grouping.group(photos, recognizer, output=output)
+        faces = grouping.group(photos, recognizer, output=output, recipe=recipe, index=index)
     if as_json:
         for face in faces:
             _say_json(face, with_person=model is not None)
@@ -58,7 +64,9 @@ def group(
     groups = count(len(set(numbers)), "group")
     warn(f"Sorted {len(numbers):,} of {count(len(faces), 'face')} into {groups}.")
     if output and numbers:
-        warn(f"Give each folder in {output} its person's name, and then train on {output}.")
+        then = f"enroll {model} {output}" if model else f"train {output} -o MODEL"
+        then += f" --recipe {recipe}" if recipe else ""
+        warn(f"Give each folder in {output} its person's name, and then run: facesieve {then}")
 
 
 def _say_json(face: "GroupedFace", with_person: bool) -> None:
@@ -71,8 +79,8 @@ def _say_json(face: "GroupedFace", with_person: bool) -> None:
 
 
 def _say_groups(faces: "list[GroupedFace]") -> None:
-    """Each group and its photos, the largest first, and then the faces that joined none."""
-    from facesieve.tasks.grouping.faces import group_title
+    """Each group and its photos, by number, and then the faces that joined none."""
+    from facesieve.tasks.grouping.identities import group_title
 
     groups: dict[int | None, list[GroupedFace]] = defaultdict(list)
     for face in faces:

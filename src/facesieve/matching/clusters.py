@@ -1,145 +1,209 @@
-"""From faces' vectors to clusters, each of one person.
+"""From faces to clusters, each of one person. Of a rule it asks only pair scores and `bar_shift`.
 
-Average linkage arranges the faces in a tree. Two branches are one person if the mean cosine
-between them passes the normaliser, which discounts a shared condition and photos of one sitting.
-A first pass tells how many people the collection shows, and what its strangers share, as they do
-in a studio. The bar rises with both.
+Average linkage joins two clusters if the mean score between their faces passes a bar. The bar
+rises with the number of people in the collection, and with what its strangers share, as they do in
+a studio. Too many faces for one tree are first arranged by likeness, and then joined block by
+block. Further rounds do the same with the clusters so far.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
 from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
 
-from facesieve.arrays import Bools, Floats, Ints
+from facesieve.arrays import Floats, Ints
+from facesieve.faces.face import Face, embeddings_of
+from facesieve.features.gabor import unit
 from facesieve.matching.calibration import Calibration
 from facesieve.matching.matcher import decide
-from facesieve.matching.normaliser import Normaliser, Signs
 
-MAX_LEAVES = 10_000  # of one tree, which takes 8 bytes times their number squared
+T = TypeVar("T")
 
-# Set on lfw-dev, and on the `train` rows of the LFW, ORL and MUCT protocols.
-_CHANCE_MATCHES = 2  # that the bar allows each person, with all the others
+# Set on lfw-dev, FairFace's `dev`, and the `train` rows of the LFW, ORL and MUCT protocols.
+_FEW_PEOPLE = 100  # beyond whom the bar rises
+_ONE_MOMENT = 0.75  # the cosine between copies of a photo, or shots of a burst
+_ONE_PICTURE = 0.8  # the mean cosine between photos of a portrait on the wall
 
-_NEVER = 1e15  # the distance between two faces of one photo; no averaging brings it near
-_FAR = 2.0  # the greatest distance between any other two
-_BLOCK = 256  # rows of distances at a time
+# These bound the work.
+PAIRS_A_ROUND = 20_000_000
+_SMALLEST_BLOCK = 500  # faces
+_ROUNDS = 4
+_DELEGATES = 12  # faces that are scored for a cluster
+_PIVOTS = 500  # clusters, around which the rest are arranged
+_SAMPLE = 2000  # faces, on which the bar is set
+_ROWS = 512  # of scores at a time
 
-
-class Branch(NamedTuple):
-    """Some faces, or several such groups along a first axis, by their sums."""
-
-    total: Floats  # of their vectors
-    size: Ints
-
-    def likeness(self, normaliser: Normaliser) -> float:
-        """The mean cosine between the faces, or the assumed one while they are few."""
-        return normaliser.mean_cosine(int(self.size), float(self.total @ self.total))
+_NEVER = -1e15  # the score between two people of one photo; no averaging brings it near
 
 
-class Merge(NamedTuple):
-    """What is known of a merge of two branches."""
+@dataclass(frozen=True, eq=False)
+class _Cluster:
+    """Some faces, and the sum of one vector for each *moment*: a photo with its near copies."""
 
-    signs: Signs  # the means over a face of one branch and a face of the other
-    likeness: float  # the mean cosine within the branch whose faces are less alike
-    n_pairs: int  # how many pairs of faces the means are over
+    faces: list[Face]
+    total: Floats
+    n_moments: int = 1
 
+    @classmethod
+    def of(cls, face: Face) -> "_Cluster":
+        return cls([face], face.embedding)
 
-def cluster_faces(vectors: Floats, photos: Ints, calibration: Calibration) -> Ints:
-    """For each face, the first face of its cluster.
+    def cosine(self, other: "_Cluster") -> float:
+        """The mean, over a moment of each."""
+        return float(self.total @ other.total) / (self.n_moments * other.n_moments)
 
-    `vectors` (n, length) are unit vectors, and `photos` (n,) numbers the photo that each is from.
-    Faces beyond `MAX_LEAVES` come in batches, and each batch meets the largest clusters so far.
-    """
-    labels = np.arange(len(vectors))
-    if len(vectors) < 2:
-        return labels
-    n_seen = 0
-    while n_seen < len(vectors):
-        sizes = np.bincount(labels, minlength=len(labels))
-        largest_first = np.argsort(-sizes[:n_seen], kind="stable")[: MAX_LEAVES // 2]
-        earlier = np.sort(largest_first[sizes[largest_first] > 0])
-        batch = np.arange(n_seen, len(vectors))[: MAX_LEAVES - len(earlier)]
-        n_seen += len(batch)
+    def joined(self, other: "_Cluster") -> "_Cluster":
+        faces, total = self.faces + other.faces, self.total + other.total
+        n_moments = self.n_moments + other.n_moments
+        if n_moments == 2 and decide(self.cosine(other), _ONE_MOMENT):
+            return _Cluster(faces, unit(total))
+        return _Cluster(faces, total, n_moments)
 
-        leaves = np.concatenate([earlier, batch])
-        faces = np.flatnonzero(np.isin(labels, leaves))
-        leaf_of_face = np.searchsorted(leaves, labels[faces])
-        members = _incidence(leaf_of_face, faces, (len(leaves), len(vectors)))
-        shown_in = _incidence(leaf_of_face, photos[faces], (len(leaves), photos.max() + 1))
-        summed = Branch(members @ vectors, sizes[leaves])
-        joined = _join(summed, shown_in, calibration)
-        labels[faces] = leaves[joined[leaf_of_face]]
-    return labels
+    @cached_property
+    def delegates(self) -> list[Face]:
+        return _spread(self.faces, _DELEGATES)
 
 
-def _join(leaves: Branch, shown_in: sparse.csr_array, calibration: Calibration) -> Ints:
-    """For each leaf, the first leaf of its cluster."""
-    normaliser = calibration.normaliser
-    means = np.divide(leaves.total, leaves.size[:, None], dtype=np.float32)
-    tree = hierarchy.linkage(_distances(means, shown_in, normaliser), "average")
-    branches = tree[:, :2].astype(int)
-    each_signs, likeness, n_pairs = zip(*_measure(branches, leaves, normaliser), strict=True)
-    signs = Signs(*np.transpose(each_signs))
-    scores = normaliser.score(signs, np.array(likeness))
-    scores[tree[:, 2] > _FAR] = -np.inf
+def cluster_faces(faces: Sequence[Face], calibration: Calibration) -> Ints:
+    """For each face, the first face of its cluster. Two faces of one photo never share one."""
+    firsts: dict[object, Face] = {}
+    originals = [firsts.setdefault((face.digest, face.box), face) for face in faces]
+    clusters = list(map(_Cluster.of, firsts.values()))
+    if len(clusters) > 1:
+        bar = _bar(clusters, calibration)
+        for _ in range(_ROUNDS):
+            blocks = _blocks(clusters)
+            joined = [each for block in blocks for each in _joined(block, bar, calibration)]
+            if len(joined) == len(clusters):
+                break
+            clusters = joined
 
-    are_strangers = ~decide(scores, calibration.threshold(rate=calibration.group_rate))
-    n_people = int(are_strangers.sum()) + 1
-    bar = calibration.threshold(rate=min(calibration.group_rate, _CHANCE_MATCHES / n_people))
-    bar += _shared_by_strangers(signs, are_strangers * n_pairs)
-    return _cut(branches, decide(scores, bar))
-
-
-def _distances(means: Floats, shown_in: sparse.csr_array, normaliser: Normaliser) -> Floats:
-    """One minus the score of each pair of leaves, as SciPy's condensed matrix."""
-    n_leaves = len(means)
-    distances = np.empty(n_leaves * (n_leaves - 1) // 2)
-    filled = 0
-    for start in range(0, n_leaves, _BLOCK):
-        rows = slice(start, start + _BLOCK)
-        block = 1 - normaliser.pair_scores(means[rows], means[start:])
-        share_a_photo = shown_in[rows] @ shown_in[start:].T
-        block[share_a_photo.nonzero()] = _NEVER
-        above_diagonal = block[np.triu(np.ones_like(block, dtype=bool), 1)]
-        distances[filled : filled + len(above_diagonal)] = above_diagonal
-        filled += len(above_diagonal)
-    return distances
+    owners: dict[Face, object] = {
+        face: cluster for cluster in clusters for face in _one_a_photo(cluster)
+    }
+    rows: dict[object, int] = {}
+    labels = [rows.setdefault(owners.get(face, face), row) for row, face in enumerate(originals)]
+    return np.array(labels, dtype=int)
 
 
-def _measure(branches: Ints, leaves: Branch, normaliser: Normaliser) -> Iterator[Merge]:
-    """The merges, one at a time. All that is known of them follows from the branches' sums."""
-    unmerged = dict(enumerate(map(Branch, *leaves)))
-    for node, (left, right) in enumerate(branches.tolist(), start=len(unmerged)):
-        one, other = unmerged.pop(left), unmerged.pop(right)
-        unmerged[node] = Branch(*map(np.add, one, other))
-        signs = normaliser.signs(one.total / one.size, other.total / other.size)
-        likeness = min(one.likeness(normaliser), other.likeness(normaliser))
-        yield Merge(signs, likeness, int(one.size * other.size))
+def are_one_picture(faces: Sequence[Face]) -> bool:
+    """Whether two or more faces vary as little as photos of one portrait do."""
+    total, n_faces = np.sum([face.embedding for face in faces], axis=0), len(faces)
+    return bool(decide((total @ total - n_faces) / (n_faces * (n_faces - 1)), _ONE_PICTURE))
 
 
-def _shared_by_strangers(signs: Signs, n_refused_pairs: Ints) -> float:
-    """The mean cosine across the merges that are refused, beyond what the rule already offsets."""
-    if not n_refused_pairs.any():
-        return 0.0
-    unforeseen = (signs.cosine - signs.agreement) / signs.overlap
-    return max(float(np.average(unforeseen, weights=n_refused_pairs)), 0.0)
+def _bar(singles: Sequence[_Cluster], calibration: Calibration) -> float:
+    """The threshold for so many people, raised by all that strangers share here."""
+    sample = _spread(singles, _SAMPLE)
+    people = _joined(sample, calibration.threshold(rate=calibration.group_rate), calibration)
+    n_people = len(people) * len(singles) / len(sample)
+    rate = calibration.group_rate * min(_FEW_PEOPLE / n_people, 1)
+    threshold = calibration.threshold(rate=max(rate, calibration.clear_rate))
+
+    vectors = embeddings_of([each.faces[0] for each in _spread(sample, _ROWS)])
+    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), vectors.shape)
+    by_chance = calibration.rule.pair_scores(vectors, vectors * signs).mean()
+    between = np.triu(_mean_scores(people, calibration) - by_chance, 1)
+    weights = np.array([person.n_moments for person in people]) / len(sample)
+    shared = 2 * weights @ between @ weights  # pairs within a person count as 0, so few add little
+    return threshold + max(float(shared), 0)
 
 
-def _cut(branches: Ints, is_accepted: Bools) -> Ints:
-    """For each leaf, the first leaf of the largest branch in which every merge is accepted."""
-    n_leaves = len(branches) + 1
-    firsts = np.arange(n_leaves)
-    whole = {leaf: [leaf] for leaf in range(n_leaves)}
-    for row, (left, right) in enumerate(branches.tolist()):
-        if is_accepted[row] and left in whole and right in whole:
-            whole[n_leaves + row] = whole.pop(left) + whole.pop(right)
-    for leaves in whole.values():
-        firsts[leaves] = min(leaves)
-    return firsts
+def _blocks(clusters: list[_Cluster]) -> Iterator[list[_Cluster]]:
+    """Runs of alike clusters, as long as the round can afford."""
+    sizes = np.array([len(cluster.delegates) for cluster in clusters])
+    n_blocks = math.ceil(sizes.sum() / max(2 * PAIRS_A_ROUND / sizes.sum(), _SMALLEST_BLOCK))
+    if n_blocks == 1:
+        yield clusters
+        return
+    order = _by_likeness(clusters)
+    blocks = (np.cumsum(sizes[order]) - 1) * n_blocks // sizes.sum()
+    for block in np.unique(blocks):
+        yield [clusters[row] for row in order[blocks == block]]
 
 
-def _incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
+def _by_likeness(clusters: list[_Cluster]) -> Ints:
+    """An order with each cluster near the pivot that it is most like, and alike pivots together."""
+    shuffled = np.random.default_rng(0).permutation(len(clusters))
+    largest = sorted(shuffled, key=lambda row: -clusters[row].n_moments)[:_PIVOTS]
+    pivots = unit(np.array([clusters[row].total for row in largest]))
+    pivots = pivots[hierarchy.leaves_list(_tree(pivots @ pivots.T))]
+    nearest = [
+        np.inner([each.total for each in clusters[start : start + _ROWS]], pivots).argmax(axis=1)
+        for start in range(0, len(clusters), _ROWS)
+    ]
+    return np.argsort(np.concatenate(nearest), kind="stable")
+
+
+def _joined(leaves: list[_Cluster], bar: float, calibration: Calibration) -> list[_Cluster]:
+    """The largest branches of the leaves' tree in which every merge passes the bar."""
+    if len(leaves) < 2:
+        return leaves
+    scores = _mean_scores(leaves, calibration)
+    scores[_seen_together(leaves)] = _NEVER
+    whole = dict(enumerate(leaves))
+    for node, (left, right, distance, _) in enumerate(_tree(scores).tolist(), start=len(leaves)):
+        if left in whole and right in whole:
+            one, other = whole[left], whole[right]
+            shift = min(
+                calibration.rule.bar_shift(each.n_moments, float(each.total @ each.total))
+                for each in (one, other)
+            )
+            if decide(1 - distance, bar + shift):
+                whole[node] = whole.pop(left).joined(whole.pop(right))
+    return list(whole.values())
+
+
+def _mean_scores(leaves: Sequence[_Cluster], calibration: Calibration) -> Floats:
+    """(n, n): the mean score between two leaves' delegates. Only the upper triangle holds."""
+    vectors = embeddings_of([face for leaf in leaves for face in leaf.delegates])
+    scores = np.zeros((len(vectors), len(vectors)), np.float32)
+    for start in range(0, len(vectors), _ROWS):
+        rows = slice(start, start + _ROWS)
+        scores[rows, start:] = calibration.rule.pair_scores(vectors[rows], vectors[start:])
+    if len(vectors) == len(leaves):
+        return scores
+    sizes = np.array([len(leaf.delegates) for leaf in leaves])
+    means = _incidence(sizes, np.arange(len(vectors))) / sizes[:, None]
+    return np.asarray(means @ scores @ means.T)
+
+
+def _seen_together(leaves: Sequence[_Cluster]) -> tuple[Ints, Ints]:
+    """The pairs of leaves that share more photos than a rare mirror or collage explains."""
+    numbers: dict[bytes, int] = {}
+    photos = [
+        numbers.setdefault(face.digest, len(numbers)) for leaf in leaves for face in leaf.faces
+    ]
+    sizes = np.array([len(leaf.faces) for leaf in leaves])
+    shown_in = _incidence(sizes, np.array(photos))
+    shared = (shown_in @ shown_in.T).tocoo()
+    is_often = shared.data**2 >= np.minimum(sizes[shared.row], sizes[shared.col])
+    return shared.row[is_often], shared.col[is_often]
+
+
+def _one_a_photo(cluster: _Cluster) -> list[Face]:
+    """Of two faces in one photo, the less typical may be a twin, and is left out."""
+    typical_last = sorted(cluster.faces, key=lambda face: face.embedding @ cluster.total)
+    return list({face.digest: face for face in typical_last}.values())
+
+
+def _tree(scores: Floats) -> Floats:
+    """SciPy's average linkage, on one minus each score of the upper triangle."""
+    distances = np.subtract(1, squareform(scores, checks=False), dtype=float)
+    return np.asarray(hierarchy.linkage(distances.clip(0), "average"))
+
+
+def _spread(items: Sequence[T], most: int) -> list[T]:
+    return list(items[:: math.ceil(len(items) / most)])
+
+
+def _incidence(sizes: Ints, columns: Ints) -> sparse.csr_array:
+    """Ones, in each row at the next so many of the columns."""
+    rows = np.repeat(np.arange(len(sizes)), sizes)
+    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)))

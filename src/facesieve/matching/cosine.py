@@ -58,6 +58,10 @@ class PlainCosine:
         """A network's strangers score no higher in a crop that few landmarks set."""
         return 1
 
+    def bar_shift(self, count: int, squared_length: float) -> float:
+        """Nor do they score lower against a person whose photos vary."""
+        return 0
+
 
 class MeanViews:
     """A gallery made ready for `PlainCosine`. It answers as `Profiles` does."""

@@ -23,6 +23,7 @@ from facesieve.arrays import Floats
 Dot = Callable[[Floats, Floats], Floats]
 
 _ALMOST_ONE = 0.9999
+_BAR_SLOPE = 2.9  # spreads for each unit of likeness; set by grouping the development photos
 
 
 class Signs(NamedTuple):
@@ -113,6 +114,15 @@ class Normaliser:
     def widening(self, n_landmarks: int) -> float:
         """How much wider strangers' scores scatter where so many points alone set a crop."""
         return 1 + self.landmark_widening / n_landmarks if n_landmarks else 1
+
+    def bar_shift(self, count: int, squared_length: float) -> float:
+        """What to add to a threshold for the mean pair score with so many photos of a person.
+
+        A pair score assumes one sitting, which photos that are less alike disprove.
+        """
+        likeness = self.mean_cosine(count, squared_length)
+        bounded = min(max(likeness, self.everyday_likeness), self.studio_likeness)
+        return _BAR_SLOPE * self.spread * (bounded - self.assumed_likeness)
 
     def expected_likeness(self, count: int, squared_length: float) -> float:
         """The cosine that another photo should have to the mean of a person's unit templates."""

@@ -10,6 +10,8 @@ from facesieve.errors import FacesieveError
 from facesieve.matching.calibration import Calibration
 from facesieve.matching.matcher import Match, Matcher, decide
 
+_MOST_ADDED = 2.5  # spreads that a rule may add to a cosine; the most on lfw-dev is about 2
+
 
 @dataclass(frozen=True)
 class Search:
@@ -38,12 +40,15 @@ class Search:
 
     def accepts(self, match: Match) -> bool:
         """Whether a face that the model names keeps its name in so large a search."""
-        return bool(match.person and match.score and decide(match.score, self._threshold))
+        return bool(match.person and match.score and self.passes(match.score))
+
+    def passes(self, score: float) -> bool:
+        return bool(decide(score, self._threshold))
 
     def shortlist(self, matcher: Matcher, person: int, vectors: Floats) -> Bools:
-        """Which embeddings are worth scoring against a person: no score exceeds its cosine."""
+        """Which embeddings are worth scoring against a person: few, and never too few."""
         cosines = matcher.profiles.cosines(vectors, np.array([person]))
-        return decide(cosines[:, 0], self._threshold)
+        return decide(cosines[:, 0] + _MOST_ADDED * self.calibration.rule.spread, self._threshold)
 
     @property
     def _n_chances(self) -> float:

@@ -32,6 +32,7 @@ DEFAULT_NETWORK = "mbf"
 
 _FEWEST_TO_MEASURE_ON = 10  # people
 _ENOUGH_TO_MEASURE_ON = 500  # photos
+_GROUP_RATE = 0.002  # set on lfw-dev, FairFace's `dev` and the protocols' `train` rows
 _CAUTIOUS = 0.5  # for three people at 1%. Among FairFace's children, a plain MBF needs 0.36.
 _HOUSEHOLD_IN_DECILES = 3  # above the median: one stranger in 300 reaches 2.1 in a normal tail
 
@@ -74,7 +75,10 @@ class DeepRecipe(Recipe):
         return replace(self.start.framing, align=self.align), {}
 
     def study(self, faces: LabelledCrops, framing: Framing) -> Study:
-        start = replace(self.start, settings=self.settings, framing=framing)
+        calibration = replace(self.start.calibration, group_rate=_GROUP_RATE)
+        start = replace(
+            self.start, settings=self.settings, framing=framing, calibration=calibration
+        )
         if self.own_network:
             return OwnNetworkStudy(start, self.own_network, faces)
         return LatticeStudy(start)

@@ -1,32 +1,27 @@
 """From photos to their faces, each with the number of its group."""
 
-import logging
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from facesieve import pipeline
-from facesieve.faces.face import Box, embeddings_of
-from facesieve.matching.clusters import cluster_faces
+from facesieve.archive import Archive
+from facesieve.errors import FacesieveError
+from facesieve.faces.face import Box, Face
+from facesieve.matching.clusters import are_one_picture, cluster_faces
 from facesieve.model import Model
-from facesieve.names import name_key
-from facesieve.photos import sources
-from facesieve.photos.photo import Photo
 from facesieve.photos.sources import PathLike, Photos
 from facesieve.progress import busy
+from facesieve.store.index import Mark
 from facesieve.tasks.copies import make_unused
 from facesieve.tasks.grouping.folders import Portrait, write_folders
+from facesieve.tasks.grouping.identities import Identity, group_title, identities_of, numbered
+from facesieve.tasks.identification import faces_in
 from facesieve.training.train import untrained
 
 if TYPE_CHECKING:
     from facesieve.recognizer import Recognizer
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -42,7 +37,7 @@ class GroupedFace:
     box : tuple of int
         The face's (x, y, width, height) in the upright photo.
     group : int or None
-        From 1, the largest group first, or None if the face joined none.
+        From 1, the largest first unless an index has them, or None if the face joined none.
     person : str or None
         The group's name, if it is someone whom the recogniser knows.
     reason : str or None
@@ -66,12 +61,18 @@ class GroupedFace:
 
 
 def group(
-    photos: Photos, recognizer: "Recognizer | None" = None, *, output: PathLike | None = None
+    photos: Photos,
+    recognizer: "Recognizer | None" = None,
+    *,
+    output: PathLike | None = None,
+    recipe: str | None = None,
+    index: PathLike | None = None,
 ) -> list[GroupedFace]:
     """Sort the faces in unlabelled photos by person.
 
     One person may be split over several groups, which is easier to mend than two in one. Two faces
-    of one photo never share a group, and a face that cannot be judged joins none.
+    of one photo never share a group, and a face that cannot be judged joins none. Nor does a
+    picture on the wall make a group.
 
     Parameters
     ----------
@@ -82,6 +83,10 @@ def group(
     output : path, optional
         A new or empty folder, to be given a subfolder of copies for each group. Once the
         subfolders have people's names, `Recognizer.train` takes it.
+    recipe : {"jets", "deep", "spots"}, optional
+        Which of the package's models to use, without a recognizer. The default is "jets".
+    index : path, optional
+        A file that keeps the photos' faces and the groups' numbers, for later runs.
 
     Returns
     -------
@@ -95,79 +100,79 @@ def group(
     >>> [face.person for face in group(orl.images[[5, 15, 40, 41]], recognizer)]
     ['s1', 's2', None, None]
     """
-    pictures = sources.gather(photos)
+    if recognizer and recipe:
+        raise FacesieveError("A model has its own recipe: give one or the other.")
+    model = recognizer.model if recognizer else untrained(recipe)
+    archive = Archive(photos, model, index)
     if output is not None:
         make_unused(Path(output))
-    model = recognizer.model if recognizer else untrained()
-    portraits = list(_portraits_in(pictures, model))
-    clear = {row: each for row, each in enumerate(portraits) if not each.face.flaw}
-    with busy("Grouping"):
-        identities = dict(zip(clear, _identities(list(clear.values()), model), strict=True))
+    with archive.opened():
+        portraits = list(_portraits_in(archive))
+        with busy("Grouping"):
+            albums = _albums([each for each in portraits if not each.face.flaw], model)
+        numbers = _numbers(albums, archive)
 
-    sizes = Counter(identities.values())
-    groups = [who for who, size in sizes.most_common() if size > 1 or isinstance(who, str)]
-    numbers = dict(zip(groups, _free_numbers(model.gallery.people), strict=False))
-    results = [_ungrouped(portrait) for portrait in portraits]
-    albums: dict[int | str, list[Portrait]] = {who: [] for who in groups}
-    for row, who in identities.items():
-        if who in numbers:
-            person = who if isinstance(who, str) else None
-            results[row] = replace(results[row], group=numbers[who], person=person)
-            albums[who].append(portraits[row])
     if output is not None:
-        titles = [who if isinstance(who, str) else group_title(numbers[who]) for who in groups]
+        titles = [who if isinstance(who, str) else group_title(numbers[who]) for who in albums]
         write_folders(Path(output), titles, list(albums.values()))
-    return results
+    identities = {portrait: who for who, album in albums.items() for portrait in album}
+    return [_grouped(portrait, identities.get(portrait), numbers) for portrait in portraits]
 
 
-def group_title(number: int) -> str:
-    """What a group with no name is called, in print and as a folder."""
-    return f"group-{number:03}"
+def _portraits_in(archive: Archive) -> Iterator[Portrait]:
+    for reading in archive.read():
+        faces = faces_in([reading])
+        if not archive.index:  # rounded as an index would, so that one changes no group
+            faces = [
+                replace(face, embedding=Face.from_bytes(face.to_bytes()).embedding)
+                for face in faces
+            ]
+        kept = replace(reading, faces=faces)
+        yield from (Portrait(kept, face) for face in faces)
 
 
-def _free_numbers(people: Sequence[str]) -> Iterator[int]:
-    """1, 2, 3 and so on, but none whose folder would be enrolled as one of these people."""
-    taken = set(map(name_key, people))
-    return (number for number in count(1) if group_title(number) not in taken)
-
-
-def _portraits_in(photos: Sequence[Photo], model: Model) -> Iterator[Portrait]:
-    for reading in pipeline.read_each(photos, model):
-        if reading.is_unreadable:
-            log.warning("Skipped %s: %s.", reading.label, reading.problem)
-        yield from (Portrait(reading, face) for face in reading.faces)
-
-
-def _identities(portraits: Sequence[Portrait], model: Model) -> list[int | str]:
-    """Who each face is: an enrolled person's name, or else the label of its cluster.
-
-    A face has the name that the model gives it, or else the one that most of its cluster has.
-    """
+def _albums(portraits: Sequence[Portrait], model: Model) -> dict[Identity, list[Portrait]]:
+    """The faces of each group, the largest first."""
     faces = [portrait.face for portrait in portraits]
-    photos = np.array([portrait.reading.number for portrait in portraits])
-    clusters = cluster_faces(embeddings_of(faces), photos, model.calibration).tolist()
-    matches = model.matcher.match(faces)
-    names = [match.person for match in matches]
-    votes: dict[int, Counter[str | None]] = defaultdict(Counter)
-    for cluster, name in zip(clusters, names, strict=True):
-        votes[cluster][name] += 1
-
-    identities: list[int | str] = list(clusters)
-    taken = set()
-    scores = [match.score or 0 for match in matches]
-    for row in np.argsort(scores)[::-1].tolist():  # a photo's surest face takes a name first
-        name = names[row] or _majority(votes[clusters[row]])
-        if name and (photos[row], name) not in taken:
-            identities[row] = name
-            taken.add((photos[row], name))
-    return identities
+    clusters = cluster_faces(faces, model.calibration).tolist()
+    photos = [portrait.reading.number for portrait in portraits]
+    albums: dict[Identity, list[Portrait]] = defaultdict(list)
+    for portrait, who in zip(portraits, identities_of(faces, photos, clusters, model), strict=True):
+        albums[who].append(portrait)
+    largest_first = sorted(albums.items(), key=lambda pair: -len(pair[1]))
+    return {
+        who: album for who, album in largest_first if isinstance(who, str) or _is_a_person(album)
+    }
 
 
-def _majority(votes: Counter[str | None]) -> str | None:
-    [(name, n_votes)] = votes.most_common(1)
-    return name if n_votes > votes.total() / 2 else None
+def _is_a_person(album: Sequence[Portrait]) -> bool:
+    """Not one face alone, nor one that never changes and hangs behind others, as a picture does."""
+    n_behind = sum(portrait.is_in_background for portrait in album)
+    is_hanging = 2 * n_behind > len(album) > 1 and are_one_picture([each.face for each in album])
+    return len(album) > 1 and not is_hanging
 
 
-def _ungrouped(portrait: Portrait) -> GroupedFace:
+def _numbers(
+    albums: Mapping[Identity, Sequence[Portrait]], archive: Archive
+) -> dict[Identity, int]:
+    """Each group's number, which the index keeps for each of its faces."""
+    marks = {who: list(map(_mark, album)) for who, album in albums.items()}
+    with archive.group_numbers() as kept:
+        earlier = {who: list(map(kept.get, marks[who])) for who in albums}
+        numbers = numbered(earlier, max(kept.values(), default=0), archive.model.gallery)
+        kept.update((mark, numbers[who]) for who in albums for mark in marks[who])
+    return numbers
+
+
+def _mark(portrait: Portrait) -> Mark:
     reading, face = portrait
-    return GroupedFace(reading.number, face.path, face.box, reason=face.reason, page=face.page)
+    return reading.digest, f"{face.page} {face.box}"
+
+
+def _grouped(
+    portrait: Portrait, who: Identity | None, numbers: Mapping[Identity, int]
+) -> GroupedFace:
+    reading, face = portrait
+    number = None if who is None else numbers[who]
+    person = who if isinstance(who, str) else None
+    return GroupedFace(reading.number, face.path, face.box, number, person, face.reason, face.page)

@@ -21,6 +21,7 @@ from facesieve.progress import track
 from facesieve.tasks.copies import Names, copy, make_unused
 
 _MARGIN = 0.4  # of a face's size, on each side of a cut-out
+_BACKGROUND = 2 / 3  # of the largest face's width; a child's face beside an adult's is wider
 _GREY = 128
 _MAX_FOLDER_NAME = 255  # bytes
 
@@ -36,6 +37,11 @@ class Portrait(NamedTuple):
     @property
     def photo(self) -> Photo:
         return self.reading.photo
+
+    @property
+    def is_in_background(self) -> bool:
+        """Whether the photo has a much larger face."""
+        return self.face.box[2] < _BACKGROUND * max(face.box[2] for face in self.reading.faces)
 
     @property
     def file(self) -> Path | None:
