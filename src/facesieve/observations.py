@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from facesieve.faces.detect import Detection
 from facesieve.faces.face import Box, Face, crop_of
 from facesieve.faces.follower import Follower, Sighting
 from facesieve.faces.head import Head
-from facesieve.faces.quality import scan_rows, sharpness
+from facesieve.faces.quality import Flaw, scan_rows, sharpness
 from facesieve.model import Model
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.digest import digest_of
@@ -22,6 +23,8 @@ from facesieve.photos.sources import Image, one_photo
 from facesieve.store.fields import fingerprint_of
 
 _OBSERVE_EVERY = 0.095  # seconds, so that ten frames a second are all observed despite rounding
+_STEADY = 5  # embeddings in a row that show one face, after which its track is embedded only...
+_REST = 0.35  # ...after so many seconds, since a deep network takes most of the time
 _BLINK = 0.3  # seconds for which a blinking lamp may be off
 _UNLIT = 0.7  # of a lit frame's brightness; a lamp that adds less is not worth waiting for
 
@@ -29,7 +32,8 @@ _MIN_FACING = math.cos(math.radians(45))
 _MOST_OUTSIDE = 0.15  # of a face's points; ORL's tight frames cut off the chin and little else
 _OVERLAPPING = 0.7  # a separation below which one face hides part of the other
 _NEIGHBOURING = 2.5  # a separation beyond which another face lies outside a head's picture
-_WHOLE = 15.0  # the mesh's logit; 95% of lfw-dev reach it, and half-hidden MUCT faces up to 13
+_SURE = 15.0  # the mesh's logit, beyond which a face is no better; 95% of lfw-dev reach it
+_WHOLE = 12.0  # below it lie real masks, and the drawn clips in which deep starts to miss members
 _CHEEKS, _BROW_AND_CHIN = [234, 454], [10, 152]  # points of the mesh
 
 
@@ -39,8 +43,12 @@ class Observation:
 
     Attributes
     ----------
+    track : int
+        The same for as long as a face is followed from frame to frame.
     face : Face
         Embedded, unless there is a `flaw`.
+    is_fresh : bool
+        False if only the time and place are new, and the rest is the track's last observation's.
     flaw : str or None
         Why this is no evidence of who is there.
     weakness : str or None
@@ -52,12 +60,14 @@ class Observation:
     """
 
     time: float
+    track: int
     face: Face
     flaw: str | None
     weakness: str | None
     quality: float
     detection: Detection
     head: Head
+    is_fresh: bool = True
 
     @property
     def is_clear(self) -> bool:
@@ -70,6 +80,13 @@ class Observation:
         source = model.framing.source(self.head.in_place())
         (face,) = pipeline.embed([_cropped(source, self.detection, model)], model)
         return replace(self, face=face)
+
+
+class _Memory(NamedTuple):
+    """A track's last fresh observation, and how many before it clearly showed the same face."""
+
+    seen: Observation
+    n_alike: int
 
 
 class Observer:
@@ -94,7 +111,7 @@ class Observer:
         self._shape: tuple[int, ...] = ()
         self._next_time = -math.inf
         self._brightness = deque[tuple[float, float]]()  # of the latest frames, after their times
-        self._latest: dict[Detection, Observation] = {}
+        self._memories: dict[int, _Memory] = {}  # by track
 
     def observe(self, model: Model, time: float, frame: Image) -> list[Observation] | None:
         """Each face in a frame, or None if the frame is passed over."""
@@ -111,15 +128,19 @@ class Observer:
         np.fill_diagonal(apart, np.inf)
 
         observations, source = [], pixels if model.framing.colour else grey
+        earlier, self._memories = self._memories, {}
         for sighting, to_others in zip(sightings, apart, strict=True):
-            if still := self._latest.get(sighting.face):  # the follower gave the same detection
-                observations.append(replace(still, time=time).read_with(model))
-                continue
-            neighbours = [detections[n].box for n in np.flatnonzero(to_others < _NEIGHBOURING)]
-            head = Head.cut_from(pixels, sighting.face.box, neighbours)
             is_overlapped = bool(to_others.min() < _OVERLAPPING)
-            observations.append(_observation(model, time, source, sighting, head, is_overlapped))
-        self._latest = dict(zip(detections, observations, strict=True))
+            memory = None if is_overlapped else earlier.get(sighting.track)
+            if memory and (seen := _recalled(memory, model, time, sighting.face)):
+                self._memories[sighting.track] = memory
+            else:
+                near = np.flatnonzero(to_others < _NEIGHBOURING)
+                head = Head.cut_from(pixels, sighting.face.box, [detections[n].box for n in near])
+                seen = _observation(model, time, source, sighting, head, is_overlapped)
+                if not is_overlapped:
+                    self._memories[sighting.track] = _Memory(seen, _n_alike(memory, seen, model))
+            observations.append(seen)
         return observations
 
     def _watched(self, pixels: Bytes) -> Bytes:
@@ -157,19 +178,39 @@ def separations(some: list[Detection], others: list[Detection]) -> Floats:
     return np.asarray(2 * np.abs(np.subtract.outer(*centres)) / np.add.outer(*sizes))
 
 
+def _recalled(memory: _Memory, model: Model, time: float, now: Detection) -> Observation | None:
+    """The track's last observation, brought up to date, if the face need not be embedded again."""
+    seen = memory.seen
+    if seen.face.fingerprint != fingerprint_of(model):
+        return None
+    if now is seen.detection:  # the follower has found that nothing moved
+        return replace(seen, time=time)
+    if memory.n_alike >= _STEADY and time - seen.time < _REST:
+        face = replace(seen.face, box=now.box)
+        return replace(seen, time=time, face=face, detection=now, is_fresh=False)
+    return None
+
+
+def _n_alike(memory: _Memory | None, seen: Observation, model: Model) -> int:
+    if not memory or seen.flaw or memory.seen.face.fingerprint != seen.face.fingerprint:
+        return 0
+    pair = (each.face.embedding[None] for each in (seen, memory.seen))
+    return memory.n_alike + 1 if model.matcher.clear_pairs(*pair).any() else 0
+
+
 def _observation(
     model: Model, time: float, source: Bytes, sighting: Sighting, head: Head, is_overlapped: bool
 ) -> Observation:
-    detection, logit = sighting
+    detection, logit, track = sighting
     face, facing = _cropped(source, detection, model), _facing(detection)
     flaw = "the face overlaps another" if is_overlapped else _flaw(face, detection, source)
     height = model.framing.frame.shape[0]
     resolution = min(detection.size / (2 * height), 1)  # more pixels add nothing to the crop
     detail = sharpness(to_grey(crop_of(face).pixels[scan_rows(height)]))
-    quality = resolution * min(logit / _WHOLE, 1) * detail * facing
+    quality = resolution * min(logit / _SURE, 1) * detail * facing
     if not flaw:
         (face,) = pipeline.embed([face], model)
-    return Observation(time, face, flaw, _weakness(facing, logit), quality, detection, head)
+    return Observation(time, track, face, flaw, _weakness(facing, logit), quality, detection, head)
 
 
 def _cropped(source: Bytes, detection: Detection, model: Model) -> Face:
@@ -178,10 +219,11 @@ def _cropped(source: Bytes, detection: Detection, model: Model) -> Face:
 
 
 def _flaw(face: Face, detection: Detection, source: Bytes) -> str | None:
-    is_outside = (detection.points < -0.5) | (detection.points > source.shape[1::-1])
+    points = detection.points[~np.isnan(detection.points[:, 0])]
+    is_outside = (points < -0.5) | (points > source.shape[1::-1])
     if is_outside.any(axis=-1).mean() > _MOST_OUTSIDE:
         return "the face is partly out of view"
-    return face.reason
+    return None if face.flaw is Flaw.DOUBTFUL else face.reason  # a name would end the doubt
 
 
 def _weakness(facing: float, logit: float) -> str | None:
@@ -192,7 +234,8 @@ def _weakness(facing: float, logit: float) -> str | None:
 
 def _facing(detection: Detection) -> float:
     """The cosine of the angle by which the face is turned from the camera."""
-    assert detection.mesh is not None
+    if detection.mesh is None:
+        return _MIN_FACING  # nothing tells
     across, down = np.diff(detection.mesh[[_CHEEKS, _BROW_AND_CHIN]], axis=1)[:, 0]
     normal = np.cross(across, down)
     return float(abs(normal[2]) / np.linalg.norm(normal))

@@ -9,9 +9,11 @@ import pytest
 
 from facesieve import FacesieveError, Recognizer, pipeline
 from facesieve.faces import follower
+from facesieve.faces.detect import Detection
 from facesieve.features.gabor import unit
 from facesieve.matching.matcher import Matcher
 from facesieve.observations import Observer
+from facesieve.photos.decode import read_image
 from facesieve.tasks.tracking import verdicts, watcher
 from facesieve.tasks.tracking.visits import N_BEST, Visit
 
@@ -44,7 +46,7 @@ def view(household, orl):
 
     place = observed("s2").detection
     return lambda person, **fields: replace(
-        observed(person), **{"detection": place, "weakness": None, **fields}
+        observed(person), **{"detection": place, "track": 1, "weakness": None, **fields}
     )
 
 
@@ -108,8 +110,39 @@ def test_a_few_odd_frames_split_no_visit_off_a_members(household, view):
     assert story(events_of(household, views)) == one_visit("s2")
 
 
+def test_a_face_that_the_model_cannot_follow_is_one_visit_and_no_stranger(household, view):
+    odd = [view(f"s{number}") for number in (12, 14, 16, 18, 20, 22, 24)]
+    assert statuses(events_of(household, [view("s9")] * 5 + odd)) == ["unsure"]
+
+
+def test_a_masked_face_is_followed(household, data):
+    photo = read_image(data / "masks/AdrianDunbar/mask_0001.jpg")
+    frames = [np.pad(photo, [(80, 80), (80 + x, 160 - x), (0, 0)]) for x in range(0, 40, 4)]
+    arrival, departure = household.watch(frames, frame_rate=10)
+    assert (arrival.status, arrival.time, departure.time) == ("unsure", 0, 0.9)
+
+
+@pytest.mark.parametrize(("place", "n_faces"), [((60, 180), 1), ((300, 180), 2)])
+def test_a_doubtful_face_on_a_chest_is_a_print(monkeypatch, place, n_faces):
+    points = np.zeros((30, 2))
+    wearer = Detection(points, np.array([60.0, 50.0]), 60)
+    doubtful = Detection(points, np.array(place, float), 100, is_doubtful=True)
+    monkeypatch.setattr(follower, "find_faces", lambda image: [doubtful, wearer])
+    monkeypatch.setattr(follower, "_measured", lambda image, guess: follower.Sighting(guess, 5))
+    frame = np.zeros(SHAPE, np.uint8)
+    assert len(follower.Follower().faces(0, frame, frame)) == n_faces
+
+
+def test_a_steady_face_is_seldom_embedded_again(household, visitor, monkeypatch):
+    embedded, real = [], pipeline.embed
+    monkeypatch.setattr(pipeline, "embed", lambda *given: embedded.append(1) or real(*given))
+    _, departure = household.watch(film([visitor("s2", *stands(0, 3))], 3))
+    assert len(embedded) < 15
+    assert departure.time == pytest.approx(2.9)
+
+
 def test_a_masked_caller_who_follows_a_member_is_reported(household, view):
-    views = [view("s2")] * 10 + [None] * 15 + [view("s9", flaw="it is masked")] * 20
+    views = [view("s2")] * 10 + [None] * 15 + [view("s9", flaw="it is masked", track=2)] * 20
     assert statuses(events_of(household, views)) == ["member", "unsure"]
 
 
@@ -178,7 +211,8 @@ def test_a_pause_of_the_callers_is_no_absence(household, orl):
 def test_a_stranger_who_takes_a_members_place_does_not_take_the_name(household, visitor):
     visitors = [visitor("s2", *stands(0, 0.95)), visitor("s9", *stands(1, 2))]
     arrivals = [event for event in household.watch(film(visitors, 2)) if event.event == "arrived"]
-    assert [(event.person, event.time) for event in arrivals] == [("s2", 0), (None, 1)]
+    assert [event.person for event in arrivals] == ["s2", None]
+    assert 1 <= arrivals[1].time < 1.5
 
 
 @pytest.mark.parametrize(("absence", "n_visits"), [(3, 2), (10, 1)])
@@ -227,7 +261,8 @@ def test_a_visit_keeps_few_looks_and_scores_their_mean(household, visitor):
     for look in looks:
         visit.add(look)
     assert len(visit.best) == N_BEST
-    assert min(look.quality for look in visit.best) > np.median([look.quality for look in looks])
+    qualities = sorted((look.quality for look in looks if look.is_fresh), reverse=True)
+    assert [look.quality for look in visit.best] == qualities[:N_BEST] != qualities
     household.forget("s5")
     singly = household.identify([look.face for look in visit.best])
     arrival, _ = household.watch(frames)

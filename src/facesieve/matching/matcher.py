@@ -12,12 +12,15 @@ from facesieve.matching.calibration import Calibration
 from facesieve.matching.codec import Codec
 from facesieve.matching.cosine import MeanViews, PlainCosine
 from facesieve.matching.gallery import Gallery
+from facesieve.matching.normaliser import Normaliser
 from facesieve.matching.profiles import Profiles
 from facesieve.results import Verdict
 
 NO_LIKENESS = -1.0  # the score of a blank or noise crop, below every threshold
 
-_NEAR_MISS = 0.2
+# The false-match rate down to which an unnamed visitor may yet be a member. Set on drawn clips of
+# MUCT's training people and lfw-dev. A network's members seldom score far below its threshold.
+_NEAR_MISS_RATES = {PlainCosine: 0.05, Normaliser: 0.5}
 _BATCH = 1024  # faces
 _NAMEABLE = (None, Flaw.DOUBTFUL)  # what scores high enough with a person is a face after all
 
@@ -84,7 +87,13 @@ class Matcher:
 
     def is_near_miss(self, match: Match) -> bool:
         """Whether an unnamed face scores too high to be called a stranger's."""
-        return match.score is not None and bool(decide(match.score, self._threshold_at(_NEAR_MISS)))
+        threshold = self._threshold_at(_NEAR_MISS_RATES[type(self._rule)])
+        return match.score is not None and bool(decide(match.score, threshold))
+
+    def may_be_one(self, one: Face, other: Face) -> bool:
+        """Whether two faces are one person's, or nearly pass for that."""
+        threshold = self._calibration.threshold(rate=_NEAR_MISS_RATES[type(self._rule)])
+        return bool(decide(self.verify(one, other).score, threshold))
 
     def verify(self, one: Face, other: Face) -> Verdict:
         """Whether two faces are one person's, whoever is enrolled."""

@@ -22,6 +22,7 @@ SETTLED_SHARE = 0.6  # the try once the view has stopped improving, which report
 PATIENCE = 3.0  # seconds for which it must have stopped
 
 _TOO_FEW = "too few frames show the face well"
+_UNSTEADY = "the face looks too different from frame to frame; give it more light"
 _TOO_ALIKE = "the face is too like a member's to rule them out, and not enough to name them"
 
 
@@ -78,8 +79,10 @@ def judge(visit: Visit, matcher: Matcher, share: float) -> Verdict:
     match = matcher.match_track(visit.faces, share)
     if match.person:
         return Verdict("member", match.person, match.score)
-    if sum(seen.is_clear for seen in visit.best) < N_FAIR:
+    if not visit.is_fair:
         return Verdict("unsure", None, match.score, _why_unclear(visit))
+    if not visit.is_consistent:
+        return Verdict("unsure", None, match.score, _UNSTEADY)
     if matcher.is_near_miss(match):
         return Verdict("unsure", None, match.score, _TOO_ALIKE)
     return Verdict("stranger", None, match.score)

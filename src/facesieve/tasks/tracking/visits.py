@@ -58,12 +58,23 @@ class Visit:
         self.best: list[Observation] = []
         self.times = deque[float](maxlen=_N_TIMES)
         self._sum: Floats | float = 0.0  # of the embeddings
+        self._n_summed = self._n_embedded = 0
         self._rank_to_beat = _rank(first, _BETTER)
 
     @property
     def stay(self) -> float:
         """In seconds."""
         return self.latest.time - self.first.time
+
+    @property
+    def is_fair(self) -> bool:
+        """Whether enough clear observations agree on the face."""
+        return sum(seen.is_clear for seen in self.best) >= N_FAIR
+
+    @property
+    def is_consistent(self) -> bool:
+        """Whether the model takes most views for one face. If not, it could not know a member."""
+        return 2 * self._n_summed > self._n_embedded
 
     @property
     def faces(self) -> list[Face]:
@@ -79,10 +90,13 @@ class Visit:
         """Go on with an observation. If it is unlike the earlier ones, the clearer side is kept."""
         self.latest, self.is_latest_evidence = seen, False
         self.times.append(seen.time)
+        if not seen.is_fresh:
+            return
+        self._n_embedded += not seen.flaw
         if self.n_evidence and not is_alike:
             if not seen.is_clear:
                 return
-            self.best, self._sum = [], 0.0
+            self._forget_evidence()
         self._keep([seen])
         if _rank(seen) > self._rank_to_beat:
             self.improved, self._rank_to_beat = seen.time, _rank(seen, _BETTER)
@@ -90,6 +104,7 @@ class Visit:
             self.is_known |= seen.is_clear
             self.is_latest_evidence = True
             self.n_evidence += 1
+            self._n_summed += 1
             self._sum = self._sum + seen.face.embedding
 
     def read_with(self, model: Model) -> None:
@@ -101,15 +116,29 @@ class Visit:
         """Whether one frame has lately shown both."""
         return self.latest.time == other.latest.time or not set(self.times).isdisjoint(other.times)
 
-    def absorb(self, other: "Visit") -> None:
-        """Take in another visit, which has proved to be of the same person."""
+    def shares_a_track(self, other: "Visit") -> bool:
+        """Whether one face was followed from one into the other."""
+        tracks = {self.first.track, self.latest.track}
+        return not tracks.isdisjoint([other.first.track, other.latest.track])
+
+    def absorb(self, other: "Visit", is_alike: bool) -> None:
+        """Take in another visit of the same person. Of unlike faces, the better known is kept."""
         self.first = min(self.first, other.first, key=lambda seen: seen.time)
         self.latest = max(self.latest, other.latest, key=lambda seen: seen.time)
         self.times = deque(sorted([*self.times, *other.times]), _N_TIMES)
         self.is_known |= other.is_known
+        self._n_embedded += other._n_embedded
+        if not is_alike:
+            if (self.is_fair, self._n_summed) >= (other.is_fair, other._n_summed):
+                return
+            self._forget_evidence()
         self.n_evidence += other.n_evidence
+        self._n_summed += other._n_summed
         self._sum = self._sum + other._sum
         self._keep(other.best)
+
+    def _forget_evidence(self) -> None:
+        self.best, self._sum, self._n_summed = [], 0.0, 0
 
     def _keep(self, candidates: list[Observation]) -> None:
         self.best = sorted([*self.best, *candidates], key=_rank, reverse=True)[:N_BEST]

@@ -113,7 +113,7 @@ class Watcher:
         twin = next((other for other in self._rivals(visit) if self._are_one(visit, other)), None)
         if twin is None:
             return False
-        twin.absorb(visit)
+        twin.absorb(visit, self._are_alike(visit, twin))
         if visit in self._numbers:
             self._numbers[twin] = self._numbers[visit]
         if not self._trials[twin].person and (visit in self._numbers or self._trials[visit].person):
@@ -132,6 +132,14 @@ class Watcher:
         names = self._trials[visit].person, self._trials[other].person
         if all(names):
             return names[0] == names[1]
+        if not visit.shares_a_track(other):
+            return self._are_alike(visit, other)
+        # A face that changes in mid-track is a new one only if both were seen well, and differ.
+        if (names[0] or visit.is_fair) and (names[1] or other.is_fair):
+            return self._model.matcher.may_be_one(visit.mean_face, other.mean_face)
+        return True
+
+    def _are_alike(self, visit: Visit, other: Visit) -> bool:
         if not (visit.faces and other.faces):
             return False
         return bool(self._model.matcher.verify(visit.mean_face, other.mean_face))
