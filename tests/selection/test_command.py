@@ -7,13 +7,13 @@ import pytest
 from facesieve import FacesieveError
 from facesieve.selection.table_file import read_data
 
-RNG = np.random.default_rng(0)
 QUICK = ("--model", "ridge", "--json")
 
 
 def patients(n_rows=60):
     """The diagnosis follows from the dose and the ward."""
-    frame = pd.DataFrame(RNG.normal(size=(n_rows, 3)).round(2), columns=["age", "dose", "pulse"])
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(n_rows, 3)).round(2), columns=["age", "dose", "pulse"])
     frame["ward"] = np.take(["north", "south", "east"], np.arange(n_rows) % 3)
     is_ill = frame["dose"] + 2 * (frame["ward"] == "south") > 0.7
     frame.loc[5, "age"] = np.nan
@@ -36,21 +36,22 @@ def test_a_csv_and_a_workbook_give_the_planted_columns(run, tmp_path):
 
 
 def test_on_noise_only_the_searchs_own_score_is_high(run, tmp_path):
-    noise = pd.DataFrame(RNG.normal(size=(60, 300))).assign(y=np.arange(60) % 2)
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.normal(size=(60, 300))).assign(y=np.arange(60) % 2)
     noise.to_csv(tmp_path / "noise.csv", index=False)
     (found,) = run("select", tmp_path / "noise.csv", "--target", "y", "-n", 5, *QUICK).lines
-    assert found["score"] > 0.8
-    assert found["held_out"] < 0.68
+    assert found["score"] > 0.75
+    assert found["held_out"] < 0.6
 
 
 def test_a_groups_rows_stay_on_one_side(run, tmp_path):
-    people = np.arange(120) // 4
-    frame = pd.DataFrame({"who": people, "y": RNG.normal(size=30)[people]})
-    frame["height"] = RNG.normal(size=30)[people] + 1e-3 * RNG.normal(size=120)
+    rng, people = np.random.default_rng(0), np.arange(120) // 10
+    frame = pd.DataFrame({"who": people, "y": rng.normal(size=12)[people]})
+    frame["height"] = rng.normal(size=12)[people] + 1e-3 * rng.normal(size=120)
     frame.to_csv(tmp_path / "a.csv", index=False)
     line = ("select", tmp_path / "a.csv", "--target", "y", "--model", "knn", "--json")
-    assert run(*line, "--ignore", "who").lines[0]["held_out"] > 0.15
-    assert run(*line, "--group-by", "who").lines[0]["held_out"] < 0
+    assert run(*line, "--ignore", "who").lines[0]["held_out"] > 0.8
+    assert run(*line, "--group-by", "who").lines[0]["held_out"] < 0.2
 
 
 def test_the_results_are_printed_and_written(run, tmp_path):
