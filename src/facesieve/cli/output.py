@@ -15,6 +15,8 @@ _BIDI_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 def printable(text: str) -> str:
     """The text with anything that would steer a terminal written as an escape."""
+    if text.isprintable():
+        return text
     return "".join(ascii(char)[1:-1] if _steers(char) else char for char in text)
 
 

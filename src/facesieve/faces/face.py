@@ -1,5 +1,6 @@
 """The record of one face, which every step after the pipeline takes."""
 
+import math
 import struct
 import zlib
 from collections.abc import Sequence
@@ -11,7 +12,6 @@ import numpy as np
 from facesieve.arrays import Bytes, Floats, Ints
 from facesieve.errors import FacesieveError
 from facesieve.faces.quality import Flaw
-from facesieve.features.gabor import unit
 from facesieve.features.graph import FIDUCIALS
 from facesieve.photos.digest import DIGEST_SIZE, NO_DIGEST
 from facesieve.photos.photo import Box as Box
@@ -149,11 +149,11 @@ class Face:
         _, fingerprint, digest, *box, landmarks, flaw, n_landmarks, is_subject, length = (
             _HEADER.unpack_from(body)
         )
-        levels = np.frombuffer(body, np.int8, length, _HEADER.size)
+        levels = np.frombuffer(body, np.int8, length, _HEADER.size).astype(np.float32)
         return cls(
             box=tuple(box),
             landmarks=np.frombuffer(landmarks, "<f4").reshape(-1, 2),
-            embedding=unit(levels.astype(np.float32)),
+            embedding=levels / math.sqrt(max(levels @ levels, 1)),
             digest=digest,
             is_subject=is_subject,
             flaw=_FLAWS[flaw],

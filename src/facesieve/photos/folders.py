@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from facesieve.errors import FacesieveError
 from facesieve.files import real_path
@@ -128,7 +129,7 @@ def folder_name(person: str) -> str:
 def _walk(folder: str, seen: set[Path]) -> Iterator[os.DirEntry[str]]:
     """The files that are not clutter, in order. Links are followed, but never round a loop."""
     with os.scandir(folder) as listing:
-        entries = sorted(listing, key=lambda entry: (_natural(entry.name), len(entry.name)))
+        entries = sorted(listing, key=_natural)
     seen.add(real_path(Path(folder)))
     subfolders = set(filter(_is_folder, entries))
     seen_before = {entry for entry in subfolders if real_path(Path(entry)) in seen}
@@ -190,8 +191,8 @@ def _warn_of_people_without_photos(folder: Path, people: set[str]) -> None:
             log.warning("%s is left with no usable photo.", subfolder.name)
 
 
-def _natural(name: str) -> list[str | int]:
-    """A sort key that puts 2 before 10."""
-    parts: list[str | int] = [*_DIGITS.split(unicodedata.normalize("NFC", name))]
+def _natural(entry: os.DirEntry[str]) -> tuple[list[str | int], int]:
+    """A sort key that puts 2 before 10, and before 02."""
+    parts: list[Any] = _DIGITS.split(unicodedata.normalize("NFC", entry.name))
     parts[1::2] = map(int, parts[1::2])
-    return parts
+    return parts, len(entry.name)

@@ -11,7 +11,7 @@ import sqlite3
 import stat
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import compress, islice
 from pathlib import Path
@@ -113,21 +113,19 @@ class Index:
         here = os.fsencode(os.path.join(os.getcwd(), ""))
         paths = [_absolute(file, here) if file else None for file in files]
         roots = tuple(os.path.join(bytes(Path(folder).absolute()), b"") for folder in folders)
-        known = self._files_about([*filter(None, paths), *roots])
-        entries = [_entry(path, known) if path else None for path in paths]
-        unknown = [entry for entry in entries if entry and not entry.digest]
+        unmet = self._files_between([*filter(None, paths), *roots, *(r + _LAST for r in roots)])
+        by_path = {path: _entry(path, unmet) for path in dict.fromkeys(paths) if path}
+        unknown = [entry for entry in by_path.values() if entry and not entry.digest]
         if unknown:
-            digested = self._digested(unknown)
-            entries = [entry and digested.get(entry.path, entry) for entry in entries]
+            by_path |= self._digested(unknown)
 
-        stamps = {entry.path: entry.stamp for entry in entries if entry}
+        changed = {entry.path for entry in unknown}
         self._erase(
             (path, stamp, digest)
-            for (path, stamp), digest in known.items()
-            if stamps.get(path) != stamp
-            and (path in stamps or (path.startswith(roots) and _is_gone(path)))
+            for (path, stamp), digest in unmet.items()
+            if path in changed or (path.startswith(roots) and _is_gone(path))
         )
-        return entries
+        return [by_path[path] if path else None for path in paths]
 
     def face_counts(self) -> dict[bytes | None, int]:
         """The number of faces in each content that this reader has read, by its digest."""
@@ -189,9 +187,9 @@ class Index:
             elif self._kind() != _KIND:
                 raise sqlite3.DatabaseError("it holds other tables")
 
-    def _files_about(self, paths: Sequence[bytes]) -> dict[tuple[bytes, str], bytes]:
-        """The digests, by path and stamp, of at least the files at or under these paths."""
-        first, last = min(paths, default=b""), max((path + _LAST for path in paths), default=b"")
+    def _files_between(self, paths: Sequence[bytes]) -> dict[tuple[bytes, str], bytes]:
+        """The digests, by path and stamp, of the files that sort among these paths."""
+        first, last = min(paths, default=b""), max(paths, default=b"")
         query = "SELECT path, stamp, digest FROM files WHERE path BETWEEN ? AND ?"
         rows = self._db.execute(query, [first, last])
         return {(path, stamp): digest for path, stamp, digest in rows}
@@ -247,19 +245,21 @@ class Index:
 
 
 def _absolute(file: str, here: bytes) -> bytes:
-    return os.fsencode(file) if os.path.isabs(file) else here + os.fsencode(file)
+    path = os.fsencode(file)
+    return path if os.path.isabs(path) else here + path
 
 
-def _entry(path: bytes, known: Mapping[tuple[bytes, str], bytes]) -> Entry | None:
-    """The stamp has the time of the last change too, since editors may put the date back."""
+def _entry(path: bytes, unmet: dict[tuple[bytes, str], bytes]) -> Entry | None:
+    """The file as it is now, with its digest if that is among the `unmet`, which it leaves."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
     if not stat.S_ISREG(status.st_mode):
         return None
+    # With the time of the last change too, since editors may put the date back.
     stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    return Entry(path, stamp, status.st_size, known.get((path, stamp)))
+    return Entry(path, stamp, status.st_size, unmet.pop((path, stamp), None))
 
 
 def _with_digest(entry: Entry) -> Entry:
