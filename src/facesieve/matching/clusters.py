@@ -28,7 +28,7 @@ T = TypeVar("T")
 # Set on lfw-dev, FairFace's `dev`, and the `train` rows of the LFW, ORL and MUCT protocols.
 _FEW_PEOPLE = 100  # beyond whom the bar rises
 _ONE_MOMENT = 0.75  # the cosine between copies of a photo, or shots of a burst
-_ONE_PICTURE = 0.8  # the mean cosine between photos of a portrait on the wall
+_ONE_PICTURE = 1.75  # times a clear score, which warped and dimmed copies of a portrait reach
 
 # These bound the work.
 PAIRS_A_ROUND = 20_000_000
@@ -92,10 +92,12 @@ def cluster_faces(faces: Sequence[Face], calibration: Calibration) -> Ints:
     return np.array(labels, dtype=int)
 
 
-def are_one_picture(faces: Sequence[Face]) -> bool:
+def are_one_picture(faces: Sequence[Face], calibration: Calibration) -> bool:
     """Whether two or more faces vary as little as photos of one portrait do."""
-    total, n_faces = np.sum([face.embedding for face in faces], axis=0), len(faces)
-    return bool(decide((total @ total - n_faces) / (n_faces * (n_faces - 1)), _ONE_PICTURE))
+    vectors = embeddings_of(_spread(faces, _DELEGATES))
+    scores = calibration.rule.pair_scores(vectors, vectors)[np.triu_indices(len(vectors), 1)]
+    clear = calibration.threshold(rate=calibration.clear_rate)
+    return bool(decide(scores.mean(), _ONE_PICTURE * clear))
 
 
 def _bar(singles: Sequence[_Cluster], calibration: Calibration) -> float:

@@ -141,15 +141,18 @@ def _albums(portraits: Sequence[Portrait], model: Model) -> dict[Identity, list[
         albums[who].append(portrait)
     largest_first = sorted(albums.items(), key=lambda pair: -len(pair[1]))
     return {
-        who: album for who, album in largest_first if isinstance(who, str) or _is_a_person(album)
+        who: album
+        for who, album in largest_first
+        if isinstance(who, str) or _is_a_person(album, model)
     }
 
 
-def _is_a_person(album: Sequence[Portrait]) -> bool:
+def _is_a_person(album: Sequence[Portrait], model: Model) -> bool:
     """Not one face alone, nor one that never changes and hangs behind others, as a picture does."""
-    n_behind = sum(portrait.is_in_background for portrait in album)
-    is_hanging = 2 * n_behind > len(album) > 1 and are_one_picture([each.face for each in album])
-    return len(album) > 1 and not is_hanging
+    if len(album) < 2:
+        return False
+    is_behind = 2 * sum(portrait.is_in_background for portrait in album) > len(album)
+    return not (is_behind and are_one_picture([each.face for each in album], model.calibration))
 
 
 def _numbers(

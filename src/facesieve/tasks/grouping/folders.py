@@ -21,7 +21,7 @@ from facesieve.progress import track
 from facesieve.tasks.copies import Names, copy, make_unused
 
 _MARGIN = 0.4  # of a face's size, on each side of a cut-out
-_BACKGROUND = 2 / 3  # of the largest face's width; a child's face beside an adult's is wider
+_BACKGROUND = 0.6  # of the largest face's width; a child's face beside an adult's is wider
 _GREY = 128
 _MAX_FOLDER_NAME = 255  # bytes
 
