@@ -153,7 +153,7 @@ class Face:
         return cls(
             box=tuple(box),
             landmarks=np.frombuffer(landmarks, "<f4").reshape(-1, 2),
-            embedding=levels / math.sqrt(max(levels @ levels, 1)),
+            embedding=levels / math.sqrt(max(float(levels @ levels), 1)),
             digest=digest,
             is_subject=is_subject,
             flaw=_FLAWS[flaw],
