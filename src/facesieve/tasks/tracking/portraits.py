@@ -101,10 +101,10 @@ def _main_person(model: Model, footage: Footage, seconds: float) -> list[_Candid
             flaws.update(seen.flaw for seen in in_frame if seen.flaw)
             evidence = [seen for seen in in_frame if not seen.flaw]
             for visit in assign(evidence, presence, model.matcher):
-                if not visit.is_latest_evidence:
-                    continue
                 seen = visit.latest
                 presence[visit] += seen.detection.size**2
+                if not visit.is_latest_evidence:
+                    continue
                 candidate = _Candidate(time, seen.quality, seen.is_clear, seen.face)
                 candidates[visit].append(candidate)
                 if len(candidates[visit]) > _MAX_CANDIDATES:
