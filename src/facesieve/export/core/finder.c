@@ -7,8 +7,7 @@
 static const float WIDE_TILE = 2;      /* frames; BlazeFace misses a face that fills its tile */
 static const float SMALLEST_FACE = 8;  /* pixels */
 static const float INSIDE_FACE = 0.4f; /* from its centre, as a share of its size */
-/* Of the smaller outline. In LFW and MUCT, neighbours share up to 0.2, and double boxes over 0.25.
- */
+/* Of the smaller outline. In LFW and MUCT, neighbours share up to 0.2, and doubles over 0.25. */
 static const float MAX_FACE_OVERLAP = 0.22f;
 static const float LIKELY_LOGIT = 5; /* asked of a small face, since foliage can look like one */
 

@@ -1,6 +1,6 @@
 /* A convolutional network in integers, run over constant tables.
 
-   Weights have 8 bits, and activations 16, of which a narrow layer stores the upper 8. No layer's
+   Weights have 8 bits, and activations 16, of which a narrow layer stores the upper 8. Few layers'
    whole output is ever in memory: the tables say in which order to compute single rows, and where
    in the arena each row lives until its last reader has run. */
 #ifndef FS_NETWORK_H
@@ -69,8 +69,7 @@ typedef struct {
 } fs_pass;
 
 /* Run a network on a window of a frame. With no window, the frame is the input as it stands.
-   Only layers that no other
-   reads are left in the arena. */
+   Only layers that no other reads are left in the arena. */
 void fs_run_network(const fs_pass *pass, const fs_image *image, const fs_window *window);
 
 /* How many of a layer's columns or rows lie in so many of the input's. */
