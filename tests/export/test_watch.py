@@ -5,6 +5,7 @@ import pytest
 from device import LEFT, NAMED, UNKNOWN, WATCH, Device, request
 
 from facesieve import Recognizer, datasets
+from facesieve.faces.align import resize
 from facesieve.training.train import untrained
 
 ADA, BEN, STRANGER = 2, 4, 6  # ORL's people
@@ -30,7 +31,8 @@ def watch(orl, program, tmp_path_factory):
         for number, placed in enumerate(frames):
             frame = np.full((240, 320), 70.0)
             for photo, x in placed:
-                frame[60:172, x : x + 92] = photo
+                height, width = photo.shape
+                frame[116 - height // 2 :, x:][:height, :width] = photo
             frame = rng.normal(frame, noise).clip(0, 255).astype(np.uint8)
             time = (start + number * period + 2**31) % 2**32 - 2**31
             asked.append(request(WATCH, frame, person=time))
@@ -72,6 +74,24 @@ def test_whoever_takes_a_members_place_does_not_take_the_name(watch, orl):
         (4, UNKNOWN, None),
         (5, LEFT, "Ben"),
     ]
+
+
+def test_one_look_unlike_a_member_in_their_place_is_no_visit(watch, orl):
+    frames = [[(orl[person, 0], 100)] for person in (ADA, STRANGER, *[ADA] * 4)]
+    assert watch(*frames) == [(0, NAMED, "Ada")]
+
+
+def test_a_stranger_beside_a_member_is_reported(watch, orl):
+    frames = [[(orl[ADA, shot], 100), (orl[STRANGER, shot], 192)] for shot in range(4)]
+    assert watch(*frames) == [(0, NAMED, "Ada"), (2, UNKNOWN, None)]
+
+
+def test_a_face_that_backs_away_beyond_the_search_is_followed(watch, orl):
+    heights = (112, 90, 75, 62, 52, 44, 40, 38, 40, 38, 40)
+    photos = [resize(orl[ADA, 0], (height, height * 92 // 112)) for height in heights]
+    frames = [[(photo, 160 - photo.shape[1] // 2)] for photo in photos]
+    assert watch(*frames) == [(0, NAMED, "Ada")]
+    assert watch(*frames[-4:]) == []
 
 
 def test_one_who_keeps_still_stays_while_another_passes(watch, orl):

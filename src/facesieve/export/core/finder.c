@@ -53,9 +53,8 @@ static void rank_face(const fs_detection *face, fs_detection *detections, int n_
     if (rank < capacity) detections[rank] = *face;
 }
 
-/* Use up the proposals, surest first, and count the faces. Of two in one place, the first stays. */
-static int confirm_faces(const fs_finder *finder, const fs_image *image, fs_workspace *work,
-                         fs_detection *detections, int capacity) {
+int fs_confirm_faces(const fs_finder *finder, const fs_image *image, fs_workspace *work,
+                     fs_detection *detections, int capacity) {
     fs_detection *face = &work->measured;
     int count = 0;
     while (work->n_proposals > 0 && work->n_faces < FS_MAX_FACES) {
@@ -79,10 +78,10 @@ int fs_find_others(const fs_finder *finder, const fs_image *image, fs_workspace 
     const float longest = (float)(image->width > image->height ? image->width : image->height);
     work->n_proposals = 0;
     fs_scan_scales(finder, image, longest, work);
-    const int count = confirm_faces(finder, image, work, detections, capacity);
+    const int count = fs_confirm_faces(finder, image, work, detections, capacity);
     if (work->n_faces > 0) return count;
     fs_scan_tiles(finder, image, WIDE_TILE * longest, work);
-    return confirm_faces(finder, image, work, detections, capacity);
+    return fs_confirm_faces(finder, image, work, detections, capacity);
 }
 
 int fs_find(const fs_finder *finder, const fs_image *image, fs_workspace *workspace,

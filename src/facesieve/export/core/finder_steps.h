@@ -9,6 +9,10 @@
 int fs_find_others(const fs_finder *finder, const fs_image *image, fs_workspace *work,
                    fs_detection *detections, int capacity);
 
+/* Use up the proposals, surest first, and count the faces. Of two in one place, the first stays. */
+int fs_confirm_faces(const fs_finder *finder, const fs_image *image, fs_workspace *work,
+                     fs_detection *detections, int capacity);
+
 /* Add the proposals of overlapping tiles of `side` pixels. */
 void fs_scan_tiles(const fs_finder *finder, const fs_image *image, float side, fs_workspace *work);
 

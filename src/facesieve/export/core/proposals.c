@@ -24,6 +24,14 @@ static void add_proposal(fs_workspace *work, const fs_proposal *proposal) {
     if (proposal->logit > weakest->logit) *weakest = *proposal;
 }
 
+static fs_proposal in_mesh_terms(fs_proposal face) {
+    const float roll = atan2f(face.eye_line.y, face.eye_line.x);
+    face.box.centre.x += MESH_RISE * face.box.size * sinf(roll);
+    face.box.centre.y -= MESH_RISE * face.box.size * cosf(roll);
+    face.box.size *= MESH_GROWTH;
+    return face;
+}
+
 /* `cell` is the middle of the anchor's cell in the frame, and `scale` the size of a tile's pixel.
  */
 static fs_proposal decode_anchor(const int16_t *values, fs_point cell, float scale) {
@@ -35,7 +43,7 @@ static fs_proposal decode_anchor(const int16_t *values, fs_point cell, float sca
     proposal.box.size = unit * values[FS_ANCHOR_SIZE];
     proposal.eye_line.x = unit * values[FS_ANCHOR_EYE_LINE_X];
     proposal.eye_line.y = unit * values[FS_ANCHOR_EYE_LINE_Y];
-    return proposal;
+    return in_mesh_terms(proposal);
 }
 
 /* Scan the tile whose corner is at (left, top) in the frame shrunk by `scale`. */
@@ -121,14 +129,6 @@ static void move_towards(fs_proposal *mean, const fs_proposal *other, float shar
     mean->eye_line.y += share * (other->eye_line.y - mean->eye_line.y);
 }
 
-static fs_proposal in_mesh_terms(fs_proposal face) {
-    const float roll = atan2f(face.eye_line.y, face.eye_line.x);
-    face.box.centre.x += MESH_RISE * face.box.size * sinf(roll);
-    face.box.centre.y -= MESH_RISE * face.box.size * cosf(roll);
-    face.box.size *= MESH_GROWTH;
-    return face;
-}
-
 fs_proposal fs_take_merged(fs_workspace *work) {
     fs_proposal surest = work->proposals[0];
     for (int i = 1; i < work->n_proposals; i++) {
@@ -148,5 +148,5 @@ fs_proposal fs_take_merged(fs_workspace *work) {
         }
     }
     work->n_proposals = n_left;
-    return in_mesh_terms(mean);
+    return mean;
 }

@@ -51,6 +51,16 @@ static fs_visit *visit_near(fs_watcher *watcher, const fs_box *box, fs_match res
     return nearest;
 }
 
+/* A visit that began unknown where a member is now seen again was only a poor look at them. */
+static void drop_poor_looks(fs_watcher *watcher, const fs_box *member) {
+    for (int i = watcher->n_visits - 1; i >= 0; i--) {
+        fs_visit *visit = &watcher->visits[i];
+        const int is_there = fs_distance(visit->box.centre, member->centre) < member->size / 2;
+        const int is_untold = visit->told == FS_NO_NEWS && !visit->match.known;
+        if (is_there && is_untold && !visit->is_in_sight) remove_visit(watcher, visit);
+    }
+}
+
 /* Give a face to its visit. Every further look at someone unknown is another chance of a wrong
    name, so each must pass a higher threshold. */
 static void look_at(fs_watcher *watcher, const fs_detection *detection, const fs_face *face,
@@ -58,11 +68,9 @@ static void look_at(fs_watcher *watcher, const fs_detection *detection, const fs
     const fs_model *model = &fs_builtin_model;
     const float rate = model->calibration.false_match_rate;
     const fs_match match = fs_judge(model, face, own, rate);
-    fs_visit *visit = visit_near(watcher, &detection->box, fs_judge(model, face, own, RESEMBLANCE));
-    const int is_known_here = visit_named(watcher, match) != NULL;
-    if (is_known_here && visit && !visit->match.known && visit->told == FS_NO_NEWS)
-        remove_visit(watcher, visit); /* it began with a poor look at this same person */
-    if (is_known_here) visit = visit_named(watcher, match);
+    fs_visit *visit = visit_named(watcher, match);
+    if (!visit)
+        visit = visit_near(watcher, &detection->box, fs_judge(model, face, own, RESEMBLANCE));
     if (!visit) visit = add_visit(watcher, now);
     if (!visit) return;
     if (!visit->match.known && (!face->flaw || !visit->n_looks)) {
@@ -72,6 +80,18 @@ static void look_at(fs_watcher *watcher, const fs_detection *detection, const fs
     visit->box = detection->box;
     visit->is_in_sight = 1;
     fs_trace_outline(detection, &visit->outline);
+    if (visit->told == FS_NAMED && !face->flaw) drop_poor_looks(watcher, &detection->box);
+}
+
+/* Face Mesh can hold on to a face that is too small for BlazeFace to find every time. */
+static void propose_last_places(const fs_watcher *watcher, fs_workspace *work) {
+    work->n_proposals = 0;
+    for (int i = 0; i < watcher->n_visits; i++) {
+        const fs_visit *visit = &watcher->visits[i];
+        const fs_proposal upright = {visit->box, {1, 0}, 0};
+        if (!visit->is_in_sight && !visit->is_missed)
+            work->proposals[work->n_proposals++] = upright;
+    }
 }
 
 /* Look at every face but those that are as they were. */
@@ -85,7 +105,11 @@ static void search(fs_watcher *watcher, const fs_image *image, const fs_changes 
         if (visit->is_in_sight) work->faces[work->n_faces++] = visit->outline;
     }
     fs_detection *faces = watcher->detections;
-    const int count = fs_find_others(&fs_builtin_finder, image, work, faces, FS_MAX_LOOKS);
+    int count = fs_find_others(&fs_builtin_finder, image, work, faces, FS_MAX_LOOKS);
+    if (count == 0) {
+        propose_last_places(watcher, work);
+        count = fs_confirm_faces(&fs_builtin_finder, image, work, faces, FS_MAX_LOOKS);
+    }
     for (int i = 0; i < count; i++) {
         fs_from_detection(&scratch->face, image, &faces[i]);
         look_at(watcher, &faces[i], &scratch->face, own, now);
