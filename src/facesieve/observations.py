@@ -23,8 +23,8 @@ from facesieve.photos.sources import Image, one_photo
 from facesieve.store.fields import fingerprint_of
 
 _OBSERVE_EVERY = 0.095  # seconds, so that ten frames a second are all observed despite rounding
-_STEADY = 5  # embeddings in a row that show one face, after which its track is embedded only...
-_REST = 0.35  # ...after so many seconds, since a deep network takes most of the time
+_STEADY = 5  # clear observations of one face, after which its track is steady
+_REST = 0.35  # seconds between a steady track's embeddings, which take most of a deep model's time
 _BLINK = 0.3  # seconds for which a blinking lamp may be off
 _UNLIT = 0.7  # of a lit frame's brightness; a lamp that adds less is not worth waiting for
 
@@ -83,7 +83,7 @@ class Observation:
 
 
 class _Memory(NamedTuple):
-    """A track's last fresh observation, and how many before it clearly showed the same face."""
+    """A track's last fresh observation, and how many clear ones have shown that face in a row."""
 
     seen: Observation
     n_alike: int
@@ -195,7 +195,7 @@ def _n_alike(memory: _Memory | None, seen: Observation, model: Model) -> int:
     if not memory or seen.flaw or memory.seen.face.fingerprint != seen.face.fingerprint:
         return 0
     pair = (each.face.embedding[None] for each in (seen, memory.seen))
-    return memory.n_alike + 1 if model.matcher.clear_pairs(*pair).any() else 0
+    return memory.n_alike + seen.is_clear if model.matcher.clear_pairs(*pair).any() else 0
 
 
 def _observation(
