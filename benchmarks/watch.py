@@ -8,8 +8,8 @@ import csv
 import itertools
 import resource
 import subprocess
-import sys
 import tempfile
+import time
 from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
@@ -27,6 +27,7 @@ from facesieve.tasks.tracking.watcher import Watcher
 
 RECIPES = ("deep", "jets")
 HOUSEHOLD = 3
+N_LAPS = 4
 NIGHT = "hue=s=0,lutyuv=y=val/2,noise=c0s=12:c0f=t"
 CONDITIONS = {"Original": None, "CRF 33": "-crf 33", "Night": f"-vf {NIGHT} -crf 28"}
 SHAPE = (480, 640)  # of the real clips
@@ -97,8 +98,8 @@ def portraits(recipe, clip):
 def observed(recipe, clip):
     """Each observed frame's time and observations, which are the same for every household."""
     observer, frames = Observer(), VideoReader(clip).timed()
-    moments = [(time, observer.observe(empty_model(recipe), time, frame)) for time, frame in frames]
-    return [(time, seen) for time, seen in moments if seen is not None]
+    moments = [(at, observer.observe(empty_model(recipe), at, frame)) for at, frame in frames]
+    return [(at, seen) for at, seen in moments if seen is not None]
 
 
 def arrivals(model, moments):
@@ -163,47 +164,31 @@ def stream(clips, folder):
     return ffmpeg(playlist, options, folder / "stream.mp4", before="-f concat -safe 0")
 
 
-def household_file(clips, folder, recipe):
-    recognizer = Recognizer(recipe=recipe)
-    for person in list(clips)[:HOUSEHOLD]:
-        recognizer.enroll(portraits(recipe, clips[person][0]), person)
-    recognizer.save(path := folder / f"{recipe}.sieve", overwrite=True)
-    return path
-
-
-def cpu(clips, folder, recipes):
-    """The whole command, start-up, decoding and snapshots included."""
-    video = stream(clips, folder)
+def endurance(clips, folder, recipes):
+    """Laps of one video in one run, with decoding and snapshots. Linux only."""
+    video, rows = stream(clips, folder), []
     seconds = VideoReader(video).n_frames / 10
-    rows = []
-    for recipe in recipes:
-        arguments = [household_file(clips, folder, recipe), video, "--snapshots", folder / "visits"]
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        command = [sys.executable, "-m", "facesieve", "watch", *arguments]
-        subprocess.run(command, check=True, capture_output=True)
-        taken = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-        rows.append([recipe, f"{taken:.1f} s", f"{seconds / taken:.1f}"])
-    show(f"CPU time for {seconds:.0f} s of 720p", ["Recipe", "CPU time", "Streams a core"], rows)
 
-
-def memory(clips, folder, recipes):
-    """The same video five times over, in one run. Linux only."""
-    video, rows, n_arrivals = stream(clips, folder), [], 0
-
-    def frames():
-        for lap in range(1, 6):
+    def frames(recipe):
+        for lap in range(1, N_LAPS + 1):
+            start = time.process_time()
             yield from VideoReader(video)
+            n_streams = seconds / (time.process_time() - start)
             pages = int(Path("/proc/self/statm").read_text().split()[1])
-            rows.append([lap, n_arrivals, f"{pages * resource.getpagesize() / 1e6:.0f} MB"])
+            megabytes = pages * resource.getpagesize() / 1e6
+            rows.append([recipe, lap, f"{n_streams:.1f}", f"{megabytes:.0f} MB"])
 
-    recognizer = Recognizer.load(household_file(clips, folder, recipes[0]))
-    for event in recognizer.watch(frames(), frame_rate=10):
-        n_arrivals += event.event == "arrived"
-    show(f"Resident memory with {recipes[0]}", ["Laps", "Arrivals", "Memory"], rows)
+    for recipe in recipes:
+        recognizer = Recognizer(recipe=recipe)
+        for person in list(clips)[:HOUSEHOLD]:
+            recognizer.enroll(portraits(recipe, clips[person][0]), person)
+        list(recognizer.watch(frames(recipe), frame_rate=10, snapshots=folder / "visits"))
+    header = ["Recipe", "Lap", "Streams that a core follows", "Resident memory"]
+    show(f"Laps of {seconds:.0f} s at 720p", header, rows)
 
 
 def main():
-    parts = {part.__name__: part for part in (memory, visits, cpu)}
+    parts = {part.__name__: part for part in (endurance, visits)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with clips/")
     parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
