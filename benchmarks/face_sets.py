@@ -1,5 +1,6 @@
 """The photos that the recognition benchmarks share, apart from those that defaults were set on."""
 
+import csv
 import pickle
 from dataclasses import dataclass, replace
 from functools import cache
@@ -18,6 +19,11 @@ from facesieve.photos.photo import Photo
 from facesieve.photos.sources import labelled
 
 ALIGNMENTS = {"ORL": "detect", "MUCT": "detect", "Yale B": "none", "LFW": "detect"}
+CHILDREN = ("0-2", "3-9")  # FairFace's ages
+UNDER_20 = (*CHILDREN, "10-19")
+OVER_50 = ("50-59", "60-69", "more than 70")
+OLDEST_CHILD = 12  # in FG-NET
+LOOK_ALIKES = {"429": "088"}  # two of MUCT's development people, who seem to be one
 CACHE = HERE.parent / "build" / "detections"  # delete it after changing the detector
 
 
@@ -84,6 +90,42 @@ def development(data, name):
     photos, is_development = _photos(data, name)
     chosen = [photo for photo, is_in in zip(photos, is_development, strict=True) if is_in]
     return FaceSet.of(f"{name} development", chosen, True, True)
+
+
+@cache
+def whole(data, folder, part=""):
+    """A folder of people's folders, or those of its photos whose names start with `part`."""
+    photos = [photo for photo in labelled(data / folder) if photo.source.name.startswith(part)]
+    return FaceSet.of(f"{folder} {part}".strip(), photos, True, True)
+
+
+@cache
+def children(data):
+    """FG-NET's photos of children. 002A03.jpg is of person 002 at the age of 3."""
+    photos = [
+        each for each in labelled(data / "fgnet") if int(each.source.name[4:6]) <= OLDEST_CHILD
+    ]
+    return FaceSet.of("FG-NET children", photos, True, True)
+
+
+def fairface_photos(data, split):
+    """One photo a person, with its makers' labels as conditions."""
+    with (data / "fairface/labels.csv").open(newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["path"].startswith(split)]
+    return [Photo(data / "fairface" / row["path"], row["path"], conditions=row) for row in rows]
+
+
+@cache
+def fairface_groups(data):
+    """FairFace's development photos by age, gender and origin."""
+    groups = {}
+    for photo in fairface_photos(data, "dev"):
+        age, gender, origin = (photo.conditions[label] for label in ("age", "gender", "origin"))
+        bands = {"Under 10": CHILDREN, "10 to 19": UNDER_20, "Over 50": OVER_50, "20 to 49": (age,)}
+        band = next(name for name, ages in bands.items() if age in ages)
+        for label in (band, gender, origin.replace("_Hispanic", "")):
+            groups.setdefault(label, []).append(photo)
+    return {name: FaceSet.of(f"FairFace {name}", each, True, True) for name, each in groups.items()}
 
 
 def _photos(data, name):

@@ -87,14 +87,14 @@ KINDS = {
 
 
 @cache
-def spoilt(data, kind=None):
-    """The frontal photos of MUCT's held-out people, spoilt in one way, or not at all."""
-    muct, photos = held_out(data, "MUCT"), []
+def spoilt(data, kind=None, of=None):
+    """The frontal photos of MUCT's held-out people, or `of` others, spoilt in one way or none."""
+    muct, photos = of or held_out(data, "MUCT"), []
     for photo, face in zip(muct.photos, detections(muct), strict=True):
         if photo.conditions["camera"] == "a":
             image = to_grey(read_image(photo.source))
             photos.append(replace(photo, source=KINDS[kind](image, face) if kind else image))
-    return FaceSet.of(f"MUCT {kind}", photos, True, True)
+    return FaceSet.of(f"{muct.key} {kind}", photos, True, True)
 
 
 def _eye_distance(face):

@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from synthetic import face, faces, listed
+from synthetic import face, faces
 
 from facesieve import Face, FacesieveError, Recognizer, group
 from facesieve.datasets import fetch_orl
 from facesieve.embedders.local import LocalEmbedder
 from facesieve.faces import detect, follower
+from facesieve.store.mean_faces import mean_faces
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +32,8 @@ def work(monkeypatch):
         return find(image, *more, **options)
 
     def embedding(embedder, crops):
-        calls.extend(["embedded"] * len(crops))
+        if not np.array_equal(crops, mean_faces()):  # which a new model embeds for its cohort
+            calls.extend(["embedded"] * len(crops))
         return embed(embedder, crops)
 
     monkeypatch.setattr(detect, "find_faces", finding)
@@ -87,8 +89,8 @@ def test_a_model_that_measures_its_own_mean_face_detects_once(orl, work):
     assert work.count("detected") == 8
 
 
-def test_a_new_recognizer_knows_nobody_until_it_is_told():
-    recognizer, photos = Recognizer(), listed(faces([0], 2)[0])
+def test_a_new_recognizer_knows_nobody_until_it_is_told(orl):
+    recognizer, photos = Recognizer(), orl[0]
     assert recognizer.people == []
     assert recognizer.identify(photos[1])[0].status == "unknown"
     recognizer.enroll(photos[0], "Ada")

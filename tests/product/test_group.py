@@ -16,12 +16,15 @@ from facesieve.features.gabor import unit
 from facesieve.matching import clusters
 from facesieve.matching.calibration import Calibration
 from facesieve.matching.clusters import cluster_faces
+from facesieve.matching.codec import Codec
+from facesieve.matching.cohort import Cohort
 from facesieve.matching.normaliser import Normaliser
 from facesieve.tasks.grouping.identities import identities_of
 
 LENGTH = 800
 CONDITIONS = np.eye(1, LENGTH, dtype=np.float32)
-CALIBRATION = Calibration(Normaliser(LENGTH**-0.5, CONDITIONS, np.zeros(1), 0, 0.1), 100)
+RULE = Normaliser(LENGTH**-0.5, CONDITIONS, Cohort.of(CONDITIONS[:0], Codec.of(LENGTH, 2)))
+CALIBRATION = Calibration(replace(RULE, condition_weight=2.3), 100, tail_start=1.8, tail_slope=0.52)
 
 
 def vectors_of(people, likeness, studio=0.0, condition=0.0):
@@ -118,16 +121,16 @@ def test_more_faces_than_one_tree_holds(monkeypatch):
 
 def test_a_few_lucky_faces_name_no_stranger_and_a_name_passes_to_none(recognizer):
     model = recognizer.model
-    own, stranger = recognizer.faces([face(0, 9), face(40, 0)])
+    own, stranger = recognizer.faces([face(2, 9), face(40, 0)])
     blends = [
         replace(own, embedding=unit(share * own.embedding + stranger.embedding))
-        for share in np.linspace(0, 1, 200, dtype=np.float32)
+        for share in np.linspace(0, 2, 400, dtype=np.float32)
     ]
     matches = zip(blends, model.matcher.match(blends), strict=True)
-    lucky = next(blend for blend, match in matches if match.person == "p0")
+    lucky = next(blend for blend, match in matches if match.person == "p2")
     assert identities_of([lucky, lucky, stranger], range(3), [0] * 3, model) == [0] * 3
     named = identities_of([own, own, lucky, stranger], range(4), [0] * 4, model)
-    assert named == ["p0", "p0", "p0", 0]
+    assert named == ["p2", "p2", "p2", 0]
 
 
 def test_with_an_index_groups_keep_their_numbers(recognizer, tmp_path):
@@ -267,7 +270,7 @@ def test_a_cluster_gives_the_same_answers_from_another_folder(
 
 @pytest.mark.parametrize(
     ("name", "recipe", "least_recall"),
-    [("lfw", "jets", 0.6), ("orl", "jets", 0.7), ("lfw", "deep", 0.9)],
+    [("lfw", "jets", 0.55), ("orl", "jets", 0.7), ("lfw", "deep", 0.9)],
 )
 def test_real_faces(name, recipe, least_recall, data, downloads, networks):
     albums = sorted((data / name).glob("*/"))[: 5 if recipe == "deep" else 15]

@@ -16,19 +16,26 @@ from facesieve.features.graph import uniform_subset
 from facesieve.model import Settings
 from facesieve.photos.photo import Photo
 from facesieve.store.format import to_bytes
+from facesieve.store.mean_faces import FRAME, SHEET
 from facesieve.store.priors import packaged
 from facesieve.training.recipe import LabelledCrops
-from facesieve.training.sieve import FRAME
 from facesieve.training.train import recipe_for, untrained
 
 BOTH = pytest.mark.parametrize("recipe", ["jets", "spots"])
 
 
 def test_the_priors_are_small_and_hold_nobody():
-    assert sum(len(each.read_bytes()) for each in (files("facesieve") / "priors").iterdir()) < 3e6
-    for recipe in ("jets", "spots"):
-        for align in ("detect", "none"):
-            assert len(packaged(recipe, align).gallery) == 0
+    kinds = [(recipe, align) for recipe in ("jets", "spots") for align in ("detect", "none")]
+    names = [SHEET, *(f"{recipe}-{align}.prior" for recipe, align in kinds)]
+    assert sum(len((files("facesieve") / "priors" / name).read_bytes()) for name in names) < 3e6
+    assert not any(len(packaged(*kind).gallery) for kind in kinds)
+
+
+@BOTH
+@pytest.mark.parametrize("align", ["detect", "none"])
+def test_a_crop_and_its_mirror_image_have_one_vector(recipe, align):
+    embedder, crops = untrained(recipe, align).embedder, faces(3, 1)[0]
+    np.testing.assert_allclose(embedder(crops[:, :, ::-1].copy()), embedder(crops), atol=1e-4)
 
 
 @BOTH
@@ -41,11 +48,12 @@ def test_one_photo_is_enough_at_any_budget(recipe, budget):
 
 
 @BOTH
-def test_enrolling_says_when_a_model_could_never_name_the_person(recipe, caplog):
-    photo = listed([face(0, 0)])
+def test_enrolling_says_when_a_model_could_never_name_the_person(recipe, caplog, downloads):
+    photo = [fetch_orl().images[0]]
     assert Recognizer.train(photo, "one", recipe=recipe).identify(photo)[0].person == "one"
     assert not caplog.text
-    assert Recognizer.train(photo, "one", recipe=recipe, budget=1).identify(photo)[0].person is None
+    strict = Recognizer.train(photo, "one", recipe=recipe, budget=1, false_match_rate=1e-6)
+    assert strict.identify(photo)[0].person is None
     assert "one is enrolled, but this model would not name" in caplog.text
 
 
@@ -108,22 +116,22 @@ def test_enrolling_afterwards_gives_the_model_that_training_does(trained, recipe
 
 @BOTH
 def test_the_learned_locations_beat_a_grid_where_identity_lies_in_one_place(recipe):
-    images, names = faces(24, 3)
-    accidents = faces(range(100, 172), 1)[0]
+    images, names = faces(42, 3)
+    accidents = faces(range(100, 226), 1)[0]
     accidents[:, 30:50, 23:47] = images[:, 30:50, 23:47]
-    settings = Settings(recipe, budget=3)
-    taught = LabelledCrops(accidents[:36], np.array(names[:36]))
+    settings = Settings(recipe, budget=2)
+    taught = LabelledCrops(accidents[:90], np.array(names[:90]))
     study = recipe_for(settings, "none", None).study(taught, Framing(FRAME, "none"))
 
     def rank1(choice):
         model = study.draft(choice)
-        model = model.enrolling(names[36::3], embedded(model, accidents[36::3]))
-        probes = embedded(model, [*accidents[37::3], *accidents[38::3]])
+        model = model.enrolling(names[90::3], embedded(model, accidents[90::3]))
+        probes = embedded(model, [*accidents[91::3], *accidents[92::3]])
         closest = model.matcher.similarities(probes).argmax(axis=1)
         return np.mean(closest == np.tile(range(12), 2))
 
-    assert (np.abs(study.candidates[study.choose(3)] - (40, 35)) <= 12).all()
-    assert rank1(study.choose(3)) >= max(0.9, rank1(uniform_subset(study.candidates, 3)) + 0.2)
+    assert (np.abs(study.candidates[study.choose(2)] - (40, 35)) <= 12).all()
+    assert rank1(study.choose(2)) >= max(0.9, rank1(uniform_subset(study.candidates, 2)) + 0.2)
 
 
 def test_photos_with_only_their_eyes_listed_give_a_model_without_a_pose():

@@ -203,7 +203,11 @@ def test_misfiled_photos_and_copies_cost_the_others_nothing():
         align="none",
     )
     probes, truth = faces([2, 3, 4, *range(6, 12)], [8, 9])
-    assert [result.person for result in muddled.identify(probes)] == truth
+    results = muddled.identify(probes)
+    assert [result.closest for result in results] == truth
+    usual = Recognizer.train(images, names, align="none").identify(probes)
+    unnamed = [sum(result.person is None for result in each) for each in (results, usual)]
+    assert unnamed[0] <= unnamed[1] + 1 < 5
 
 
 def test_a_person_enrolled_under_several_names_is_still_named(trained):

@@ -11,7 +11,6 @@ from facesieve.faces.align import warp
 from facesieve.features.gabor import unit
 
 _BATCH = 256
-_NOSE = 0.52  # of a crop's height: where a mask begins
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,19 +80,10 @@ class LocalEmbedder:
             return len(self.projection)
         return len(self.sampler.locations) * self.width
 
-    def balance(self, crop_height: int) -> Floats:
-        """(k,): 1 over the lower face's share of a vector, and −1 over the upper face's.
-
-        Unless each location keeps a length of its own, the whole vector counts as one.
-        """
-        if self.gains is None or self.projection is not None:
-            return np.zeros(1, np.float32)
-        height = self.view.shape[0] if self.view else crop_height
-        is_lower = self.sampler.locations[:, 0] > _NOSE * height
-        if is_lower.all() or not is_lower.any():
-            return np.zeros(len(is_lower), np.float32)
-        share = np.average(is_lower, weights=self.gains**2 + 1e-12)
-        return np.asarray(np.where(is_lower, 1 / share, -1 / (1 - share + 1e-12)), np.float32)
+    @property
+    def n_parts(self) -> int:
+        """How many equal parts of a vector keep a length of their own, and can be muted alone."""
+        return 1 if self.gains is None or self.projection is not None else len(self.locations)
 
     def __call__(self, crops: Bytes) -> Floats:
         """Vectors (n, length) for crops (n, h, w)."""

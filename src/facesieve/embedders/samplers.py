@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -19,8 +20,12 @@ class Sampler(ABC):
 
     locations: Ints
 
+    def __call__(self, crops: Bytes) -> Floats:
+        return self.read(crops, self.locations)
+
     @abstractmethod
-    def __call__(self, crops: Bytes) -> Floats: ...
+    def read(self, crops: Bytes, places: Ints) -> Floats:
+        """The features at any places (m, 2)."""
 
     @property
     @abstractmethod
@@ -38,11 +43,39 @@ class Sampler(ABC):
 
 
 @dataclass(frozen=True, eq=False)
+class TwoSided(Sampler):
+    """A sampler that, if `symmetric`, gives a crop and its mirror image the same features.
+
+    Each location is then read on both sides of the face, and the two readings are averaged.
+    """
+
+    symmetric: bool = field(default=False, kw_only=True)
+
+    def __call__(self, crops: Bytes) -> Floats:
+        features = self.read(crops, self.places(crops.shape[2]))
+        if not self.symmetric:
+            return features
+        own, opposite = np.split(features, 2, axis=1)
+        order, signs = self.mirroring
+        return np.asarray((own + opposite.take(order, axis=2) * signs) / 2)
+
+    def places(self, width: int) -> Ints:
+        """All that are read in a crop so wide: the locations, and then any opposite ones."""
+        opposite = self.locations * (1, -1) + (0, width - 1)
+        return np.concatenate([self.locations, opposite]) if self.symmetric else self.locations
+
+    @property
+    @abstractmethod
+    def mirroring(self) -> tuple[Ints, Floats]:
+        """An order and signs: features[order] · signs are those of the mirrored patch."""
+
+
+@dataclass(frozen=True, eq=False)
 class Pixels(Sampler):
     """Single pixels of the equalised crop, as in Choi 2012."""
 
-    def __call__(self, crops: Bytes) -> Floats:
-        rows, columns = self.locations.T
+    def read(self, crops: Bytes, places: Ints) -> Floats:
+        rows, columns = places.T
         return equalize(crops)[:, rows, columns, None].astype(np.float32)
 
     @property
@@ -56,8 +89,8 @@ class PlainJets(Sampler):
 
     bank: GaborBank
 
-    def __call__(self, crops: Bytes) -> Floats:
-        return unit(jets_at(crops, self.locations, self.bank))
+    def read(self, crops: Bytes, places: Ints) -> Floats:
+        return unit(jets_at(crops, places, self.bank))
 
     @property
     def depth(self) -> int:
@@ -65,7 +98,7 @@ class PlainJets(Sampler):
 
 
 @dataclass(frozen=True, eq=False)
-class Jets(Sampler):
+class Jets(TwoSided):
     """Gabor responses of the crop's local contrast, each brought to the root of its magnitude.
 
     A jet holds every kernel's magnitude, and then the real and the imaginary parts of the last
@@ -78,12 +111,12 @@ class Jets(Sampler):
     phase_weight: float = 0.25  # of a signed response beside a magnitude; set on lfw-dev
     contrast: LocalContrast = field(default_factory=LocalContrast)
 
-    def __call__(self, crops: Bytes) -> Floats:
-        jets = np.empty((len(crops), len(self.locations), self.depth), dtype=np.float32)
+    def read(self, crops: Bytes, places: Ints) -> Floats:
+        jets = np.empty((len(crops), len(places), self.depth), dtype=np.float32)
         n_kernels = len(self.bank)
         coarsest = slice(n_kernels - self.n_signed, n_kernels)
         for image, out in zip(self.contrast(crops), jets, strict=True):
-            parts = responses(image, self.locations, self.bank)
+            parts = responses(image, places, self.bank)
             sizes = moduli(parts) + SILENCE
             roots = np.sqrt(sizes)
             weights = self.phase_weight / roots[:, coarsest]
@@ -97,15 +130,32 @@ class Jets(Sampler):
     def depth(self) -> int:
         return len(self.bank) + 2 * self.n_signed
 
+    @cached_property
+    def mirroring(self) -> tuple[Ints, Floats]:
+        """An orientation becomes its supplement. The level one stays, with its phase reversed."""
+        n_kernels, n_orientations = len(self.bank), self.bank.n_orientations
+        frequency, orientation = np.divmod(np.arange(n_kernels), n_orientations)
+        kernels = frequency * n_orientations + -orientation % n_orientations
+        coarsest = slice(n_kernels - self.n_signed, n_kernels)
+        real = kernels[coarsest] + self.n_signed
+        order = np.concatenate([kernels, real, real + self.n_signed])
+        signs = np.ones(self.depth, np.float32)
+        signs[n_kernels + self.n_signed :][orientation[coarsest] == 0] = -1
+        return order, signs
+
 
 @dataclass(frozen=True, eq=False)
-class Spots(Sampler):
+class Spots(TwoSided):
     """The edge moments of small patches. Nothing outside the patches counts."""
 
     softness: float = 0.08
 
-    def __call__(self, crops: Bytes) -> Floats:
-        return spots.edge_moments(crops, self.locations, self.softness)
+    def read(self, crops: Bytes, places: Ints) -> Floats:
+        return spots.edge_moments(crops, places, self.softness)
+
+    @property
+    def mirroring(self) -> tuple[Ints, Floats]:
+        return np.arange(spots.N_MOMENTS), spots.MIRROR_SIGNS
 
     @property
     def depth(self) -> int:
@@ -116,4 +166,4 @@ class Spots(Sampler):
         return spots.RADIUS
 
     def footprint(self, shape: tuple[int, int]) -> Bools:
-        return spots.footprint(shape, self.locations)
+        return spots.footprint(shape, self.places(shape[1]))

@@ -8,7 +8,7 @@ from facesieve.arrays import Array, Floats
 from facesieve.embedders import samplers
 from facesieve.embedders.local import LocalEmbedder
 from facesieve.embedders.occlusion import Occlusion
-from facesieve.embedders.samplers import Jets, Pixels, PlainJets, Sampler, Spots
+from facesieve.embedders.samplers import Jets, Pixels, PlainJets, Sampler, Spots, TwoSided
 from facesieve.errors import FacesieveError
 from facesieve.export.literals import NULL, Definitions, literal, struct, whole_numbers
 from facesieve.export.pose_tables import define_view
@@ -101,8 +101,18 @@ def _sampler(out: Definitions, name: str, sampler: Sampler, quadrant: int) -> st
         spot_tables = _define_spots(out, f"{name}_SPOTS", sampler)
     if isinstance(sampler, Jets | PlainJets):
         jets = _define_jets(out, f"{name}_JETS", sampler, quadrant)
+    mirroring = None
+    if isinstance(sampler, TwoSided) and sampler.symmetric:
+        mirroring = np.column_stack(sampler.mirroring).astype(int)
     _, prepare, sample = SAMPLERS[type(sampler)]
-    return struct(prepare=prepare, sample=sample, depth=sampler.depth, jets=jets, spots=spot_tables)
+    return struct(
+        prepare=prepare,
+        sample=sample,
+        depth=sampler.depth,
+        jets=jets,
+        spots=spot_tables,
+        mirroring=out.array("int16_t", f"{name}_MIRRORING", mirroring),
+    )
 
 
 def _define_spots(out: Definitions, name: str, sampler: Spots) -> str:

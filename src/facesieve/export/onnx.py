@@ -68,6 +68,8 @@ def _vectors(g: Graph, model: Model) -> str:
         features = _spots(g, levels, sampler, shape)
     else:
         features = _jets(g, _local_contrast(g, levels, sampler.contrast, shape), sampler, shape)
+    if sampler.symmetric:
+        features = _both_sides(g, features, sampler)
     return _encoded(g, features, embedder)
 
 
@@ -115,7 +117,7 @@ def _local_contrast(
 
 
 def _jets(g: Graph, contrast: str, sampler: Jets, shape: tuple[int, int]) -> str:
-    pixel_numbers = _windows(sampler.locations, sampler.bank.size, shape)
+    pixel_numbers = _windows(sampler.places(shape[1]), sampler.bank.size, shape)
     windows = g.Gather(g.Flatten(contrast), pixel_numbers, axis=1)
     windows = g.Sub(windows, g.Gather(windows, [0], axis=2))  # so that a flat one gives zero
     real, imaginary = (g.MatMul(windows, part) for part in np.hsplit(sampler.bank.weights, 2))
@@ -132,7 +134,7 @@ def _jets(g: Graph, contrast: str, sampler: Jets, shape: tuple[int, int]) -> str
 
 def _spots(g: Graph, levels: str, sampler: Spots, shape: tuple[int, int]) -> str:
     tone = g.Flatten(g.Gather(spots.LOG, levels))
-    windows = _windows(sampler.locations, spots.SIDE, shape)
+    windows = _windows(sampler.places(shape[1]), spots.SIDE, shape)
 
     def gradient(step: int) -> str:
         return g.Sub(g.Gather(tone, windows + step, axis=1), g.Gather(tone, windows - step, axis=1))
@@ -144,6 +146,13 @@ def _spots(g: Graph, levels: str, sampler: Spots, shape: tuple[int, int]) -> str
     channels = (x, y, g.Sub(xx, yy), g.Add(xy, xy), g.Add(xx, yy))
     patterns = spots.PATTERNS.reshape(len(spots.PATTERNS), -1).T
     return g.Concat(*(g.MatMul(channel, patterns) for channel in channels), axis=2)
+
+
+def _both_sides(g: Graph, features: str, sampler: Jets | Spots) -> str:
+    sides = np.arange(2 * len(sampler.locations)).reshape(2, -1)
+    own, opposite = (g.Gather(features, side, axis=1) for side in sides)
+    order, signs = sampler.mirroring
+    return g.Mul(g.Add(own, g.Mul(g.Gather(opposite, order, axis=2), signs)), 0.5)
 
 
 def _encoded(g: Graph, features: str, embedder: LocalEmbedder) -> str:

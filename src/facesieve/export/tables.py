@@ -2,10 +2,12 @@
 
 import math
 import zlib
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
+from facesieve.arrays import Bytes
 from facesieve.embedders.lattice import LatticeEmbedder
 from facesieve.embedders.local import LocalEmbedder
 from facesieve.embedders.samplers import Jets, Pixels, PlainJets, Spots
@@ -167,29 +169,27 @@ def _normaliser(model: Model) -> Normaliser:
     rule = model.calibration.rule
     if isinstance(rule, Normaliser):
         return rule
-    return replace(Calibration.naming_nobody(model.codec.length).normaliser, spread=rule.spread)
+    return replace(Calibration.naming_nobody(model.codec).normaliser, spread=rule.spread)
 
 
 def _define_calibration(out: Definitions, model: Model) -> str:
     calibration, rule = model.calibration, _normaliser(model)
+    cohort = [_entry(model, template) for template in rule.cohort.templates]
     return struct(
         spread=rule.spread,
         conditions=define_weights(out, "CONDITIONS", rule.conditions),
-        balance=out.array("float", "BALANCE", rule.balance),
-        balance_run=model.codec.length // len(rule.balance),
+        cohort=(out.array("fs_entry", "COHORT", cohort), len(cohort)),
+        part_length=model.codec.length // rule.n_parts,
         tail_factor=math.exp(calibration.tail_start / calibration.tail_slope),
         tail_slope=calibration.tail_slope,
-        least_offset=rule.least_offset,
-        studio_offset=rule.studio_offset,
-        landmark_widening=rule.landmark_widening if model.framing.mean_face else 0.0,
-        condition_gain=rule.condition_gain,
+        usual_density=float(rule.usual_density),
+        cohort_weight=rule.cohort_weight,
+        condition_weight=rule.condition_weight,
         condition_slack=rule.condition_slack,
-        imbalance_slack=rule.imbalance_slack,
-        studio_widening=rule.studio_widening,
-        everyday_likeness=rule.everyday_likeness,
-        studio_likeness=rule.studio_likeness,
+        sitting_weight=rule.sitting_weight,
         assumed_likeness=rule.assumed_likeness,
         assumed_pairs=rule.assumed_pairs,
+        landmark_widening=rule.landmark_widening if model.framing.mean_face else 0.0,
         false_match_rate=calibration.false_match_rate,
         clear_rate=calibration.clear_rate,
     )
@@ -199,22 +199,33 @@ def _entries(model: Model) -> list[str]:
     gallery, entries = model.gallery, []
     for person in range(len(gallery.people)):
         rows = gallery.rows(person)
-        templates = gallery.templates[rows]
-        lengths = np.linalg.norm(model.codec.levels(templates), axis=1)
-        sum_length = np.linalg.norm(model.codec.unpack(templates).sum(axis=0))
-        offset, rankings = float(gallery.offsets[rows].mean()), gallery.ranking[rows]
-        for template, length, ranking in zip(templates, lengths, rankings, strict=True):
-            packed = "{" + ",".join(map(str, template.tolist())) + "}"
-            fields = (person, offset, length, sum_length, ranking if ranking.size else [0], packed)
-            entries.append(literal(fields))
+        total = model.codec.unpack(gallery.templates[rows]).sum(axis=0)
+        density, sum_length = float(_normaliser(model).cohort.density(total)), math.hypot(*total)
+        offset = float(gallery.offsets[rows].mean())
+        for template, ranking in zip(gallery.templates[rows], gallery.ranking[rows], strict=True):
+            entries.append(_entry(model, template, person, offset, density, sum_length, ranking))
     return entries
+
+
+def _entry(
+    model: Model,
+    template: Bytes,
+    person: int = 0,
+    offset: float = 0.0,
+    density: float = 0.0,
+    sum_length: float = 1.0,
+    ranking: Iterable[float] = (),
+) -> str:
+    length = np.linalg.norm(model.codec.levels(template[None]))
+    packed = "{" + ",".join(map(str, template.tolist())) + "}"
+    return literal((person, offset, density, length, sum_length, list(ranking) or [0], packed))
 
 
 def _fingerprint(model: Model) -> int:
     """A checksum of what gives a saved gallery's templates and numbers their meaning."""
     frame = model.framing.frame
     facts = [*frame.shape, frame.eye_row, frame.eye_gap, model.codec.bits]
-    parts = [np.array([*facts, len(model.gallery.people)])]
+    parts = [np.array([*facts, len(model.gallery.people)]), _normaliser(model).cohort.templates]
     for encoder in encoders_of(model):
         steps = encoder.mixing, encoder.offset, encoder.gains, encoder.nuisance, encoder.projection
         parts += [encoder.sampler.locations, *(step for step in steps if step is not None)]

@@ -15,6 +15,10 @@ PATTERNS = np.array(
     [np.outer(WAVES[i], WAVES[j]) for i in range(3) for j in range(3 - i)], dtype=np.float32
 )
 N_MOMENTS = 5 * len(PATTERNS)
+# What mirroring a patch does to each moment: its channel's sign, times its pattern's.
+MIRROR_SIGNS = np.outer(
+    np.array([-1, 1, 1, -1, 1], np.float32), np.sign(PATTERNS[:, 0, 0] * PATTERNS[:, 0, -1])
+).ravel()
 
 
 def edge_moments(crops: Bytes, locations: Ints, softness: float) -> Floats:

@@ -7,8 +7,13 @@ from numbers import Real
 import numpy as np
 
 from facesieve.errors import FacesieveError
+from facesieve.matching.codec import Codec
+from facesieve.matching.cohort import Cohort
 from facesieve.matching.cosine import PlainCosine
 from facesieve.matching.normaliser import Normaliser
+
+# The variance of strangers' cosines grows by this over a vector's length. Set on lfw-dev.
+_VARIANCE_A_VALUE = 1.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +44,17 @@ class Calibration:
     tail_start: float = 0.18
     tail_slope: float = 0.285
     clear_rate: float = 1e-4
-    group_rate: float = 0.025
+    group_rate: float = 0.01
     same_photo: float = 0.95
 
     def __post_init__(self) -> None:
         check_rate(self.false_match_rate)
 
     @classmethod
-    def naming_nobody(cls, length: int) -> "Calibration":
+    def naming_nobody(cls, codec: Codec) -> "Calibration":
         """For a model that only ranks."""
-        return cls(Normaliser(math.inf, np.zeros((0, length)), np.zeros(1)), people=0)
+        nothing = np.zeros((0, codec.length))
+        return cls(Normaliser(math.inf, nothing, Cohort.of(nothing, codec)), people=0)
 
     @property
     def normaliser(self) -> Normaliser:
@@ -61,6 +67,11 @@ class Calibration:
         rarity = max(n_people, 1) / (rate or self.false_match_rate)
         in_spreads = self.tail_start + self.tail_slope * math.log(rarity)
         return math.tanh(self.rule.spread * in_spreads)
+
+
+def at_length(spread: float, length: float, new_length: int) -> float:
+    """The spread after a vector is cut to its first `new_length` values."""
+    return math.sqrt(spread**2 + _VARIANCE_A_VALUE * (1 / new_length - 1 / length))
 
 
 def check_rate(false_match_rate: float) -> None:

@@ -109,8 +109,7 @@ def _bar(singles: Sequence[_Cluster], calibration: Calibration) -> float:
     threshold = calibration.threshold(rate=max(rate, calibration.clear_rate))
 
     vectors = embeddings_of([each.faces[0] for each in _spread(sample, _ROWS)])
-    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), vectors.shape)
-    by_chance = calibration.rule.pair_scores(vectors, vectors * signs).mean()
+    by_chance = calibration.rule.chance_score(vectors)
     between = np.triu(_mean_scores(people, calibration) - by_chance, 1)
     weights = np.array([person.n_moments for person in people]) / len(sample)
     shared = 2 * weights @ between @ weights  # pairs within a person count as 0, so few add little

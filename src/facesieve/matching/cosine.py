@@ -54,6 +54,10 @@ class PlainCosine:
         """Scores (n, m) between single faces, given as vectors (n, length) and (m, length)."""
         return self.compare(self.views(some), self.views(others))
 
+    def chance_score(self, vectors: Floats) -> float:
+        """The mean score between these faces, if they had nothing in common."""
+        return 0
+
     def widening(self, n_landmarks: int) -> float:
         """A network's strangers score no higher in a crop that few landmarks set."""
         return 1
@@ -86,8 +90,6 @@ class MeanViews:
     def scores(self, vectors: Floats, people: Ints) -> Floats:
         """(n,): the score of each face against one person each."""
         return self._rule.compare(self._rule.views(vectors), self._means(people), np.vecdot)
-
-    scores_alone = scores  # nobody else counts
 
     def _means(self, people: Ints) -> Floats:
         return np.array([self._mean(person) for person in people.tolist()])

@@ -43,7 +43,7 @@ class Gallery:
     ranking : (rows, length) array
         The vectors of the model's ranker. The length is 0 if it has none.
     offsets : (rows,) array
-        What each template takes off a face's cosine, before the score is made.
+        What each template takes off a face's score. Only converted files have any.
     ids : (rows,) array
         A number for each template, which it keeps for as long as it is enrolled.
     digests : (rows, bytes) array

@@ -113,15 +113,12 @@ class Matcher:
         return decide(self._scores(faces, people), self.threshold)
 
     def rivals(self, faces: Sequence[Face], owners: Ints) -> tuple[Ints, Bools]:
-        """The closest other person to each enrolled face, and whether it clearly shows them.
-
-        Each rival is judged as if enrolled alone, since the cohort would hold the face itself.
-        """
+        """The closest other person to each enrolled face, and whether it clearly shows them."""
         vectors = embeddings_of(faces)
         cosines = self.profiles.cosines(vectors)
         cosines[np.arange(len(vectors)), owners] = -np.inf
         rivals = cosines.argmax(axis=1)
-        is_clear = decide(self.profiles.scores_alone(vectors, rivals), self._clear_threshold)
+        is_clear = decide(self.profiles.scores(vectors, rivals), self._clear_threshold)
         return rivals, is_clear & (rivals != owners)
 
     def similarities(self, faces: Sequence[Face]) -> Floats:

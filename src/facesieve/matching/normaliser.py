@@ -1,17 +1,14 @@
 """Score normalisation: from the cosine between a face and a person to a score.
 
-Strangers who were photographed alike share more than chance gives, so the cosine is marked down:
+    score = (cosine − condition offset) / overlap − cohort offset − sitting offset
 
-    score = tanh(artanh(cosine − offsets) / (1 + widening · likeness))
-
-The first offset is the face's mean cosine to the *cohort*: the other enrolled people, and one
-assumed stranger. The more alike a person's own photos are, the more is assumed, since a sitting
-that makes those alike does the same for strangers, and spreads their cosines too. Two more offsets
-arise if face and person lie the same way along the *condition directions*, in which blur and odd
-light move every face, or are far more alike below the nose than above it.
+The *condition offset* arises if both lie the same way along the condition directions, in which
+blur and odd light move every face. The *overlap* is above 1 if both show the same part of a face
+alone. The *cohort offset* is high where strangers are alike, as children are.
+The *sitting offset* rises with the likeness of the person's own photos, since a sitting that makes
+those alike does the same for strangers.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,11 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from facesieve.arrays import Floats
+from facesieve.matching.cohort import Cohort
 
 Dot = Callable[[Floats, Floats], Floats]
-
-_ALMOST_ONE = 0.9999
-_BAR_SLOPE = 2.9  # spreads for each unit of likeness; set by grouping the development photos
 
 
 class Signs(NamedTuple):
@@ -31,13 +26,15 @@ class Signs(NamedTuple):
 
     cosine: Floats
     agreement: Floats  # the part of the cosine that lies along the condition directions
-    imbalance: Floats  # the cosine of the lower faces, less that of the upper ones
-    overlap: Floats  # how much wider chance scatters these: √2 if both show one half of a face
+    overlap: Floats  # from 1, to 2 if both show the same half of a face or less
+    density: Floats  # the mean of their densities in the cohort
 
 
 @dataclass(frozen=True, eq=False)
 class Normaliser:
-    """The rule, with all its numbers. The defaults were set on the development photos.
+    """The rule, with all its numbers.
+
+    scripts/prior_rule.py fits each prior's weights. The defaults are where the fit starts.
 
     Attributes
     ----------
@@ -45,71 +42,64 @@ class Normaliser:
         The standard deviation of the cosine between two strangers.
     conditions : (r, length) array
         The condition directions, which are orthogonal.
-    balance : (k,) array
-        A weight for each location, which turns two vectors' product into their imbalance.
+    cohort : Cohort
+    usual_density : float
+        The density up to which there is no cohort offset.
+    n_parts : int
+        How many equal parts of a vector, one for each location, can be muted alone.
     """
 
     spread: float
     conditions: Floats
-    balance: Floats
-    least_offset: float = 0  # for what all crops share with each other, and not with training's
-    studio_offset: float = 0  # the assumed stranger's further cosine, for each unit of likeness
-    condition_slack: float = 0.3  # in spreads: the agreement along the conditions that chance gives
-    condition_gain: float = 0.08  # the offset for each spread of agreement beyond that
-    imbalance_slack: float = 3.5  # in spreads: how much more alike a lower face may be
-    everyday_likeness: float = 0.2  # of a photo to a few everyday ones; less lowers no offset
-    studio_likeness: float = 0.6  # of photos from one sitting; more adds no offset
-    studio_widening: float = 2.0  # of strangers' cosines, for each unit of likeness
-    landmark_widening: float = 0.5  # over their number, since few leave a head's turn in the crop
+    cohort: Cohort
+    usual_density: float = 0
+    n_parts: int = 1
+    cohort_weight: float = 2.4
+    condition_weight: float = 4.0
+    condition_slack: float = 0.45  # in spreads: the agreement that chance gives
+    sitting_weight: float = 1.5  # in spreads, for each unit of likeness
     assumed_likeness: float = 0.5  # the cosine between two photos of a person who has only one
+    # These were set by hand, on the development photos.
     assumed_pairs: float = 0.3  # how many measured pairs of photos that assumption counts for
+    landmark_widening: float = 0.5  # over their number, since few leave a head's turn in the crop
+    bar_slope: float = 3.0  # in spreads, for each unit of likeness between the next two
+    everyday_likeness: float = 0.2
+    studio_likeness: float = 0.6
 
     def signs(self, faces: Floats, others: Floats, dot: Dot = np.vecdot) -> Signs:
         """Of each face (n, length) with the other in its row, or as `dot` pairs them."""
-        shares, their_shares = self._shares(faces), self._shares(others)
-        in_both = dot(shares, their_shares) + 1e-12
-        lopsidedness = dot(shares * self.balance, their_shares) / in_both  # from occlusion alone
-        balance = np.repeat(self.balance, faces.shape[-1] // len(self.balance))
-        cosine = dot(faces, others)
+        ours, theirs = (self.cohort.density(side)[..., None] for side in (faces, others))
         return Signs(
-            cosine=cosine,
+            cosine=dot(faces, others),
             agreement=dot(faces @ self.conditions.T, others @ self.conditions.T),
-            imbalance=dot(faces * balance, others) - lopsidedness * cosine,
-            overlap=np.sqrt(np.maximum(len(self.balance) * in_both, 1)),
+            overlap=np.clip(self.n_parts * dot(self._shares(faces), self._shares(others)), 1, 2),
+            density=(dot(ours, np.ones_like(theirs)) + dot(np.ones_like(ours), theirs)) / 2,
         )
 
     def score(
-        self,
-        signs: Signs,
-        likeness: Floats | float | None = None,
-        own_offset: Floats | float = 0,
-        to_others: Floats | float = 0,
-        n_people: int = 1,
+        self, signs: Signs, likeness: Floats | float | None = None, own_offset: Floats | float = 0
     ) -> Floats:
-        """The rule itself, by default for one photo of the only enrolled person.
+        """The rule itself. `likeness` is the mean cosine between the person's own photos.
 
-        `likeness` is the cosine that another photo of the person is expected to reach.
-        `own_offset` is the mean of the offsets that the person's templates carry.
-        `to_others` is the sum of the face's cosines to the rest of the `n_people`.
+        `own_offset` is the mean of the offsets that their templates carry.
         """
-        cosine, agreement, imbalance = (sign / signs.overlap for sign in signs[:3])
         likeness = self.assumed_likeness if likeness is None else likeness
-        likeness = np.clip(likeness, self.everyday_likeness, self.studio_likeness)
-        to_assumed = self.least_offset + self.studio_offset * likeness
-        to_cohort = (to_assumed + to_others / signs.overlap) / n_people
-        from_cohort = np.maximum(to_cohort, self.least_offset)
-        from_condition = self.condition_offset(agreement)
-        from_mask = np.maximum(imbalance - self.imbalance_slack * self.spread, 0)
-        marked_down = cosine - own_offset - from_cohort - from_condition - from_mask
-        fisher_z = np.arctanh(np.clip(marked_down, -_ALMOST_ONE, _ALMOST_ONE))
-        return np.asarray(np.tanh(fisher_z / (1 + self.studio_widening * likeness)))
+        beyond_chance = np.maximum(signs.agreement - self.condition_slack * self.spread, 0)
+        from_condition = self.condition_weight * beyond_chance
+        from_cohort = self.cohort_weight * np.maximum(signs.density - self.usual_density, 0)
+        from_sitting = self.sitting_weight * self.spread * (likeness - self.assumed_likeness)
+        score = (signs.cosine - from_condition) / signs.overlap - from_cohort - from_sitting
+        return np.asarray(np.clip(score - own_offset, -1, 1))
 
     def pair_scores(self, some: Floats, others: Floats) -> Floats:
         """Scores (n, m) between single faces, given as vectors (n, length) and (m, length)."""
         return self.score(self.signs(some, others, np.inner))
 
-    def condition_offset(self, agreement: Floats) -> Floats:
-        return self.condition_gain * np.maximum(agreement / self.spread - self.condition_slack, 0)
+    def chance_score(self, vectors: Floats) -> float:
+        """The mean score between these faces, if they had nothing in common."""
+        signs = self.signs(vectors, vectors, np.inner)
+        nothing = np.zeros_like(signs.cosine)
+        return float(self.score(signs._replace(cosine=nothing, agreement=nothing)).mean())
 
     def widening(self, n_landmarks: int) -> float:
         """How much wider strangers' scores scatter where so many points alone set a crop."""
@@ -120,27 +110,22 @@ class Normaliser:
 
         A pair score assumes one sitting, which photos that are less alike disprove.
         """
-        likeness = self.mean_cosine(count, squared_length)
+        likeness = float(self.mean_cosine(count, squared_length))
         bounded = min(max(likeness, self.everyday_likeness), self.studio_likeness)
-        return _BAR_SLOPE * self.spread * (bounded - self.assumed_likeness)
+        return self.bar_slope * self.spread * (bounded - self.assumed_likeness)
 
-    def expected_likeness(self, count: int, squared_length: float) -> float:
-        """The cosine that another photo should have to the mean of a person's unit templates."""
-        between_photos = self.mean_cosine(count, squared_length)
-        return between_photos * math.sqrt(count / (1 + (count - 1) * between_photos))
-
-    def mean_cosine(self, count: int, squared_length: float) -> float:
+    def mean_cosine(self, count: int, squared_length: Floats | float) -> Floats:
         """The mean cosine between so many photos of a person, or the assumed one while few.
 
         `squared_length` is that of the sum of their unit vectors.
         """
-        sum_over_pairs = max(squared_length - count, 0) / 2
+        sum_over_pairs = np.maximum(squared_length - count, 0) / 2
         n_pairs = count * (count - 1) / 2
         assumed = self.assumed_pairs * self.assumed_likeness
-        return (sum_over_pairs + assumed) / (n_pairs + self.assumed_pairs)
+        return np.asarray((sum_over_pairs + assumed) / (n_pairs + self.assumed_pairs))
 
     def _shares(self, vectors: Floats) -> Floats:
-        """(..., k): the share of each vector's energy at each location."""
-        by_location = vectors.reshape(*vectors.shape[:-1], len(self.balance), -1)
-        energies = np.vecdot(by_location, by_location)
+        """(..., parts): the share of each vector's energy in each part."""
+        by_part = vectors.reshape(*vectors.shape[:-1], self.n_parts, -1)
+        energies = np.vecdot(by_part, by_part)
         return np.asarray(energies / (energies.sum(axis=-1, keepdims=True) + 1e-12))

@@ -1,27 +1,24 @@
 """A gallery made ready for scoring: each person's profile, and the search for the closest."""
 
-import math
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from facesieve.arrays import Bools, Floats, Ints
+from facesieve.arrays import Floats, Ints
 from facesieve.features.gabor import unit
 from facesieve.matching.codec import Codec
 from facesieve.matching.gallery import Gallery
 from facesieve.matching.normaliser import Normaliser
 from facesieve.matching.shortlist import ALL_AT_ONCE, Shortlist
 
-_COHORT_SAMPLE = 256  # people, who stand for all in a large gallery
-
 
 class Profile(NamedTuple):
     """One person, as the normaliser sees them."""
 
     centre: Floats  # the unit mean of the templates
-    likeness: float  # the cosine that another of their photos is expected to reach
-    offset: float  # the mean of their templates' score offsets
+    likeness: Floats  # the mean cosine between them
+    offset: float  # the mean of their score offsets
 
 
 class Profiles:
@@ -55,16 +52,6 @@ class Profiles:
     def scores(self, vectors: Floats, people: Ints) -> Floats:
         """(n,): the score of each face against one person each."""
         centres, likeness, offsets = self.of(people)
-        signs = self._normaliser.signs(vectors, centres)
-        is_in_cohort, total = self._cohort
-        is_own, n_people = is_in_cohort[people], len(is_in_cohort)
-        to_sample = vectors @ total - is_own * signs.cosine
-        to_others = to_sample * (n_people - 1) / np.maximum(is_in_cohort.sum() - is_own, 1)
-        return self._normaliser.score(signs, likeness, offsets, to_others, n_people)
-
-    def scores_alone(self, vectors: Floats, people: Ints) -> Floats:
-        """The same, as if each of those people were the only one enrolled."""
-        centres, likeness, offsets = self.of(people)
         return self._normaliser.score(self._normaliser.signs(vectors, centres), likeness, offsets)
 
     def _closest_of_many(self, vector: Floats) -> int:
@@ -75,18 +62,9 @@ class Profiles:
     def _centres(self) -> Floats:
         return self.of(np.arange(len(self._gallery.people)))[0]
 
-    @cached_property
-    def _cohort(self) -> tuple[Bools, Floats]:
-        """Who stands for the cohort, which in a small gallery is all, and their centres' sum."""
-        n_people = len(self._gallery.people)
-        step = 1 if len(self._gallery) <= ALL_AT_ONCE else math.ceil(n_people / _COHORT_SAMPLE)
-        is_in_cohort = np.arange(n_people) % step == 0
-        return is_in_cohort, self.of(np.flatnonzero(is_in_cohort))[0].sum(axis=0)
-
 
 def _profile(normaliser: Normaliser, codec: Codec, gallery: Gallery, person: int) -> Profile:
     rows = gallery.rows(person)
-    templates = gallery.templates[rows]
-    total = codec.unpack(templates).sum(axis=0)
-    likeness = normaliser.expected_likeness(len(templates), float(total @ total))
+    total = codec.unpack(gallery.templates[rows]).sum(axis=0)
+    likeness = normaliser.mean_cosine(gallery.counts[person], total @ total)
     return Profile(unit(total), likeness, float(gallery.offsets[rows].mean()))

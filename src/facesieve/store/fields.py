@@ -17,6 +17,7 @@ from facesieve.faces.pose import NODE_SPACING, MeanFace
 from facesieve.faces.quality import QualityLimits
 from facesieve.matching.calibration import Calibration
 from facesieve.matching.codec import Codec
+from facesieve.matching.cohort import Cohort
 from facesieve.matching.cosine import PlainCosine
 from facesieve.matching.gallery import Gallery
 from facesieve.matching.normaliser import Normaliser
@@ -35,7 +36,7 @@ def fields_of(model: Model) -> dict[str, Any]:
         **_embedding_fields(model.framing, model.embedder, model.ranker),
         "framing.proportion": model.framing.proportion,
         **flattened("codec", model.codec, "length"),
-        **flattened("cosine" if isinstance(rule, PlainCosine) else "normaliser", rule),
+        **_rule_fields(rule),
         **flattened("calibration", model.calibration, "rule"),
         **flattened("provenance", model.provenance, "photos"),
         "provenance.photos": marks.reshape(-1, MARK_SIZE),
@@ -53,7 +54,7 @@ def model_of(fields: Fields) -> Model:
     embedder = embedder_of(fields, "embedder", framing)
     ranker = embedder_of(fields, "ranker", framing) if "ranker.sampler" in fields else None
     codec = built(Codec, fields, "codec", length=embedder.length)
-    rule = _rule(fields, codec.length)
+    rule = _rule(fields, codec)
     calibration = built(Calibration, fields, "calibration", rule=rule)
     gallery = _gallery(fields)
     require(gallery.templates.shape[1] == codec.n_bytes, "the templates do not fit a vector")
@@ -137,15 +138,22 @@ def _framing(fields: Fields) -> Framing:
     return built(Framing, fields, "framing", frame=frame, mean_face=mean_face, limits=limits)
 
 
-def _rule(fields: Fields, length: int) -> Normaliser | PlainCosine:
+def _rule_fields(rule: Normaliser | PlainCosine) -> dict[str, Any]:
+    if isinstance(rule, PlainCosine):
+        return flattened("cosine", rule)
+    return flattened("normaliser", rule, "cohort") | {"normaliser.cohort": rule.cohort.templates}
+
+
+def _rule(fields: Fields, codec: Codec) -> Normaliser | PlainCosine:
+    length = codec.length
     if "cosine.spread" in fields:
         rule = built(PlainCosine, fields, "cosine")
         require(len(rule.gains) and length % len(rule.gains) == 0, "the views do not fit a vector")
         return rule
-    normaliser = built(Normaliser, fields, "normaliser")
+    cohort = Cohort(fields["normaliser.cohort"], codec)
+    normaliser = built(Normaliser, fields, "normaliser", cohort=cohort)
     require(normaliser.conditions.shape[1] == length, "the conditions do not fit a vector")
-    n_runs = len(normaliser.balance)
-    require(n_runs and length % n_runs == 0, "the balance does not fit a vector")
+    require(length % normaliser.n_parts == 0, "normaliser.n_parts does not fit a vector")
     return normaliser
 
 

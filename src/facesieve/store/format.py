@@ -42,8 +42,9 @@ def from_bytes(content: bytes, name: str) -> Model:
 
                 return format1.converted(contents)
             require(contents.version > 1, f"there is no format {contents.version}")
-            convert = format2.converted if contents.version == 2 else model_of
-            return convert(_fields(contents))
+            if contents.version == 2:
+                return format2.converted(_fields(contents))
+            return model_of(_fields(contents))
     except ModelFileError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError) as error:

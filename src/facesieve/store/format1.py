@@ -20,8 +20,8 @@ from facesieve.model import Model
 from facesieve.store import format2
 from facesieve.store.container import Contents, array_at
 from facesieve.store.fields import packed_texts
-from facesieve.store.format1_calibration import recalibrated
-from facesieve.store.made_up import as_cropped, made_up_faces
+from facesieve.store.mean_faces import as_cropped, mean_faces
+from facesieve.store.old_rules import conditions_of, with_todays_rule, without_mean_face
 from facesieve.store.schema import require
 
 _RARE_RATE, _RARE_SPREADS = 2e-4, 6.0  # the old tails put a stranger of this rate so far out
@@ -40,27 +40,23 @@ def converted(contents: Contents) -> Model:
     fields |= {f"encoder.{name}": value for name, value in steps.items()}
     length = old["encoder"]["codec"]["length"]
     require(0 < length <= 100_000, "its vectors have no usable length")
-    fields["calibration.conditions"] = np.zeros((0, length), np.float32)
     if old["encoder"]["codec"]["bits"] == 32:
         fields |= {f"ranker.{name}": value for name, value in steps.items()}
-        model = _deciding_by_cosine(fields, length, old["encoder"]["sampler"]["type"])
+        model = _deciding_by_cosine(fields, length)
+        spread = _RANKER_SPREAD[old["encoder"]["sampler"]["type"]] / math.sqrt(length)
     else:
-        fields["codec.bits"] = old["encoder"]["codec"]["bits"]
-        model = format2.converted(fields)
+        model = format2.without_rule(fields | {"codec.bits": old["encoder"]["codec"]["bits"]})
+        spread = _spread(old["calibration"])
     drift = old["encoder"]["drift"]
-    known = (
-        _array(drift["directions"], payload) if drift else model.calibration.normaliser.conditions
-    )
+    known = _array(drift["directions"], payload) if drift else np.zeros((0, length), np.float32)
     require(known.shape[1:] == (length,) and len(known) <= 2, "its drift does not fit a vector")
-    return recalibrated(model, _kind(old), set(old["gallery"]["taught"]), known)
-
-
-def _kind(old: dict[str, Any]) -> str:
-    recipe = str(old["settings"]["recipe"])
-    if recipe != "jets":
-        return recipe
-    kind = "jets" if old["calibration"]["held_out"] else "household"  # too few to learn from
-    return kind if old["settings"]["align"] == "detect" else f"unaligned {kind}"
+    if old["settings"]["recipe"] == "jets" and not old["calibration"]["held_out"]:
+        model = without_mean_face(model)
+    taught = set(old["gallery"]["taught"])
+    is_taught = np.array([name in taught for name in model.gallery.people], bool)[
+        model.gallery.owners
+    ]
+    return with_todays_rule(model, 1, spread, conditions_of(model, known), is_taught)
 
 
 def _general_fields(old: dict[str, Any]) -> dict[str, Any]:
@@ -78,9 +74,6 @@ def _general_fields(old: dict[str, Any]) -> dict[str, Any]:
         "framing.eye_gap": frame["eye_gap"],
         "framing.graph": settings["sampling"] == "graph",
         "framing.proportion": old["proportion"],
-        "calibration.spread": _spread(calibration),
-        "calibration.least_doubt": 0,
-        "calibration.studio_doubt": 0,
         "calibration.people": calibration["held_out"],
         "calibration.false_match_rate": settings["false_match_rate"],
         "experience.own_people": calibration["held_out"],
@@ -142,27 +135,26 @@ def _array(entry: Any, payload: memoryview) -> Floats:
     return weights
 
 
-def _deciding_by_cosine(fields: dict[str, Any], length: int, sampler: str) -> Model:
+def _deciding_by_cosine(fields: dict[str, Any], length: int) -> Model:
     """A model of float templates. They become the ranking, and their directions the templates."""
     vectors = fields["gallery.templates"].copy().view("<f4")
     codec = Codec.of(length, 8)
-    model = format2.converted(
+    model = format2.without_rule(
         fields
         | {
             "codec.bits": codec.bits,
             "gallery.ranking": vectors,
             "gallery.templates": np.zeros(vectors.shape, np.uint8),
-            "calibration.spread": _RANKER_SPREAD[sampler] / math.sqrt(length),
         }
     )
     encoder = cast(LocalEmbedder, model.embedder)
     if encoder.offset is None:
         has_enough = len(model.gallery.people) >= _FEWEST_TO_CENTRE_ON
-        typical = vectors if has_enough else encoder(as_cropped(made_up_faces(), model.framing))
+        typical = vectors if has_enough else encoder(as_cropped(mean_faces(), model.framing))
         encoder = _centred(encoder, typical)
         vectors = encoder.join(encoder.describe(vectors.reshape(len(vectors), -1, encoder.width)))
     gallery = replace(model.gallery, templates=codec.pack(vectors))
-    return format2.balanced(replace(model, embedder=encoder, gallery=gallery))
+    return replace(model, embedder=encoder, gallery=gallery)
 
 
 def _centred(encoder: LocalEmbedder, typical: Floats) -> LocalEmbedder:

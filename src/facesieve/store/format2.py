@@ -1,18 +1,18 @@
 """Turning the fields of format 2 into today's model.
 
-That format left most numbers to its release's code. They stand here as they were, and never change.
+That format left most numbers to its release's code. Those of the crop and the vector stand here as
+they were, and never change. Its rule let children in, so today's takes its place.
 """
 
-from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from facesieve.embedders.local import LocalEmbedder
 from facesieve.matching.gallery import MAX_TEMPLATES
 from facesieve.model import MARK_SIZE, Model
 from facesieve.photos.digest import DIGEST_SIZE
 from facesieve.store.fields import model_of
+from facesieve.store.old_rules import with_todays_rule
 from facesieve.store.schema import Fields, require
 
 _NEW_NAMES = {
@@ -20,10 +20,6 @@ _NEW_NAMES = {
     ".covers.": ".occlusion.",
     "experience.weight": "provenance.prior_weight",
     "experience.": "provenance.",
-    "calibration.spread": "normaliser.spread",
-    "calibration.conditions": "normaliser.conditions",
-    "calibration.least_doubt": "normaliser.least_offset",
-    "calibration.studio_doubt": "normaliser.studio_offset",
 }
 _OF_EVERY_MODEL = {
     "framing.bend_reach": 5.6,
@@ -35,21 +31,15 @@ _OF_EVERY_MODEL = {
     "quality.shadow": 40,
     "quality.hidden_eye_cells": 5,
     "quality.hidden_mouth_cells": 20,
-    "normaliser.condition_slack": 0.3,
-    "normaliser.condition_gain": 0.08,
-    "normaliser.imbalance_slack": 3.5,
-    "normaliser.everyday_likeness": 0.2,
-    "normaliser.studio_likeness": 0.6,
-    "normaliser.studio_widening": 2.0,
-    "normaliser.landmark_widening": 0.5,
-    "normaliser.assumed_likeness": 0.5,
-    "normaliser.assumed_pairs": 0.3,
-    "calibration.tail_start": 0.18,
-    "calibration.tail_slope": 0.285,
+    "cosine.spread": 1.0,
+    "cosine.gains": np.ones(1, np.float32),
+    "calibration.tail_start": 0,
+    "calibration.tail_slope": 1,
     "calibration.clear_rate": 1e-4,
-    "calibration.group_rate": 0.025,
+    "calibration.group_rate": 0.01,
 }
 _OF_EVERY_EMBEDDER = {
+    "symmetric": False,
     "phase_weight": 0.25,
     "contrast.gamma": 0.2,
     "contrast.fine": 0.7,
@@ -62,27 +52,38 @@ _OF_EVERY_EMBEDDER = {
     "occlusion.clear_evidence": 4.0,
     "occlusion.least_visible": 0.05,
 }
+_OF_THE_OLD_RULE = (
+    "calibration.spread",
+    "calibration.conditions",
+    "calibration.least_doubt",
+    "calibration.studio_doubt",
+    "gallery.credits",
+)
 _MIN_SHARPNESS = {"detect": 0.22, "none": 0.185}
 _LEVEL_WIDTHS = {2: 0.996, 4: 0.335, 8: 0.031}
 
 
 def converted(old: Fields) -> Model:
-    fields = {_new_name(name): value for name, value in old.items()} | _OF_EVERY_MODEL
+    model = without_rule(old)
+    was_format_1 = not old["experience.weight"] and "encoder.view" not in old
+    is_taught = old.get("gallery.credits", np.zeros(len(model.gallery))) > 0
+    spread, conditions = old["calibration.spread"], old["calibration.conditions"]
+    require(0 < spread <= 10, "calibration.spread is outside 0 to 10")
+    require(np.isfinite(old.get("gallery.credits", 0)).all(), "gallery.credits holds NaN")
+    return with_todays_rule(model, 1 if was_format_1 else 2, spread, conditions, is_taught)
+
+
+def without_rule(old: Fields) -> Model:
+    """The model, with a plain cosine in place of its rule."""
+    kept = {name: value for name, value in old.items() if name not in _OF_THE_OLD_RULE}
+    fields = {_new_name(name): value for name, value in kept.items()} | _OF_EVERY_MODEL
     for of in ("embedder", "ranker"):
         fields |= {f"{of}.{name}": value for name, value in _OF_EVERY_EMBEDDER.items()}
     fields["quality.min_sharpness"] = _MIN_SHARPNESS[old["framing.align"]]
     fields["codec.level_width"] = _LEVEL_WIDTHS[old["codec.bits"]]
-    fields["normaliser.balance"] = np.zeros(1, np.float32)
     fields["calibration.same_photo"] = _same_photo(old)
     fields["provenance.photos"] = np.zeros((0, MARK_SIZE), np.uint8)
-    return balanced(model_of(_with_new_columns(fields)))
-
-
-def balanced(model: Model) -> Model:
-    """The model with the balance that follows from its embedder."""
-    balance = cast(LocalEmbedder, model.embedder).balance(model.framing.frame.shape[0])
-    normaliser = replace(model.calibration.normaliser, balance=balance)
-    return replace(model, calibration=replace(model.calibration, rule=normaliser))
+    return model_of(_with_new_columns(fields))
 
 
 def _new_name(name: str) -> str:
@@ -100,9 +101,8 @@ def _same_photo(old: Fields) -> float:
 def _with_new_columns(fields: dict[str, Any]) -> dict[str, Any]:
     count = len(fields["gallery.templates"])
     require(count <= MAX_TEMPLATES, f"it has more than {MAX_TEMPLATES:,} templates")
-    credits = fields.pop("gallery.credits", np.zeros(count, np.float32))
     return fields | {
-        "gallery.offsets": -credits,
+        "gallery.offsets": np.zeros(count, np.float32),
         "gallery.ids": np.arange(1, count + 1, dtype=np.int32),
         "gallery.digests": np.zeros((count, DIGEST_SIZE), np.uint8),
     }

@@ -42,7 +42,12 @@ class Table(NamedTuple):
 
 
 _MAX_SIDE = 512
-_MAX_SIZES = {"templates": MAX_TEMPLATES, "people": MAX_TEMPLATES, "locations": 20_000}
+_MAX_SIZES = {
+    "templates": MAX_TEMPLATES,
+    "people": MAX_TEMPLATES,
+    "locations": 20_000,
+    "faces": 1024,
+}
 
 
 def _embedder_fields(of: str) -> dict[str, Value | Table]:
@@ -52,6 +57,7 @@ def _embedder_fields(of: str) -> dict[str, Value | Table]:
     return {
         f"{of}.sampler": Value(str, choices=samplers, required=False),
         f"{of}.locations": Table("<i4", (k, 2), _MAX_SIDE * 2, required=False),
+        f"{of}.symmetric": Value(bool, choices=(False, True), required=False),
         f"{of}.bank.n_frequencies": Value(int, 1, 8, required=False),
         f"{of}.bank.n_orientations": Value(int, 1, 16, required=False),
         f"{of}.bank.size": Value(int, 3, 31, required=False),
@@ -129,16 +135,17 @@ SCHEMA: dict[str, Value | Table] = {
     "codec.level_width": Value(float, 1e-3, 4),
     "normaliser.spread": Value(float, 1e-3, 10),
     "normaliser.conditions": Table("weights", ("conditions", "length"), 2),
-    "normaliser.balance": Table("<f4", ("balanced locations",), 1e13),
-    "normaliser.least_offset": Value(float, 0, 100),
-    "normaliser.studio_offset": Value(float, 0, 100),
+    "normaliser.cohort": Table("|u1", ("mean faces", "template bytes")),
+    "normaliser.usual_density": Value(float, -100, 100),
+    "normaliser.n_parts": Value(int, 1, 20_000),
+    "normaliser.cohort_weight": Value(float, 0, 100),
+    "normaliser.condition_weight": Value(float, 0, 100),
     "normaliser.condition_slack": Value(float, 0, 100),
-    "normaliser.condition_gain": Value(float, 0, 100),
-    "normaliser.imbalance_slack": Value(float, 0, 100),
+    "normaliser.sitting_weight": Value(float, 0, 100),
+    "normaliser.landmark_widening": Value(float, 0, 100),
+    "normaliser.bar_slope": Value(float, 0, 100),
     "normaliser.everyday_likeness": Value(float, 0, 1),
     "normaliser.studio_likeness": Value(float, 0, 1),
-    "normaliser.studio_widening": Value(float, 0, 100),
-    "normaliser.landmark_widening": Value(float, 0, 100),
     "normaliser.assumed_likeness": Value(float, 0, 1),
     "normaliser.assumed_pairs": Value(float, 1e-3, 100),
     "cosine.spread": Value(float, 1e-3, 10, required=False),

@@ -26,8 +26,7 @@ class JetsRecipe(SieveRecipe):
     augmentation = Augmentation(
         jitter=0.008, cut_off=0.1, cover=0.15, blur=0.3, side_light=0.5, shadow=0.15
     )
-    spread = 0.044
-    offsets = (1.25, 2.85)
+    spread = 0.054
 
     def new_sampler(self, locations: Ints) -> Jets:
-        return Jets(locations, _BANK, _N_SIGNED[self.align])
+        return Jets(locations, _BANK, _N_SIGNED[self.align], symmetric=True)

@@ -23,9 +23,9 @@ from facesieve.matching.gallery import Gallery
 from facesieve.model import Model, Provenance, Settings
 from facesieve.photos.photo import Photo
 from facesieve.pipeline import Found
+from facesieve.store.mean_faces import FRAME
 from facesieve.training.jets import JetsRecipe
 from facesieve.training.recipe import LabelledCrops, Recipe, Study
-from facesieve.training.sieve import FRAME
 
 _DECIDING_JETS = 50
 

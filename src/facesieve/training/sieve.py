@@ -9,7 +9,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple, cast
+from typing import ClassVar, cast
 
 import numpy as np
 
@@ -19,41 +19,31 @@ from facesieve.embedders.local import LocalEmbedder
 from facesieve.embedders.occlusion import Occlusion, zones_of
 from facesieve.embedders.samplers import Sampler
 from facesieve.errors import FacesieveError
-from facesieve.faces.align import Frame
 from facesieve.faces.framing import Framing
 from facesieve.faces.quality import LIMITS
 from facesieve.features.augment import Augmentation
 from facesieve.features.gabor import unit
 from facesieve.features.graph import lattice
-from facesieve.matching.calibration import Calibration
+from facesieve.matching.calibration import Calibration, at_length
 from facesieve.matching.codec import Codec
 from facesieve.matching.gallery import Gallery
-from facesieve.matching.normaliser import Normaliser
 from facesieve.model import Model, Provenance, Settings
 from facesieve.photos.photo import Photo
 from facesieve.pipeline import Found
 from facesieve.store import priors
+from facesieve.store.mean_faces import FRAME, cohort_of
 from facesieve.training.mean_face import detections_in, mean_face_of
 from facesieve.training.metric import nuisance_axes, nuisance_factor
 from facesieve.training.recipe import LabelledCrops, Recipe, Study
-from facesieve.training.spread import at_length, measured_spread
+from facesieve.training.spread import measured_spread
 from facesieve.training.training_set import TrainingSet
 
-FRAME = Frame((80, 70), eye_row=0.35, eye_gap=0.48)
-CANDIDATES = lattice(FRAME.shape, 18, 16, margin=3)
+CANDIDATES = lattice((80, 38), 24, 12, margin=3)  # the left half, which stands for both
 FEWEST_TO_LEARN_FROM = 10  # people, beside a prior. Fewer leave no trace in the model.
 
 _NUISANCE_SHRINKAGE = 0.5  # of the mean variance; set on lfw-dev
 _MAX_NUISANCE_RANK = 80
 _CONDITIONS = (240, 6)  # how many are drawn, and on how many faces each
-
-
-class _Scale(NamedTuple):
-    """The numbers of a normaliser that depend on the model."""
-
-    spread: float
-    least_offset: float
-    studio_offset: float
 
 
 class SieveRecipe(Recipe):
@@ -67,7 +57,6 @@ class SieveRecipe(Recipe):
     nuisance_axes_per_location: ClassVar[float]
     augmentation: ClassVar[Augmentation]
     spread: ClassVar[float]  # at least, at the default budget, if it is learned from the photos
-    offsets: ClassVar[tuple[float, float]]  # the least and the studio one, in such spreads
 
     def __init__(self, settings: Settings, align: str, prior: Model | None) -> None:
         super().__init__(settings, align, prior)
@@ -143,16 +132,16 @@ class SieveStudy(Study):
         inherited = self._inherited(choice)
         own = choice[~np.isin(choice, inherited)]
         before = self._prior.provenance if self._prior else Provenance()
+        codec = self._codec(len(choice) * self._recipe.width)
         if self._prior and not len(own):
             embedder, calibration = self._from_prior(self._prior, inherited)
             provenance = replace(before, shifts=None)
         else:
             embedder = self._learned(inherited, own)
-            calibration = Calibration.naming_nobody(embedder.length)
+            calibration = Calibration.naming_nobody(codec)
             n_people = self._faces.n_people
             people, weight = before.own_people + n_people, before.prior_weight + n_people
             provenance = Provenance(people, weight, photos=before.photos)
-        codec = Codec.within(embedder.length, self._recipe.template_bytes)
         nobody = Gallery.empty(codec.n_bytes)
         settings = self._recipe.settings
         return Model(settings, self._framing, embedder, codec, calibration, nobody, provenance)
@@ -163,30 +152,43 @@ class SieveStudy(Study):
         nuisance = nuisance_axes(factor, self._nuisance_rank(len(chosen)))
         embedder = _local_steps(_local(prior), chosen)
         embedder = replace(embedder, nuisance=nuisance, occlusion=self._occlusion(chosen))
-        scale = self._inherited_scale(prior, embedder.length)
         shifts = self._inherited_shifts(prior, chosen, embedder)
-        normaliser = self._normaliser(embedder, shifts, scale)
-        return embedder, Calibration(normaliser, prior.calibration.people)
+        spread = self._inherited_spread(prior, embedder.length)
+        return embedder, self._calibrated(embedder, shifts, spread, prior.calibration.people)
 
-    def _normaliser(self, embedder: LocalEmbedder, shifts: Floats, scale: _Scale) -> Normaliser:
-        balance = embedder.balance(self._framing.frame.shape[0])
-        spread, least, studio = scale
-        return Normaliser(spread, condition_directions(shifts), balance, least, studio)
+    def _codec(self, length: int) -> Codec:
+        return Codec.within(length, self._recipe.template_bytes)
 
-    def _inherited_scale(self, prior: Model, length: int) -> _Scale:
+    def _calibrated(
+        self, embedder: LocalEmbedder, shifts: Floats, spread: float, people: int
+    ) -> Calibration:
+        """The rule for this embedder. Without a prior, the package's lends its few weights."""
+        lender = self._prior or self._recipe.packaged_prior(self._recipe.align)
+        theirs, length = lender.calibration, embedder.length
+        growth = (
+            self._spread_at(theirs.rule.spread, lender.embedder.length, length) / theirs.rule.spread
+        )
+        rule = replace(
+            theirs.normaliser,
+            spread=spread,
+            conditions=condition_directions(shifts),
+            cohort=cohort_of(embedder, self._framing, self._codec(length)),
+            usual_density=growth * theirs.normaliser.usual_density,
+            n_parts=embedder.n_parts,
+        )
+        return Calibration(rule, people, tail_start=theirs.tail_start, tail_slope=theirs.tail_slope)
+
+    def _inherited_spread(self, prior: Model, length: int) -> float:
         """The prior's, for a vector of this length."""
         theirs = prior.calibration.normaliser
         spread = self._spread_at(theirs.spread, prior.embedder.length, length)
-        if prior.framing.mean_face and not self._framing.mean_face:
-            spread *= theirs.widening(2)
-        return _Scale(spread, theirs.least_offset, theirs.studio_offset * spread / theirs.spread)
+        has_lost_pose = prior.framing.mean_face and not self._framing.mean_face
+        return spread * theirs.widening(2) if has_lost_pose else spread
 
-    def _own_scale(self, embedder: LocalEmbedder) -> _Scale:
+    def _own_spread(self, embedder: LocalEmbedder) -> float:
         """That of a model which is learned wholly from the photos, and may meet other cameras."""
-        faces, recipe = self._faces, self._recipe
-        measured = measured_spread(unit(embedder(faces.crops)), faces.labels)
-        spread = max(measured, self._spread_at(recipe.spread, math.inf, embedder.length))
-        return _Scale(spread, *(spread * offset for offset in recipe.offsets))
+        measured = measured_spread(unit(embedder(self._faces.crops)), self._faces.labels)
+        return max(measured, self._spread_at(self._recipe.spread, math.inf, embedder.length))
 
     def _spread_at(self, spread: float, length: float, new_length: int) -> float:
         """More locations than the default do not lower it, since what strangers share remains."""
@@ -228,16 +230,12 @@ class SieveStudy(Study):
             shifts = np.concatenate(
                 [part * weight**0.5 / np.linalg.norm(part) for part, weight in parts]
             )
-        scale, people = self._own_scale(embedder), faces.n_people
+        spread, people = self._own_spread(embedder), faces.n_people
         if prior:
-            theirs = self._inherited_scale(prior, embedder.length)
-            spread = math.sqrt(self._blend(scale.spread**2, theirs.spread**2))
-            scale = _Scale(spread, *map(self._blend, scale[1:], theirs[1:]))
+            theirs = self._inherited_spread(prior, embedder.length)
+            spread = math.sqrt(self._share * spread**2 + (1 - self._share) * theirs**2)
             people += prior.calibration.people
-        return Calibration(self._normaliser(embedder, shifts, scale), people)
-
-    def _blend(self, own: float, inherited: float) -> float:
-        return self._share * own + (1 - self._share) * inherited
+        return self._calibrated(embedder, shifts, spread, people)
 
     @cached_property
     def _training_set(self) -> TrainingSet:

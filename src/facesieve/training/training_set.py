@@ -18,7 +18,7 @@ from facesieve.training.recipe import LabelledCrops
 _MIN_AGREEMENT = 0.01
 _RIDGE = 0.05  # of each location's variance, in selection
 _TRAIT_WEIGHT = 6e-5  # of each person's own look, so that only what hundreds share adds up
-_ENOUGH_PHOTOS = 1000  # fewer count for less, or their own accidents would be damped away
+_ENOUGH_PHOTOS = 500  # fewer count for less, or their own accidents would be damped away
 
 _AUGMENTED_PHOTOS = 2000  # at least, so that a small set gets several copies of each photo
 _MAX_COPIES = 8
@@ -29,8 +29,7 @@ _PAIRS_A_PHOTO = 30
 class TrainingSet:
     """Each candidate's own description, and how alike it finds two photos.
 
-    The faces are joined by their mirror images and by augmented copies. A mirror image counts as a
-    new person, which doubles the examples without teaching that asymmetry is noise.
+    The faces are joined by augmented copies.
 
     Attributes
     ----------
@@ -51,8 +50,7 @@ class TrainingSet:
     ) -> None:
         self._rng = rng
         self._n_pairs = min(_MAX_PAIRS, _PAIRS_A_PHOTO * len(faces))
-        clean = np.concatenate([faces.crops, faces.crops[:, :, ::-1]])
-        self.labels = np.concatenate([faces.labels, faces.labels + faces.n_people])
+        clean, self.labels = faces.crops, faces.labels
         copies = min(_MAX_COPIES, -(-_AUGMENTED_PHOTOS // len(faces)))
         self._originals = np.tile(np.arange(len(faces)), copies)
         self.crops = np.concatenate([clean, augmentation.each(clean[self._originals], rng)])
@@ -90,9 +88,7 @@ class TrainingSet:
         natural = across(self._natural(values), means)
         natural *= np.float32(np.sqrt(min(len(natural) / _ENOUGH_PHOTOS, 1)))
         drawn = across(augmented, clean[self._originals]) / np.float32(np.sqrt(2 * len(augmented)))
-        unmirrored = slice(len(clean) // 2)
-        people = class_means(clean[unmirrored], self.labels[unmirrored])
-        common = people * np.float32(np.sqrt(_TRAIT_WEIGHT))
+        common = class_means(clean, self.labels) * np.float32(np.sqrt(_TRAIT_WEIGHT))
         return np.concatenate([natural, drawn, common]).reshape(-1, values[0].size)
 
     def order(self, count: int, given: Ints) -> Ints:
@@ -131,7 +127,7 @@ class TrainingSet:
         by_person = np.argsort(owners, kind="stable")
         counts = np.bincount(owners)
         sources = np.concatenate([np.arange(len(self.labels)), self._originals])
-        n_further = len(self._originals) - len(self.labels) // 2
+        n_further = len(self._originals) - len(self.labels)
         first = self._rng.integers(len(self.labels) + n_further, size=2 * self._n_pairs)
         person = owners[first]
         starts = np.cumsum(counts) - counts
@@ -143,7 +139,7 @@ class TrainingSet:
     @cached_property
     def _impostors(self) -> Floats:
         """(pairs, k): local cosines between two people."""
-        first, second = self._rng.integers(len(self.labels) // 2, size=(2, self._n_pairs))
+        first, second = self._rng.integers(len(self.labels), size=(2, self._n_pairs))
         pairs = self.labels[first] != self.labels[second]
         return self._local_cosines(first[pairs], second[pairs])
 

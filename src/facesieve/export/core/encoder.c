@@ -56,15 +56,28 @@ static void add_projected(const fs_encoder *encoder, int location, const float *
     }
 }
 
+/* A location's features, averaged with those of the opposite side if the sampler is symmetric. */
+static void sample(const fs_encoder *encoder, const fs_source *source, const int16_t *work,
+                   const int16_t *place, float *features) {
+    const fs_sampler *sampler = &encoder->sampler;
+    sampler->sample(encoder, source, work, place[0], place[1], features);
+    if (!sampler->mirroring) return;
+    float opposite[FS_FEATURE_ROOM];
+    sampler->sample(encoder, source, work, place[0], source->grid->width - 1 - place[1], opposite);
+    for (int i = 0; i < sampler->depth; i++) {
+        const int16_t *mirroring = sampler->mirroring + 2 * i;
+        features[i] = (features[i] + opposite[mirroring[0]] * (float)mirroring[1]) / 2;
+    }
+}
+
 FS_OWN_FRAME static void join_locations(const fs_encoder *encoder, const fs_source *source,
                                         int16_t *work, float *vector) {
     float evidence[FS_ZONES] = {0};
     if (encoder->sampler.prepare) encoder->sampler.prepare(encoder, source, work);
     memset(vector, 0, (size_t)encoder->length * sizeof *vector);
     for (int location = 0; location < encoder->n_locations; location++) {
-        const int16_t *place = encoder->locations + 2 * location;
         float values[FS_FEATURE_ROOM];
-        encoder->sampler.sample(encoder, source, work, place[0], place[1], values);
+        sample(encoder, source, work, encoder->locations + 2 * location, values);
         describe_location(encoder, location, values, evidence);
         if (encoder->projection)
             add_projected(encoder, location, values, vector);

@@ -13,16 +13,28 @@ static fs_entries find_album(const fs_gallery *own, int32_t person, size_t *star
     return none;
 }
 
-static float length_of_sum(const fs_codec *codec, fs_entries album) {
-    float squared = 0;
+/* The product of two albums' sums of unit templates. */
+static float product_of(const fs_codec *codec, fs_entries one, fs_entries other) {
+    float product = 0;
     for (int first = 0; first < codec->length;) {
-        float sums[FS_BLOCK];
-        const int count = fs_sum_templates(codec, album, first, FS_BLOCK, sums);
-        const float length = fs_length(sums, count);
-        squared += length * length;
+        float ours[FS_BLOCK], theirs[FS_BLOCK];
+        const int count = fs_sum_templates(codec, one, first, FS_BLOCK, ours);
+        fs_sum_templates(codec, other, first, FS_BLOCK, theirs);
+        for (int i = 0; i < count; i++)
+            product += ours[i] * theirs[i];
         first += count;
     }
-    return fs_root(squared);
+    return product;
+}
+
+static float density_of_album(const fs_model *model, fs_entries album, float sum_length) {
+    const fs_entries cohort = model->calibration.cohort;
+    float sum = 0;
+    for (size_t i = 0; i < cohort.count; i++) {
+        const fs_entries mean_face = {cohort.entries + i, 1};
+        sum += fs_nearness(product_of(&model->codec, album, mean_face) / sum_length);
+    }
+    return fs_density(sum, cohort);
 }
 
 int fs_add_entry(const fs_model *model, fs_gallery *own, int32_t person, const fs_face *face) {
@@ -51,9 +63,12 @@ int fs_add_entry(const fs_model *model, fs_gallery *own, int32_t person, const f
     if (FS_RANKER) memcpy(entry->ranking, face->ranking, sizeof entry->ranking);
 
     album = find_album(own, person, &start);
-    const float sum_length = length_of_sum(&model->codec, album);
-    for (size_t i = 0; i < album.count; i++)
+    const float sum_length = fs_root(product_of(&model->codec, album, album));
+    const float density = density_of_album(model, album, sum_length);
+    for (size_t i = 0; i < album.count; i++) {
         own->entries[start + i].sum_length = sum_length;
+        own->entries[start + i].density = density;
+    }
     return 1;
 }
 

@@ -97,6 +97,7 @@ typedef struct {
     int depth;
     const fs_jets *jets;
     const fs_spots *spots;
+    const int16_t *mirroring; /* if it is symmetric: each feature's (source, sign) when mirrored */
 } fs_sampler;
 
 enum { FS_ZONES = 3 };
@@ -152,24 +153,23 @@ typedef struct {
     int hidden_eye_cells, hidden_mouth_cells, shadow;
 } fs_quality;
 
-typedef struct {
-    float spread;
-    fs_weights conditions;
-    const float *balance; /* one weight for each run of so many values */
-    int balance_run;
-    float tail_factor, tail_slope; /* one stranger in n passes slope * log(factor * n) spreads */
-    float least_offset, studio_offset, landmark_widening, condition_gain, condition_slack;
-    float imbalance_slack, studio_widening;
-    float everyday_likeness, studio_likeness, assumed_likeness, assumed_pairs;
-    float false_match_rate;
-    float clear_rate; /* the rate at which a photo clearly shows someone */
-} fs_calibration;
-
 /* Entries that lie person by person. */
 typedef struct {
     const fs_entry *entries;
     size_t count;
 } fs_entries;
+
+typedef struct {
+    float spread;
+    fs_weights conditions;
+    fs_entries cohort;
+    int part_length;               /* the values of one location */
+    float tail_factor, tail_slope; /* one stranger in n passes slope * log(factor * n) spreads */
+    float usual_density, cohort_weight, condition_weight, condition_slack, sitting_weight;
+    float assumed_likeness, assumed_pairs, landmark_widening;
+    float false_match_rate;
+    float clear_rate; /* the rate at which a photo clearly shows someone */
+} fs_calibration;
 
 typedef struct {
     fs_framing framing;

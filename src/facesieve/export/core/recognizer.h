@@ -34,7 +34,8 @@ typedef struct {
 /* One enrolled photo. */
 typedef struct {
     int32_t person;
-    float offset;     /* what this person takes off a cosine */
+    float offset;     /* what this person takes off a score */
+    float density;    /* of this person in the cohort */
     float length;     /* of the template's values */
     float sum_length; /* of the sum of this person's unit templates */
     float ranking[FS_RANKING_ROOM];

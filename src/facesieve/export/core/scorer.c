@@ -26,6 +26,12 @@ static int ends_album(fs_entries gallery, size_t entry) {
            gallery.entries[entry + 1].person != gallery.entries[entry].person;
 }
 
+static fs_entries batch_at(fs_entries all, size_t first) {
+    const size_t n_left = all.count - first;
+    const fs_entries batch = {all.entries + first, n_left < BATCH ? n_left : (size_t)BATCH};
+    return batch;
+}
+
 static void consider(candidate *best, fs_entries gallery, size_t entry, float nearness) {
     if (best->gallery.count && !(nearness > best->nearness)) return;
     best->gallery = gallery;
@@ -33,25 +39,21 @@ static void consider(candidate *best, fs_entries gallery, size_t entry, float ne
     best->nearness = nearness;
 }
 
-/* By the cosine to the mean of each person's templates. Returns the sum of those cosines. */
-FS_OWN_FRAME static float rank_by_cosine(const fs_codec *codec, const float *vector,
+/* By the cosine to the mean of each person's templates. */
+FS_OWN_FRAME static void rank_by_cosine(const fs_codec *codec, const float *vector,
                                          fs_entries gallery, candidate *best) {
-    float sum = 0, to_all = 0;
+    float sum = 0;
     for (size_t first = 0; first < gallery.count; first += BATCH) {
-        const size_t n_left = gallery.count - first;
-        const fs_entries batch = {gallery.entries + first, n_left < BATCH ? n_left : (size_t)BATCH};
+        const fs_entries batch = batch_at(gallery, first);
         float cosines[BATCH];
         fs_cosines(codec, vector, batch, cosines);
         for (size_t i = 0; i < batch.count; i++) {
             sum += cosines[i];
             if (!ends_album(gallery, first + i)) continue;
-            const float cosine = sum / batch.entries[i].sum_length;
-            consider(best, gallery, first + i, cosine);
-            to_all += cosine;
+            consider(best, gallery, first + i, sum / batch.entries[i].sum_length);
             sum = 0;
         }
     }
-    return to_all;
 }
 
 /* By the Euclidean distance to each entry's ranking vector. */
@@ -78,18 +80,17 @@ static fs_entries album_of(const candidate *best) {
 typedef struct {
     float cosine;
     float agreement; /* the part of the cosine that lies along the condition directions */
-    float imbalance; /* the cosine of the lower faces, less that of the upper ones */
-    float overlap;   /* how much wider chance scatters these, if both show the same part alone */
+    float overlap;   /* from 1, to 2 if both show the same half of a face or less */
 } signs;
 
 FS_OWN_FRAME static signs signs_of(const fs_model *model, const float *vector, fs_entries album) {
     const fs_calibration *rule = &model->calibration;
     const fs_weights *conditions = &rule->conditions;
-    const float sum_length = album.entries->sum_length, *balance = rule->balance;
+    const float sum_length = album.entries->sum_length;
     float of_face[FS_CONDITION_ROOM] = {0}, of_person[FS_CONDITION_ROOM] = {0};
-    float face_energy = 0, person_energy = 0, lopsidedness = 0;
+    float face_energy = 0, person_energy = 0;
     int in_run = 0;
-    signs shared = {0, 0, 0, 1e-12f};
+    signs shared = {0, 0, 0};
     if (conditions->rows) fs_add_products(conditions, vector, 0, model->codec.length, 1, of_face);
     for (int first = 0; first < model->codec.length;) {
         float sums[CENTRE_RUN];
@@ -99,12 +100,10 @@ FS_OWN_FRAME static signs signs_of(const fs_model *model, const float *vector, f
         for (int i = 0; i < count; i++) {
             const float face = vector[first + i], person = sums[i] / sum_length;
             shared.cosine += face * person;
-            shared.imbalance += *balance * face * person;
             face_energy += face * face;
             person_energy += person * person;
-            if (++in_run < rule->balance_run) continue;
+            if (++in_run < rule->part_length) continue;
             shared.overlap += face_energy * person_energy;
-            lopsidedness += face_energy * person_energy * *balance++;
             face_energy = person_energy = 0;
             in_run = 0;
         }
@@ -113,19 +112,32 @@ FS_OWN_FRAME static signs signs_of(const fs_model *model, const float *vector, f
     for (int r = 0; r < conditions->rows; r++)
         shared.agreement += of_face[r] * of_person[r];
     shared.agreement /= sum_length;
-    shared.imbalance -= lopsidedness / shared.overlap * shared.cosine;
-    shared.overlap = fs_root(fs_max(shared.overlap * (float)(balance - rule->balance), 1));
+    shared.overlap *= (float)(model->codec.length / rule->part_length);
+    shared.overlap = shared.overlap < 2 ? fs_max(shared.overlap, 1) : 2;
     return shared;
 }
 
-/* The cosine that another photo should have to the mean of a person's templates. */
-static float expected_likeness(const fs_calibration *rule, fs_entries album) {
+/* How near a face lies to the cohort's mean faces. */
+FS_OWN_FRAME static float density_of(const fs_model *model, const float *vector) {
+    const fs_entries cohort = model->calibration.cohort;
+    float sum = 0;
+    for (size_t first = 0; first < cohort.count; first += BATCH) {
+        const fs_entries batch = batch_at(cohort, first);
+        float cosines[BATCH];
+        fs_cosines(&model->codec, vector, batch, cosines);
+        for (size_t i = 0; i < batch.count; i++)
+            sum += fs_nearness(cosines[i]);
+    }
+    return fs_density(sum, cohort);
+}
+
+/* The mean cosine between a person's templates, or the assumed one while they are few. */
+static float likeness_of(const fs_calibration *rule, fs_entries album) {
     const float count = (float)album.count, sum_length = album.entries->sum_length;
     const float n_pairs = count * (count - 1) / 2;
     const float sum_over_pairs = fs_max(sum_length * sum_length - count, 0) / 2;
     const float assumed = rule->assumed_pairs * rule->assumed_likeness;
-    const float between_photos = (sum_over_pairs + assumed) / (n_pairs + rule->assumed_pairs);
-    return between_photos * fs_root(count / (1 + (count - 1) * between_photos));
+    return (sum_over_pairs + assumed) / (n_pairs + rule->assumed_pairs);
 }
 
 /* A power by the exponent's binary digits, which spares a kilobyte of the maths library. */
@@ -143,35 +155,24 @@ static float power_of(float base, float exponent) {
     return power;
 }
 
-/* tanh(factor * log(base) / 2) */
-static float tanh_of_log(float base, float factor) {
-    return 1 - 2 / (power_of(base, factor) + 1);
-}
-
-/* `to_others` is the sum of the face's cosines to the rest of the people. */
-static float score_of(const fs_calibration *rule, signs shared, fs_entries album, float to_others,
-                      int32_t n_people) {
-    const float expected = fs_max(expected_likeness(rule, album), rule->everyday_likeness);
-    const float likeness = expected < rule->studio_likeness ? expected : rule->studio_likeness;
-    const float to_assumed = rule->least_offset + rule->studio_offset * likeness;
-    const float to_cohort = (to_assumed + to_others / shared.overlap) / (float)n_people;
-    const float agreement = shared.agreement / shared.overlap / rule->spread;
-    const float imbalance = shared.imbalance / shared.overlap;
-    const float from_cohort = fs_max(to_cohort, rule->least_offset);
-    const float from_condition =
-        rule->condition_gain * fs_max(agreement - rule->condition_slack, 0);
-    const float from_mask = fs_max(imbalance - rule->imbalance_slack * rule->spread, 0);
-    const float cosine = shared.cosine / shared.overlap - album.entries->offset;
-    const float marked_down = cosine - from_cohort - from_condition - from_mask;
-    return tanh_of_log(fs_max(1 + marked_down, 1e-4f) / fs_max(1 - marked_down, 1e-4f),
-                       1 / (1 + rule->studio_widening * likeness));
+static float score_of(const fs_calibration *rule, signs shared, fs_entries album,
+                      float face_density) {
+    const float beyond_chance = fs_max(shared.agreement - rule->condition_slack * rule->spread, 0);
+    const float from_condition = rule->condition_weight * beyond_chance;
+    const float density = (face_density + album.entries->density) / 2;
+    const float from_cohort = rule->cohort_weight * fs_max(density - rule->usual_density, 0);
+    const float more_alike = likeness_of(rule, album) - rule->assumed_likeness;
+    const float from_sitting = rule->sitting_weight * rule->spread * more_alike;
+    const float offsets = from_cohort + from_sitting + album.entries->offset;
+    const float score = (shared.cosine - from_condition) / shared.overlap - offsets;
+    return score < 1 ? fs_max(score, -1) : 1;
 }
 
 /* The score that a stranger beats, against any of so many people, at the given rate. This is
    tanh(spread * tail_slope * log(rarity)). */
 static float threshold_of(const fs_calibration *rule, int32_t n_people, float rate) {
     const float rarity = rule->tail_factor * fs_max((float)n_people, 1) / rate;
-    return tanh_of_log(rarity, 2 * rule->spread * rule->tail_slope);
+    return 1 - 2 / (power_of(rarity, 2 * rule->spread * rule->tail_slope) + 1);
 }
 
 fs_match fs_judge(const fs_model *model, const fs_face *face, const fs_gallery *own, float rate) {
@@ -186,15 +187,14 @@ fs_match fs_judge(const fs_model *model, const fs_face *face, const fs_gallery *
     if (FS_DEEP) return fs_match_views(model, face, galleries, match);
 
     candidate by_cosine = {{NULL, 0}, 0, 0}, by_distance = by_cosine;
-    float to_all = 0;
     for (int i = 0; i < 2; i++) {
-        to_all += rank_by_cosine(&model->codec, face->vector, galleries[i], &by_cosine);
+        rank_by_cosine(&model->codec, face->vector, galleries[i], &by_cosine);
         if (FS_RANKER)
             rank_by_distance(face->ranking, model->ranker->length, galleries[i], &by_distance);
     }
     const fs_entries album = album_of(FS_RANKER ? &by_distance : &by_cosine);
     const signs shared = signs_of(model, face->vector, album);
-    const float score = score_of(rule, shared, album, to_all - shared.cosine, n_people);
+    const float score = score_of(rule, shared, album, density_of(model, face->vector));
     const float n_landmarks = (float)face->n_landmarks;
     match.closest = album.entries->person;
     match.score = n_landmarks ? score / (1 + rule->landmark_widening / n_landmarks) : score;

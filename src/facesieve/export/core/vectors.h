@@ -36,6 +36,15 @@ static inline int32_t fs_dot(const int16_t *values, const int8_t *weights, int n
     return sum;
 }
 
+/* What one mean face of the cohort adds to a density, and the density from the sum of those. */
+static inline float fs_nearness(float cosine) {
+    return cosine > 0 ? cosine * cosine * cosine * cosine : 0;
+}
+
+static inline float fs_density(float sum, fs_entries cohort) {
+    return fs_root(fs_root(sum / fs_max((float)cohort.count, 1)));
+}
+
 /* The nearest whole number to a value that 16 bits can hold. */
 static inline int16_t fs_nearest(float value) {
     return (int16_t)((int32_t)(value + 32768.5f) - 32768);
