@@ -270,7 +270,7 @@ def test_a_cluster_gives_the_same_answers_from_another_folder(
 
 @pytest.mark.parametrize(
     ("name", "recipe", "least_recall"),
-    [("lfw", "jets", 0.55), ("orl", "jets", 0.7), ("lfw", "deep", 0.9)],
+    [("lfw", "jets", 0.5), ("orl", "jets", 0.7), ("lfw", "deep", 0.9)],
 )
 def test_real_faces(name, recipe, least_recall, data, downloads, networks):
     albums = sorted((data / name).glob("*/"))[: 5 if recipe == "deep" else 15]
@@ -282,5 +282,5 @@ def test_real_faces(name, recipe, least_recall, data, downloads, networks):
     people = np.array([Path(path).parent.name for path in found])
     groups = np.array(list(found.values()))
     together, same = np.triu(groups[:, None] == groups, 1), np.triu(people[:, None] == people, 1)
-    assert (together & same).sum() > 0.95 * together.sum()
+    assert (together & same).sum() > 0.99 * together.sum()
     assert (together & same).sum() > least_recall * same.sum()

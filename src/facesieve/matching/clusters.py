@@ -1,4 +1,4 @@
-"""From faces to clusters, each of one person. Of a rule it asks only pair scores and `bar_shift`.
+"""From faces to clusters, each of one person.
 
 Average linkage joins two clusters if the mean score between their faces passes a bar. The bar
 rises with the number of people in the collection, and with what its strangers share, as they do in
@@ -103,14 +103,17 @@ def are_one_picture(faces: Sequence[Face], calibration: Calibration) -> bool:
 def _bar(singles: Sequence[_Cluster], calibration: Calibration) -> float:
     """The threshold for so many people, raised by all that strangers share here."""
     sample = _spread(singles, _SAMPLE)
-    people = _joined(sample, calibration.threshold(rate=calibration.group_rate), calibration)
+    lowest = calibration.threshold(rate=calibration.group_rate)
+    people = _joined(sample, lowest, calibration)
     n_people = len(people) * len(singles) / len(sample)
     rate = calibration.group_rate * min(_FEW_PEOPLE / n_people, 1)
     threshold = calibration.threshold(rate=max(rate, calibration.clear_rate))
 
     vectors = embeddings_of([each.faces[0] for each in _spread(sample, _ROWS)])
     by_chance = calibration.rule.chance_score(vectors)
-    between = np.triu(_mean_scores(people, calibration) - by_chance, 1)
+    scores = _mean_scores(people, calibration)
+    are_strangers = ~decide(scores, lowest)  # and not one person, twice in a photo
+    between = np.triu((scores - by_chance) * are_strangers, 1)
     weights = np.array([person.n_moments for person in people]) / len(sample)
     shared = 2 * weights @ between @ weights  # pairs within a person count as 0, so few add little
     return threshold + max(float(shared), 0)
@@ -167,7 +170,7 @@ def _mean_scores(leaves: Sequence[_Cluster], calibration: Calibration) -> Floats
     scores = np.zeros((len(vectors), len(vectors)), np.float32)
     for start in range(0, len(vectors), _ROWS):
         rows = slice(start, start + _ROWS)
-        scores[rows, start:] = calibration.rule.pair_scores(vectors[rows], vectors[start:])
+        scores[rows, start:] = calibration.rule.link_scores(vectors[rows], vectors[start:])
     if len(vectors) == len(leaves):
         return scores
     sizes = np.array([len(leaf.delegates) for leaf in leaves])

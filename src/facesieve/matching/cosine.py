@@ -54,6 +54,8 @@ class PlainCosine:
         """Scores (n, m) between single faces, given as vectors (n, length) and (m, length)."""
         return self.compare(self.views(some), self.views(others))
 
+    link_scores = pair_scores  # grouping needs no others
+
     def chance_score(self, vectors: Floats) -> float:
         """The mean score between these faces, if they had nothing in common."""
         return 0

@@ -20,6 +20,8 @@ from facesieve.matching.cohort import Cohort
 
 Dot = Callable[[Floats, Floats], Floats]
 
+_LEAST_LINK_OFFSET = 0.8  # spreads; set by grouping the development photos
+
 
 class Signs(NamedTuple):
     """What two faces, or a face and a person, have in common. Each is an array over such pairs."""
@@ -62,7 +64,7 @@ class Normaliser:
     # These were set by hand, on the development photos.
     assumed_pairs: float = 0.3  # how many measured pairs of photos that assumption counts for
     landmark_widening: float = 0.5  # over their number, since few leave a head's turn in the crop
-    bar_slope: float = 3.0  # in spreads, for each unit of likeness between the next two
+    bar_slope: float = 4.5  # in spreads, for each unit of likeness between the next two
     everyday_likeness: float = 0.2
     studio_likeness: float = 0.6
 
@@ -95,11 +97,15 @@ class Normaliser:
         """Scores (n, m) between single faces, given as vectors (n, length) and (m, length)."""
         return self.score(self.signs(some, others, np.inner))
 
+    def link_scores(self, some: Floats, others: Floats) -> Floats:
+        """Pair scores for grouping, in which small offsets would only be noise in the order."""
+        return self._link_score(self.signs(some, others, np.inner))
+
     def chance_score(self, vectors: Floats) -> float:
-        """The mean score between these faces, if they had nothing in common."""
+        """The mean link score between these faces, if they had nothing in common."""
         signs = self.signs(vectors, vectors, np.inner)
         nothing = np.zeros_like(signs.cosine)
-        return float(self.score(signs._replace(cosine=nothing, agreement=nothing)).mean())
+        return float(self._link_score(signs._replace(cosine=nothing, agreement=nothing)).mean())
 
     def widening(self, n_landmarks: int) -> float:
         """How much wider strangers' scores scatter where so many points alone set a crop."""
@@ -123,6 +129,11 @@ class Normaliser:
         n_pairs = count * (count - 1) / 2
         assumed = self.assumed_pairs * self.assumed_likeness
         return np.asarray((sum_over_pairs + assumed) / (n_pairs + self.assumed_pairs))
+
+    def _link_score(self, signs: Signs) -> Floats:
+        """The score, with the offsets raised to a least total that most pairs then share."""
+        highest = signs.cosine - _LEAST_LINK_OFFSET * self.spread
+        return np.asarray(np.minimum(self.score(signs), highest))
 
     def _shares(self, vectors: Floats) -> Floats:
         """(..., parts): the share of each vector's energy in each part."""
