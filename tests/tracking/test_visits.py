@@ -80,8 +80,8 @@ def test_a_stranger_is_reported_once_and_only_after_a_fair_look(household, visit
 
 
 @pytest.mark.parametrize(("n_frames", "expected"), [(1, []), (3, ["unsure"]), (5, ["stranger"])])
-def test_a_short_caller_is_reported_but_called_no_stranger(household, view, n_frames, expected):
-    assert statuses(events_of(household, [view("s9")] * n_frames)) == expected
+def test_a_short_caller_is_reported_but_called_no_stranger(view, n_frames, expected):
+    assert statuses(events_of(Recognizer(), [view("s9")] * n_frames)) == expected
 
 
 @pytest.mark.parametrize("cause", ["flaw", "weakness"])
@@ -96,13 +96,28 @@ def test_a_weak_view_may_still_name_a_member(household, view):
 
 
 def test_a_near_miss_is_no_stranger(household, view):
+    household.forget("s5")
     member, other = view("s2"), view("s9")
     found = []
-    for share in np.linspace(0, 1, 30):
+    for share in np.linspace(-0.2, 1, 40):
         mixed = unit(share * member.face.embedding + (1 - share) * other.face.embedding)
         seen = replace(other, face=replace(other.face, embedding=mixed))
         found += statuses(events_of(household, [seen] * 5))
     assert [status for status, _ in itertools.groupby(found)] == ["stranger", "unsure", "member"]
+
+
+def test_what_a_camera_adds_to_every_face_names_no_stranger(view):
+    def filmed(person):
+        seen = view(person)
+        embedding = unit(seen.face.embedding + 0.6 * view("s30").face.embedding)
+        return replace(seen, face=replace(seen.face, embedding=embedding))
+
+    household = Recognizer()
+    for person in ("s2", "s5", "s14"):
+        household.enroll(filmed(person).face, person, force=True)
+    assert household.identify(filmed("s9").face)[0].person
+    assert story(events_of(household, [filmed("s9")] * 5)) == one_visit(None)
+    assert story(events_of(household, [filmed("s2")] * 5)) == one_visit("s2")
 
 
 def test_a_few_odd_frames_split_no_visit_off_a_members(household, view):

@@ -83,7 +83,7 @@ class Matcher:
             return Match(None, None, None, threshold)
         closest = int(self.similarities(faces).mean(axis=0).argmax())
         score = self._scores(faces, np.full(len(faces), closest)).mean()
-        return self._match(closest, score, threshold)
+        return self._match(closest, score, threshold + self._camera_offset(faces, closest))
 
     def is_near_miss(self, match: Match) -> bool:
         """Whether an unnamed face scores too high to be called a stranger's."""
@@ -140,6 +140,16 @@ class Matcher:
 
     def _threshold_at(self, rate: float) -> float:
         return self._calibration.threshold(len(self._gallery.people), rate)
+
+    def _camera_offset(self, faces: Sequence[Face], closest: int) -> float:
+        """The views' mean cosine to everyone else, unless a network made them.
+
+        To any other embedder, a camera makes all its visitors like all who were enrolled from it.
+        """
+        if isinstance(self._rule, PlainCosine) or len(self._gallery.people) == 1:
+            return 0
+        to_others = np.delete(self.profiles.cosines(embeddings_of(faces)), closest, axis=1)
+        return max(float(to_others.mean()), 0)
 
     def _closest(self, faces: Sequence[Face]) -> Ints:
         if self._gallery.ranking.size:
