@@ -1,19 +1,20 @@
 """Three people enrolled from a few photos each: how many of their other photos get their name."""
 
 import logging
+from dataclasses import replace
 from functools import cache
 
 import cv2
 import numpy as np
 from common import arguments, duration, seconds, show
 from dlib_peer import TOLERANCES, encodings
-from face_sets import encoded, held_out
-from spoil import spoilt
+from face_sets import children, encoded, held_out, whole
 from threadpoolctl import threadpool_limits
 
 from facesieve import Recognizer
 from facesieve.features.graph import uniform_subset
 from facesieve.model import Settings
+from facesieve.photos.decode import read_image
 from facesieve.training.recipe import LabelledCrops
 from facesieve.training.train import recipe_for, untrained
 
@@ -118,7 +119,7 @@ def from_photo_to_name(data):
 
 def by_budget(data):
     faces, rows = held_out(data, "LFW"), []
-    for budget in (8, 16, 32, 50, 100):
+    for budget in (8, 32, 100):
         models = (untrained(budget=budget), on_a_grid(budget))
         cells = [
             rates(faces, households(faces, n), with_model(m, faces)) for n in (3, 1) for m in models
@@ -128,44 +129,29 @@ def by_budget(data):
     show("LFW households by budget", header, rows)
 
 
-def covered(data):
-    model, clear, rows = untrained(), spoilt(data), []
-    for kind in ("Masked", "In a checked scarf", "In sunglasses", "Dark", "Tiny"):
-        poor, drawn = spoilt(data, kind), households(clear, 2)
-        cells = [rates(clear, drawn, with_model(model, own, poor)) for own in (clear, poor)]
-        rows.append((kind, *cells))
-    show("MUCT households, from two photos", ("Probes", "Enrolled clear", "Enrolled alike"), rows)
-
-
-def a_dozen(data):
-    """Trained on ten to forty people, beside a model of one that was grown to them."""
+def real_faces(data):
+    models = {recipe: untrained(recipe) for recipe in ("jets", "spots")}
+    frontal, masks, orl = whole(data, "cfp", "frontal"), whole(data, "masks"), held_out(data, "ORL")
+    is_bare = np.array([photo.source.name.startswith("bare") for photo in masks.photos])
+    in_masks = replace(masks, can_enrol=is_bare, can_probe=~is_bare)
+    mirrored = [
+        replace(each, source=read_image(each.source)[:, ::-1].copy()) for each in orl.photos
+    ]
+    cases = {  # the set, its probes, and the photos a person
+        "Children": (children(data), None, 3),
+        "CFP": (frontal, None, 1),
+        "Real masks": (in_masks, None, 3),
+        "ORL, mirrored": (orl, replace(orl, photos=mirrored, key="ORL mirrored"), 3),
+    }
     rows = []
-    recipes = ("jets", "spots", "choi2012", "gokberk2003")
-    for name, size, recipe, align in [
-        *(("MUCT", 12, recipe, "detect") for recipe in recipes),
-        *((name, 40, recipe, "detect") for name in ("MUCT", "LFW") for recipe in recipes[:2]),
-        *(("ORL", size, recipe, "none") for size in (10, 30) for recipe in recipes[:2]),
-    ]:
-        faces = held_out(data, name)
-
-        def name_them(enrolled, tested, first, faces=faces, recipe=recipe, align=align):
-            photos = [faces.photos[row] for row in enrolled]
-            recognizer = Recognizer.train(photos[:first], recipe=recipe, align=align)
-            if photos[first:]:
-                recognizer.enroll(photos[first:])
-            results = recognizer.identify_each([faces.photos[row] for row in tested])
-            return np.array([each[0].person or "" for each in results])
-
-        drawn = households(faces, 3, size, number=5 if size <= 12 else 2)
-        firsts = (3 * size, 3 if recipe in recipes[:2] else 12)
-        cells = [rates(faces, drawn, lambda e, t, n=n: name_them(e, t, n)) for n in firsts]
-        rows.append((name, size, recipe, align, *cells))
-    header = ("Set", "People", "Recipe", "--align", "Trained", "Grown by enroll")
-    show("Three photos each", header, rows)
+    for name, (faces, probed, count) in cases.items():
+        namers = [with_model(model, faces, probed) for model in models.values()]
+        rows.append((name, count, *(rates(faces, households(faces, count), n) for n in namers)))
+    show("Members named / strangers named, in percent", ("Set", "Photos", *models), rows)
 
 
 if __name__ == "__main__":
     logging.getLogger("facesieve").setLevel(logging.ERROR)
     folder = arguments(__doc__).data
-    for table in (beside_dlib, by_budget, covered, a_dozen, from_photo_to_name):
+    for table in (beside_dlib, real_faces, by_budget, from_photo_to_name):
         table(folder)

@@ -10,9 +10,8 @@ import sys
 
 import numpy as np
 from common import HERE, arguments, show
-from face_sets import ALIGNMENTS, held_out
-from spoil import KINDS, spoilt
-from strangers import named, percent, worst
+from face_sets import children, encoded, held_out
+from strangers import worst
 
 from facesieve import Recognizer
 
@@ -86,17 +85,19 @@ def main(data):
         recognizer = Recognizer.load(path)
         now = [faces[0].person for faces in recognizer.identify_each(probes)]
         model = recognizer.model.emptied
-        others = [name for name, how in ALIGNMENTS.items() if how == align and name != "ORL"]
-        elsewhere = max(percent(worst(held_out(data, name), model)) for name in others)
-        poor = max(percent(named(spoilt(data, kind), model, 3, 1)) for kind in KINDS)
+        others = [held_out(data, "MUCT"), children(data)] if align == "detect" else []
         cells = [rates(given, truth, recognizer.people) for given in (before, now)]
+        intruders = recognizer.model.matcher.match(encoded(held_out(data, "MUCT"), model).faces)
+        cells.append(sum(match.person is not None for match in intruders))
         recognizer.enroll(to_enrol(orl, NEWCOMERS))
         grown = [faces[0].person for faces in recognizer.identify_each(probes)]
         cells += [of_newcomers(given, truth) for given in (grown_before, grown)]
         label = f"{recipe}, {n_people} people, --align {align}"
-        rows.append((label, *cells, f"{elsewhere:.1f}", f"{poor:.1f}" if align != "none" else ""))
-    header = ("Trained on ORL", "Then", "Now", "Newcomers then", "Now")
-    header += ("Strangers, other sets", "Poor photos")
+        rows.append(
+            (label, *cells, *([f"{worst(faces, model):.1f}" for faces in others] or ["", ""]))
+        )
+    header = ("Trained on ORL", "Then", "Now", "MUCT's photos named", "Newcomers then", "Now")
+    header += ("MUCT's strangers", "Children")
     show("Members named / strangers named, in percent", header, rows)
 
 

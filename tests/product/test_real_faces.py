@@ -10,12 +10,13 @@ import numpy as np
 import pytest
 import spoil
 
-from facesieve import Recognizer
+from facesieve import Recognizer, pipeline
 from facesieve.faces.detect import find_faces
 from facesieve.faces.quality import Flaw
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.sources import labelled
 from facesieve.store.format import to_bytes
+from facesieve.training.train import untrained
 
 
 def answers(recognizer, photos):
@@ -183,3 +184,24 @@ def test_a_photo_of_the_other_person_of_two_is_pointed_out(data, downloads, capl
     first, second = muct(data)[:2]
     Recognizer.train([*first[:2], replace(first[2], person=second[0].person)])
     assert f"also matches {first[0].person}" in caplog.text
+
+
+@pytest.mark.parametrize("recipe", ["jets", "spots"])
+def test_children_are_not_taken_for_each_other(data, downloads, recipe):
+    young = [each for each in labelled(data / "fgnet") if int(each.source.name[4:6]) <= 12]
+    model, names = untrained(recipe), np.array([photo.person for photo in young])
+    faces = np.array([pipeline.read(photo, model).face for photo in young])
+    outcomes = []
+    for household in np.array_split(np.unique(names), 13):
+        rows = np.concatenate([np.flatnonzero(names == name)[::2][:3] for name in household])
+        matcher = model.enrolling(names[rows], faces[rows]).matcher
+        strangers = faces[~np.isin(names, household)]
+        outcomes += [match.person is not None for match in matcher.match(strangers)]
+    assert np.mean(outcomes) <= 0.02
+
+
+def test_mirrored_photos_are_named(data, trained_on_orl):
+    probes = with_role(data / "protocols/orl.csv", "probe")[::5]
+    mirrored = [replace(each, source=read_image(each.source)[:, ::-1].copy()) for each in probes]
+    truth, _, given = answers(trained_on_orl("jets"), mirrored)
+    assert np.mean(given == truth) >= 0.9

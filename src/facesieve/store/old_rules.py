@@ -25,15 +25,15 @@ from facesieve.store.mean_faces import as_cropped, cohort_of, mean_faces
 _CONDITIONS = (200, 3)  # how many are drawn, and on how many faces each
 _BATCH = 1024
 
-# The least factor on the file's spread that holds the rate in the development photos and FG-NET.
+# On the file's spread. Each holds the rate in ORL, FG-NET and the development photos.
 _MARGINS = {  # by format and recipe: with alignment, and without
     (2, "jets"): (1.25, 1.6),
-    (2, "spots"): (1.0, 1.35),
-    (2, "choi2012"): (1.2, 1.8),
-    (2, "gokberk2003"): (1.2, 1.8),
-    (1, "household"): (1.9, 2.2),
+    (2, "spots"): (1.05, 1.3),
+    (2, "choi2012"): (1.2, 1.5),
+    (2, "gokberk2003"): (1.2, 1.5),
+    (1, "household"): (1.9, 1.6),
     (1, "jets"): (0.95, 1.0),
-    (1, "spots"): (0.95, 1.2),
+    (1, "spots"): (0.95, 1.1),
     (1, "choi2012"): (1.1, 1.1),
     (1, "gokberk2003"): (0.7, 0.85),
 }
