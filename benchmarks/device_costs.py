@@ -15,7 +15,7 @@ from facesieve.faces.align import resize
 from facesieve.faces.detect import find_faces
 from facesieve.faces.face import LANDMARK_ROWS
 from facesieve.photos.decode import read_image
-from facesieve.training.sieve import FRAME
+from facesieve.store.mean_faces import FRAME
 
 PEERS = {"jets": ("LBPH", "LBPH"), "spots": ("Fisher", "Fisherfaces")}
 N_TURNS = 4  # ours and the peer's take turns, so that a busy spell slows them alike

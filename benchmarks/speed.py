@@ -18,7 +18,7 @@ import facesieve
 from facesieve import Face, Fisherface, Recognizer, datasets, pipeline
 from facesieve.faces.face import Crop
 from facesieve.photos.sources import labelled
-from facesieve.training.sieve import FRAME
+from facesieve.store.mean_faces import FRAME
 
 
 def fastest(work, repeats=7):

@@ -43,6 +43,7 @@ FEWEST_TO_LEARN_FROM = 10  # people, beside a prior. Fewer leave no trace in the
 
 _NUISANCE_SHRINKAGE = 0.5  # of the mean variance; set on lfw-dev
 _MAX_NUISANCE_RANK = 80
+_LEVEL_WIDENING = 1.6  # of the spread, in crops with no pose; what holds FG-NET's children
 _CONDITIONS = (240, 6)  # how many are drawn, and on how many faces each
 
 
@@ -183,7 +184,7 @@ class SieveStudy(Study):
         theirs = prior.calibration.normaliser
         spread = self._spread_at(theirs.spread, prior.embedder.length, length)
         has_lost_pose = prior.framing.mean_face and not self._framing.mean_face
-        return spread * theirs.widening(2) if has_lost_pose else spread
+        return _LEVEL_WIDENING * spread if has_lost_pose else spread
 
     def _own_spread(self, embedder: LocalEmbedder) -> float:
         """That of a model which is learned wholly from the photos, and may meet other cameras."""
