@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import date, datetime
 from typing import Literal
 
-# The strangers whom a search of any size may be expected to name. Set on lfw-dev.
+# The strangers whom a search of any size may be expected to name. A choice, and not tuned.
 MAX_WRONG = 0.5
 
 VisitStatus = Literal["member", "stranger", "unsure"]
