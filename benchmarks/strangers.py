@@ -22,7 +22,7 @@ DRAWS = 4
 
 @cache
 def comparisons(faces, model, count):
-    """For several draws of everyone's photos: the people, and each probe's score for each."""
+    """For several draws of everyone's photos: the people, and each probe's scores and cosines."""
     read, rng = encoded(faces, model), np.random.default_rng(0)
     rule, draws = model.calibration.normaliser, []
     for _ in range(DRAWS):
@@ -32,19 +32,24 @@ def comparisons(faces, model, count):
         rows = np.concatenate(list(albums.values()))
         enrolled = model.enrolling(faces.names[rows], read.faces[rows])
         centres, likeness, _ = enrolled.matcher.profiles.of(np.arange(len(albums)))
-        scores = rule.score(rule.signs(read.vectors[faces.can_probe], centres, np.inner), likeness)
+        signs = rule.signs(read.vectors[faces.can_probe], centres, np.inner)
+        scores = rule.score(signs, likeness)
         scores[~read.usable[faces.can_probe]] = -1
-        draws.append((np.array(enrolled.gallery.people), scores))
+        draws.append((np.array(enrolled.gallery.people), scores, signs.cosine))
     return draws
 
 
 def named(faces, model, size, count, rate=0.01):
     """The percentage of strangers' photos that are named, over galleries of this size."""
     rng, outcomes = np.random.default_rng(0), [np.zeros(1, bool)]
-    for people, scores in comparisons(faces, model, count):
+    for people, scores, cosines in comparisons(faces, model, count):
         galleries = rng.permutation(len(people))[: len(people) // size * size].reshape(-1, size)
         is_member = (faces.names[faces.can_probe, None] == people)[:, galleries].any(axis=2)
-        is_named = scores[:, galleries].max(axis=2) > model.calibration.threshold(size, rate)
+        to_others = cosines[:, galleries].sum(axis=2, keepdims=True) - cosines[:, galleries]
+        offsets = model.calibration.normaliser.gallery_offset(to_others, size)
+        is_named = (scores[:, galleries] - offsets).max(axis=2) > model.calibration.threshold(
+            size, rate
+        )
         outcomes.append(is_named[~is_member])
     return 100 * np.concatenate(outcomes).mean()
 

@@ -15,6 +15,7 @@ from facesieve.faces.detect import find_faces
 from facesieve.faces.quality import Flaw
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.sources import labelled
+from facesieve.photos.video import VideoReader
 from facesieve.store.format import to_bytes
 from facesieve.training.train import untrained
 
@@ -205,3 +206,20 @@ def test_mirrored_photos_are_named(data, trained_on_orl):
     mirrored = [replace(each, source=read_image(each.source)[:, ::-1].copy()) for each in probes]
     truth, _, given = answers(trained_on_orl("jets"), mirrored)
     assert np.mean(given == truth) >= 0.9
+
+
+def test_strangers_under_the_lamp_of_the_enrolled_photos_are_not_named(data, downloads):
+    """Three of the five people in the clips look alike there."""
+    recognizer, seen = Recognizer(), {}
+    for folder in sorted((data / "clips").iterdir()):
+        frames = list(VideoReader(min(folder.iterdir())))[2::15]
+        seen[folder.name] = [faces[0] for faces in map(recognizer.faces, frames) if faces]
+    named = []
+    for members in [*combinations(seen, 1), *combinations(seen, 3)]:
+        household = Recognizer(recognizer.model)
+        for name in members:
+            household.enroll(seen[name][:3], name, force=True)
+        strangers = [face for name in seen.keys() - members for face in seen[name]]
+        named += [result.person is not None for result in household.identify(strangers)]
+    assert len(named) > 100
+    assert np.mean(named) < 0.05

@@ -60,6 +60,10 @@ class PlainCosine:
         """The mean score between these faces, if they had nothing in common."""
         return 0
 
+    def gallery_offset(self) -> float:
+        """A network's strangers are no more alike for sharing a camera."""
+        return 0
+
     def widening(self, n_landmarks: int) -> float:
         """A network's strangers score no higher in a crop that few landmarks set."""
         return 1
@@ -89,8 +93,8 @@ class MeanViews:
         shortlists = zip(vectors, map(self._shortlist.people, vectors), strict=True)
         return np.array([few[self.cosines(x[None], few).argmax()] for x, few in shortlists])
 
-    def scores(self, vectors: Floats, people: Ints) -> Floats:
-        """(n,): the score of each face against one person each."""
+    def scores(self, vectors: Floats, people: Ints, alone: bool = True) -> Floats:
+        """(n,): the score of each face against one person each. Nobody else ever counts."""
         return self._rule.compare(self._rule.views(vectors), self._means(people), np.vecdot)
 
     def _means(self, people: Ints) -> Floats:

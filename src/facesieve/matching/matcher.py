@@ -83,7 +83,7 @@ class Matcher:
             return Match(None, None, None, threshold)
         closest = int(self.similarities(faces).mean(axis=0).argmax())
         score = self._scores(faces, np.full(len(faces), closest)).mean()
-        return self._match(closest, score, threshold + self._camera_offset(faces, closest))
+        return self._match(closest, score, threshold)
 
     def is_near_miss(self, match: Match) -> bool:
         """Whether an unnamed face scores too high to be called a stranger's."""
@@ -93,12 +93,11 @@ class Matcher:
     def may_be_one(self, one: Face, other: Face) -> bool:
         """Whether two faces are one person's, or nearly pass for that."""
         threshold = self._calibration.threshold(rate=_NEAR_MISS_RATES[type(self._rule)])
-        return bool(decide(self.verify(one, other).score, threshold))
+        return bool(decide(self._pair_score(one, other), threshold))
 
     def verify(self, one: Face, other: Face) -> Verdict:
         """Whether two faces are one person's, whoever is enrolled."""
-        score = self._rule.pair_scores(one.embedding[None], other.embedding[None]).item()
-        score /= max(self._rule.widening(face.n_landmarks) for face in (one, other))
+        score = self._pair_score(one, other, float(self._rule.gallery_offset()))
         threshold = self._calibration.threshold()
         return Verdict(bool(decide(score, threshold)), score, threshold)
 
@@ -113,12 +112,15 @@ class Matcher:
         return decide(self._scores(faces, people), self.threshold)
 
     def rivals(self, faces: Sequence[Face], owners: Ints) -> tuple[Ints, Bools]:
-        """The closest other person to each enrolled face, and whether it clearly shows them."""
+        """The closest other person to each enrolled face, and whether it clearly shows them.
+
+        Each rival is judged as if enrolled alone, since the gallery holds the face itself.
+        """
         vectors = embeddings_of(faces)
         cosines = self.profiles.cosines(vectors)
         cosines[np.arange(len(vectors)), owners] = -np.inf
         rivals = cosines.argmax(axis=1)
-        is_clear = decide(self.profiles.scores(vectors, rivals), self._clear_threshold)
+        is_clear = decide(self.profiles.scores(vectors, rivals, alone=True), self._clear_threshold)
         return rivals, is_clear & (rivals != owners)
 
     def similarities(self, faces: Sequence[Face]) -> Floats:
@@ -141,15 +143,9 @@ class Matcher:
     def _threshold_at(self, rate: float) -> float:
         return self._calibration.threshold(len(self._gallery.people), rate)
 
-    def _camera_offset(self, faces: Sequence[Face], closest: int) -> float:
-        """The views' mean cosine to everyone else, unless a network made them.
-
-        To any other embedder, a camera makes all its visitors like all who were enrolled from it.
-        """
-        if isinstance(self._rule, PlainCosine) or len(self._gallery.people) == 1:
-            return 0
-        to_others = np.delete(self.profiles.cosines(embeddings_of(faces)), closest, axis=1)
-        return max(float(to_others.mean()), 0)
+    def _pair_score(self, one: Face, other: Face, offset: float = 0) -> float:
+        score = self._rule.pair_scores(one.embedding[None], other.embedding[None]).item() - offset
+        return max(score, -1.0) / max(self._rule.widening(x.n_landmarks) for x in (one, other))
 
     def _closest(self, faces: Sequence[Face]) -> Ints:
         if self._gallery.ranking.size:

@@ -1,12 +1,13 @@
 """Score normalisation: from the cosine between a face and a person to a score.
 
-    score = (cosine − condition offset) / overlap − cohort offset − sitting offset
+    score = (cosine − condition offset) / overlap − cohort offset − sitting offset − gallery offset
 
 The *condition offset* arises if both lie the same way along the condition directions, in which
 blur and odd light move every face. The *overlap* is above 1 if both show the same part of a face
 alone. The *cohort offset* is high where strangers are alike, as children are.
 The *sitting offset* rises with the likeness of the person's own photos, since a sitting that makes
-those alike does the same for strangers.
+those alike does the same for strangers. The *gallery offset* is the face's mean cosine to the other
+enrolled people and one assumed stranger: what a face shares with everyone is no sign of one person.
 """
 
 from collections.abc import Callable
@@ -67,6 +68,7 @@ class Normaliser:
     bar_slope: float = 4.5  # in spreads, for each unit of likeness between the next two
     everyday_likeness: float = 0.2
     studio_likeness: float = 0.6
+    assumed_stranger: float = 0.08  # their cosine; set on real clips of people under one lamp
 
     def signs(self, faces: Floats, others: Floats, dot: Dot = np.vecdot) -> Signs:
         """Of each face (n, length) with the other in its row, or as `dot` pairs them."""
@@ -92,6 +94,11 @@ class Normaliser:
         from_sitting = self.sitting_weight * self.spread * (likeness - self.assumed_likeness)
         score = (signs.cosine - from_condition) / signs.overlap - from_cohort - from_sitting
         return np.asarray(np.clip(score - own_offset, -1, 1))
+
+    def gallery_offset(self, to_others: Floats | float = 0, n_people: int = 1) -> Floats:
+        """What to take off a `score`. `to_others` sums the face's cosines to the other people."""
+        assumed = self.assumed_stranger / n_people  # who counts for less as real ones are known
+        return np.asarray(np.maximum(assumed + to_others, 0) / n_people)
 
     def pair_scores(self, some: Floats, others: Floats) -> Floats:
         """Scores (n, m) between single faces, given as vectors (n, length) and (m, length)."""

@@ -1,16 +1,19 @@
 """A gallery made ready for scoring: each person's profile, and the search for the closest."""
 
+import math
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from facesieve.arrays import Floats, Ints
+from facesieve.arrays import Bools, Floats, Ints
 from facesieve.features.gabor import unit
 from facesieve.matching.codec import Codec
 from facesieve.matching.gallery import Gallery
 from facesieve.matching.normaliser import Normaliser
 from facesieve.matching.shortlist import ALL_AT_ONCE, Shortlist
+
+_SAMPLE = 256  # people, who stand for all in a large gallery
 
 
 class Profile(NamedTuple):
@@ -49,10 +52,27 @@ class Profiles:
             return np.asarray(self.cosines(vectors).argmax(axis=1))
         return np.array([self._closest_of_many(vector) for vector in vectors], dtype=int)
 
-    def scores(self, vectors: Floats, people: Ints) -> Floats:
-        """(n,): the score of each face against one person each."""
+    def scores(self, vectors: Floats, people: Ints, alone: bool = False) -> Floats:
+        """(n,): each face's score against one person each, or as if they were enrolled `alone`."""
+        rule = self._normaliser
         centres, likeness, offsets = self.of(people)
-        return self._normaliser.score(self._normaliser.signs(vectors, centres), likeness, offsets)
+        signs = rule.signs(vectors, centres)
+        if alone:
+            return rule.score(signs, likeness, offsets + rule.gallery_offset())
+        is_sampled, total = self._sample
+        is_own, n_people = is_sampled[people], len(is_sampled)
+        to_sample = vectors @ total - is_own * signs.cosine
+        to_others = to_sample * (n_people - 1) / np.maximum(is_sampled.sum() - is_own, 1)
+        from_gallery = rule.gallery_offset(to_others, n_people)
+        return rule.score(signs, likeness, offsets + from_gallery)
+
+    @cached_property
+    def _sample(self) -> tuple[Bools, Floats]:
+        """Who stands for the gallery, which in a small one is all, and their centres' sum."""
+        n_people = len(self._gallery.people)
+        step = 1 if len(self._gallery) <= ALL_AT_ONCE else math.ceil(n_people / _SAMPLE)
+        is_sampled = np.arange(n_people) % step == 0
+        return is_sampled, self.of(np.flatnonzero(is_sampled))[0].sum(axis=0)
 
     def _closest_of_many(self, vector: Floats) -> int:
         people = self._shortlist.people(vector).tolist()

@@ -39,10 +39,10 @@ static void consider(candidate *best, fs_entries gallery, size_t entry, float ne
     best->nearness = nearness;
 }
 
-/* By the cosine to the mean of each person's templates. */
-FS_OWN_FRAME static void rank_by_cosine(const fs_codec *codec, const float *vector,
+/* By the cosine to the mean of each person's templates. Returns the sum of those cosines. */
+FS_OWN_FRAME static float rank_by_cosine(const fs_codec *codec, const float *vector,
                                          fs_entries gallery, candidate *best) {
-    float sum = 0;
+    float sum = 0, to_all = 0;
     for (size_t first = 0; first < gallery.count; first += BATCH) {
         const fs_entries batch = batch_at(gallery, first);
         float cosines[BATCH];
@@ -50,10 +50,13 @@ FS_OWN_FRAME static void rank_by_cosine(const fs_codec *codec, const float *vect
         for (size_t i = 0; i < batch.count; i++) {
             sum += cosines[i];
             if (!ends_album(gallery, first + i)) continue;
-            consider(best, gallery, first + i, sum / batch.entries[i].sum_length);
+            const float cosine = sum / batch.entries[i].sum_length;
+            consider(best, gallery, first + i, cosine);
+            to_all += cosine;
             sum = 0;
         }
     }
+    return to_all;
 }
 
 /* By the Euclidean distance to each entry's ranking vector. */
@@ -155,15 +158,18 @@ static float power_of(float base, float exponent) {
     return power;
 }
 
+/* `to_all` is the sum of the face's cosines to all the people. */
 static float score_of(const fs_calibration *rule, signs shared, fs_entries album,
-                      float face_density) {
+                      float face_density, float to_all, int32_t n_people) {
     const float beyond_chance = fs_max(shared.agreement - rule->condition_slack * rule->spread, 0);
     const float from_condition = rule->condition_weight * beyond_chance;
     const float density = (face_density + album.entries->density) / 2;
     const float from_cohort = rule->cohort_weight * fs_max(density - rule->usual_density, 0);
     const float more_alike = likeness_of(rule, album) - rule->assumed_likeness;
     const float from_sitting = rule->sitting_weight * rule->spread * more_alike;
-    const float offsets = from_cohort + from_sitting + album.entries->offset;
+    const float to_others = rule->assumed_stranger / (float)n_people + to_all - shared.cosine;
+    const float from_gallery = fs_max(to_others, 0) / (float)n_people;
+    const float offsets = from_cohort + from_sitting + from_gallery + album.entries->offset;
     const float score = (shared.cosine - from_condition) / shared.overlap - offsets;
     return score < 1 ? fs_max(score, -1) : 1;
 }
@@ -187,14 +193,16 @@ fs_match fs_judge(const fs_model *model, const fs_face *face, const fs_gallery *
     if (FS_DEEP) return fs_match_views(model, face, galleries, match);
 
     candidate by_cosine = {{NULL, 0}, 0, 0}, by_distance = by_cosine;
+    float to_all = 0;
     for (int i = 0; i < 2; i++) {
-        rank_by_cosine(&model->codec, face->vector, galleries[i], &by_cosine);
+        to_all += rank_by_cosine(&model->codec, face->vector, galleries[i], &by_cosine);
         if (FS_RANKER)
             rank_by_distance(face->ranking, model->ranker->length, galleries[i], &by_distance);
     }
     const fs_entries album = album_of(FS_RANKER ? &by_distance : &by_cosine);
     const signs shared = signs_of(model, face->vector, album);
-    const float score = score_of(rule, shared, album, density_of(model, face->vector));
+    const float density = density_of(model, face->vector);
+    const float score = score_of(rule, shared, album, density, to_all, n_people);
     const float n_landmarks = (float)face->n_landmarks;
     match.closest = album.entries->person;
     match.score = n_landmarks ? score / (1 + rule->landmark_widening / n_landmarks) : score;
