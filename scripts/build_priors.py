@@ -154,10 +154,8 @@ def main(data):
     photos = photos_in(data)
     framing, _ = recipe_for(Settings(), "detect", None).framing(labelled(data / "lfw-prior"))
     readings = usable(pipeline.crop_all(photos, framing))
-    faces, ages = (
-        LabelledCrops.of(readings),
-        [each.photo.conditions.get("age") for each in readings],
-    )
+    faces = LabelledCrops.of(readings)
+    ages = [each.photo.conditions.get("age", "") for each in readings]
     is_taught, is_child = are_taught(faces), np.isin(ages, face_sets.CHILDREN)
     wide = LabelledCrops.of(usable(pipeline.crop_all(photos, WIDE)))
     sources = [(faces[is_taught], framing), (framed_by_others(wide[are_taught(wide)]), UNALIGNED)]

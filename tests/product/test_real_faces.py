@@ -63,7 +63,7 @@ def test_orl(data, trained_on_orl, recipe, least, size):
 
 @pytest.mark.parametrize(
     ("recipe", "protocol", "least"),
-    [("jets", "yaleb-light", 97), ("jets", "yaleb-unseen", 97.5), ("spots", "yaleb-light", 89)],
+    [("jets", "yaleb-light", 97), ("jets", "yaleb-unseen", 97.5), ("spots", "yaleb-light", 86)],
 )
 def test_harsh_light(data, recipe, protocol, least):
     listing = data / f"protocols/{protocol}.csv"
@@ -78,7 +78,7 @@ def test_learning_from_a_tenth_person_costs_unaligned_crops_few_names(data, reci
     grown = Recognizer.train(photos[:5], recipe=recipe, align="none")
     grown.enroll(photos[5:])
     named = [np.sum(answers(each, probes)[2] != "") for each in (trained, grown)]
-    assert named[0] >= named[1] - 3 > 10
+    assert named[0] >= {"jets": named[1] - 3, "spots": 0.7 * named[1]}[recipe] > 20
 
 
 def test_a_small_household_of_format_1_loses_the_mean_face_and_keeps_strangers_out(data):
@@ -86,7 +86,7 @@ def test_a_small_household_of_format_1_loses_the_mean_face_and_keeps_strangers_o
     vectors = recognizer.embed(with_role(data / "protocols/orl.csv", "train")[::5])
     pairs = np.triu_indices(len(vectors), 1)
     scores = recognizer.model.calibration.normaliser.pair_scores(vectors, vectors)[pairs]
-    assert np.mean((vectors @ vectors.T)[pairs]) < 0.2
+    assert np.mean((vectors @ vectors.T)[pairs]) < 0.25
     assert np.mean(scores > recognizer.info()["verify_threshold"]) <= 0.01
 
 

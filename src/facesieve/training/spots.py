@@ -18,7 +18,7 @@ class SpotsRecipe(SieveRecipe):
     reach = 1.4
     nuisance_axes_per_location = 0.43
     augmentation = Augmentation(jitter=0.003, blur=0.2, mottle=0.8, side_light=0.4, shadow=0.1)
-    spread = 0.11
+    spread = 0.09
 
     def new_sampler(self, locations: Ints) -> Spots:
         return Spots(locations, symmetric=True)
