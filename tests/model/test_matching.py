@@ -21,7 +21,7 @@ CONDITIONS = np.linalg.qr(np.random.default_rng(7).standard_normal((LENGTH, 20),
 IS_LOWER = np.arange(LENGTH) >= LENGTH // 2
 NOBODY = Cohort.of(CONDITIONS[:0], CODEC)
 RULE = Normaliser(LENGTH**-0.5, CONDITIONS, NOBODY, n_parts=40)
-PLAIN = replace(RULE, conditions=CONDITIONS[:0], sitting_weight=0)
+PLAIN = replace(RULE, conditions=CONDITIONS[:0], sitting_weight=0, gallery_weight=0)
 NORMAL_TAILS = {"tail_start": 0.75, "tail_slope": 0.35}
 
 
@@ -88,12 +88,14 @@ def test_half_a_face_against_a_whole_one_is_not_marked_down(shown):
     assert RULE.signs(unit(whole * shown), whole).overlap.mean() == pytest.approx(1, abs=0.15)
 
 
-def test_a_score_does_not_depend_on_who_else_is_enrolled():
-    people, probes = noise(10, 1, seed=0), noise(20, seed=1)
-    alone, among_others = (
-        matcher_of(each).profiles.scores(probes, np.zeros(20, int)) for each in (people[:1], people)
-    )
-    assert alone == pytest.approx(among_others)
+def test_what_strangers_share_with_all_the_enrolled_gets_them_no_name():
+    lamp, rule = 0.3 * noise(seed=9), replace(PLAIN, gallery_weight=1)
+    members, strangers = noise(5, 1, seed=0), unit(noise(1000, seed=1) + lamp)
+    albums = unit(members + lamp)
+    assert share_named(matcher_of(albums, PLAIN), strangers) > 0.3
+    assert share_named(matcher_of(albums, rule), strangers) < 0.03
+    others = unit(members[:, 0] + noise(5, seed=2) + lamp)
+    assert share_named(matcher_of(albums, rule), others) == 1
 
 
 def test_a_templates_offset_is_shared_among_its_persons_photos():

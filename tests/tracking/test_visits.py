@@ -115,7 +115,8 @@ def test_what_a_camera_adds_to_every_face_names_no_stranger(view):
     household = Recognizer()
     for person in ("s2", "s5", "s14"):
         household.enroll(filmed(person).face, person, force=True)
-    assert household.identify(filmed("s9").face)[0].person
+    matcher = household.model.matcher
+    assert matcher.similarities([filmed("s9").face]).max() > matcher.threshold
     assert story(events_of(household, [filmed("s9")] * 5)) == one_visit(None)
     assert story(events_of(household, [filmed("s2")] * 5)) == one_visit("s2")
 

@@ -190,6 +190,7 @@ def _define_calibration(out: Definitions, model: Model) -> str:
         assumed_likeness=rule.assumed_likeness,
         assumed_pairs=rule.assumed_pairs,
         assumed_stranger=rule.assumed_stranger,
+        gallery_weight=rule.gallery_weight,
         landmark_widening=rule.landmark_widening if model.framing.mean_face else 0.0,
         false_match_rate=calibration.false_match_rate,
         clear_rate=calibration.clear_rate,

@@ -69,6 +69,7 @@ class Normaliser:
     everyday_likeness: float = 0.2
     studio_likeness: float = 0.6
     assumed_stranger: float = 0.08  # their cosine; set on real clips of people under one lamp
+    gallery_weight: float = 1  # 0 for crops with no pose, whose spread allows for what they share
 
     def signs(self, faces: Floats, others: Floats, dot: Dot = np.vecdot) -> Signs:
         """Of each face (n, length) with the other in its row, or as `dot` pairs them."""
@@ -98,7 +99,7 @@ class Normaliser:
     def gallery_offset(self, to_others: Floats | float = 0, n_people: int = 1) -> Floats:
         """What to take off a `score`. `to_others` sums the face's cosines to the other people."""
         assumed = self.assumed_stranger / n_people  # who counts for less as real ones are known
-        return np.asarray(np.maximum(assumed + to_others, 0) / n_people)
+        return np.asarray(self.gallery_weight * np.maximum(assumed + to_others, 0) / n_people)
 
     def pair_scores(self, some: Floats, others: Floats) -> Floats:
         """Scores (n, m) between single faces, given as vectors (n, length) and (m, length)."""

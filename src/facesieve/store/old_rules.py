@@ -65,6 +65,7 @@ def with_todays_rule(
         condition_slack=0.36 / margin,
         sitting_weight=1.9,
         assumed_likeness=0.44,
+        gallery_weight=1 if model.framing.mean_face else 0,
     )
     calibration = replace(model.calibration, rule=rule, tail_start=0.84, tail_slope=0.52)
     credit = min(_CREDITS.get(recipe, 0) * rule.spread, 1)

@@ -144,6 +144,7 @@ SCHEMA: dict[str, Value | Table] = {
     "normaliser.sitting_weight": Value(float, 0, 100),
     "normaliser.landmark_widening": Value(float, 0, 100),
     "normaliser.assumed_stranger": Value(float, 0, 1),
+    "normaliser.gallery_weight": Value(float, 0, 100),
     "normaliser.bar_slope": Value(float, 0, 100),
     "normaliser.everyday_likeness": Value(float, 0, 1),
     "normaliser.studio_likeness": Value(float, 0, 1),

@@ -176,6 +176,7 @@ class SieveStudy(Study):
             cohort=cohort_of(embedder, self._framing, self._codec(length)),
             usual_density=growth * theirs.normaliser.usual_density,
             n_parts=embedder.n_parts,
+            gallery_weight=1 if self._framing.mean_face else 0,
         )
         return Calibration(rule, people, tail_start=theirs.tail_start, tail_slope=theirs.tail_slope)
 

@@ -168,7 +168,7 @@ static float score_of(const fs_calibration *rule, signs shared, fs_entries album
     const float more_alike = likeness_of(rule, album) - rule->assumed_likeness;
     const float from_sitting = rule->sitting_weight * rule->spread * more_alike;
     const float to_others = rule->assumed_stranger / (float)n_people + to_all - shared.cosine;
-    const float from_gallery = fs_max(to_others, 0) / (float)n_people;
+    const float from_gallery = rule->gallery_weight * fs_max(to_others, 0) / (float)n_people;
     const float offsets = from_cohort + from_sitting + from_gallery + album.entries->offset;
     const float score = (shared.cosine - from_condition) / shared.overlap - offsets;
     return score < 1 ? fs_max(score, -1) : 1;
