@@ -122,7 +122,10 @@ def on_orl(orl):
     def train(recipe):
         photos, names = np.concatenate(orl[:4, :3]), np.repeat(list("abcd"), 3)
         quick = {"jets": {"budget": 32}, "gokberk2003": {"search": "bif"}}.get(recipe, {})
-        return Recognizer.train(photos, names, recipe=recipe, **quick)
+        rate = 0.1 if recipe == "spots" else 0.01  # or two eyes alone would get nobody a name
+        return Recognizer(
+            Recognizer.train(photos, names, recipe=recipe, **quick).model.at_rate(rate)
+        )
 
     return train
 

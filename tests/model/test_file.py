@@ -76,6 +76,14 @@ def test_files_of_format_2_rank_as_their_release_did_and_name_nobody_more(path):
     assert not (are_named & ~were_named).any()
 
 
+@pytest.mark.parametrize("path", sorted(HERE.glob("format-3/*.model")), ids=lambda path: path.stem)
+def test_files_of_format_3_score_as_when_they_were_saved(path):
+    recognizer, expected = Recognizer.load(path), json.loads(path.with_suffix(".json").read_text())
+    results = recognizer.identify(faces(6, [7])[0])
+    assert [result.score for result in results] == pytest.approx(expected["scores"], abs=2e-3)
+    assert recognizer.info()["threshold"] == pytest.approx(expected["threshold"], abs=1e-4)
+
+
 @EVERY_FIXTURE
 def test_each_template_keeps_its_own_id_through_changes_and_saving(path):
     def ids(recognizer):

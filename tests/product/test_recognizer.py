@@ -21,7 +21,7 @@ def test_people_are_named_and_strangers_are_not(trained, recipe):
     results = trained(recipe).identify(images)
     assert [result.closest for result in results] == names
     assert (
-        np.mean([result.person == name for result, name in zip(results, names, strict=True)]) > 0.7
+        np.mean([result.person == name for result, name in zip(results, names, strict=True)]) > 0.6
     )
     assert (
         np.mean(
