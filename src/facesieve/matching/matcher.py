@@ -87,8 +87,18 @@ class Matcher:
 
     def is_near_miss(self, match: Match) -> bool:
         """Whether an unnamed face scores too high to be called a stranger's."""
-        threshold = self._threshold_at(_NEAR_MISS_RATES[type(self._rule)])
-        return match.score is not None and bool(decide(match.score, threshold))
+        return match.score is not None and bool(decide(match.score, self._near_threshold))
+
+    def may_be_enrolled(self, faces: Sequence[Face]) -> bool:
+        """Whether several views of one unnamed face score too high to be called a stranger's.
+
+        The gallery offset is left out: looking like everyone withholds a name, but is no alarm.
+        """
+        if not self._gallery.people:
+            return False
+        closest = np.full(len(faces), self.similarities(faces).mean(axis=0).argmax())
+        alone = self.profiles.scores(embeddings_of(faces), closest, alone=True)
+        return bool(decide(alone.mean() + self._rule.gallery_offset(), self._near_threshold))
 
     def may_be_one(self, one: Face, other: Face) -> bool:
         """Whether two faces are one person's, or nearly pass for that."""
@@ -139,6 +149,10 @@ class Matcher:
     @property
     def _clear_threshold(self) -> float:
         return self._threshold_at(self._calibration.clear_rate)
+
+    @property
+    def _near_threshold(self) -> float:
+        return self._threshold_at(_NEAR_MISS_RATES[type(self._rule)])
 
     def _threshold_at(self, rate: float) -> float:
         return self._calibration.threshold(len(self._gallery.people), rate)

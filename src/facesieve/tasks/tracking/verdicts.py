@@ -83,7 +83,7 @@ def judge(visit: Visit, matcher: Matcher, share: float) -> Verdict:
         return Verdict("unsure", None, match.score, _why_unclear(visit))
     if not visit.is_consistent:
         return Verdict("unsure", None, match.score, _UNSTEADY)
-    if matcher.is_near_miss(match):
+    if matcher.may_be_enrolled(visit.faces):
         return Verdict("unsure", None, match.score, _TOO_ALIKE)
     return Verdict("stranger", None, match.score)
 
