@@ -14,6 +14,10 @@ from facesieve import Recognizer, assets
 from facesieve.cli import main
 from facesieve.errors import DownloadError
 
+NETWORKS = Path(__file__).resolve().parents[2] / "shared" / "networks"
+if NETWORKS.is_dir():  # before any test, since joblib's workers keep their first environment
+    os.environ["FACESIEVE_ASSETS"] = str(NETWORKS)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -36,13 +40,11 @@ def data():
 
 
 @pytest.fixture
-def networks(monkeypatch):
+def networks():
     """The folder of the deep networks, which are taken from there and never downloaded."""
-    folder = Path(__file__).resolve().parents[2] / "shared" / "networks"
-    if not folder.is_dir():
+    if not NETWORKS.is_dir():
         missing("the face networks in ../shared/networks")
-    monkeypatch.setenv("FACESIEVE_ASSETS", str(folder))
-    return folder
+    return NETWORKS
 
 
 @pytest.fixture(scope="session")
