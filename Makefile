@@ -4,7 +4,7 @@ JOBS ?= 2
 PRODUCT_TESTS = tests/model tests/photos tests/product/test_annotate.py \
 	tests/product/test_cli.py tests/product/test_failures.py tests/product/test_recognizer.py \
 	tests/test_parallel.py
-TEST_TOOLS = hypothesis openpyxl pandas pytest pytest-xdist
+TEST_TOOLS = hypothesis openpyxl pandas pytest pytest-xdist rawpy
 UV = UV_PYTHON_DOWNLOADS=never .venv/test/bin/uv
 INSTALLED_PYTHONS = PATH="$$PATH:$$(printf '%s:' "$$(pyenv root 2>/dev/null)"/versions/3*/bin)" \
 	$(UV) python list --only-installed
