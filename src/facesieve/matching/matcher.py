@@ -81,7 +81,7 @@ class Matcher:
         threshold = self._threshold_at(share * self._calibration.false_match_rate)
         if not self._gallery.people:
             return Match(None, None, None, threshold)
-        closest = int(self.similarities(faces).mean(axis=0).argmax())
+        closest = self._closest_to_track(faces)
         score = self._scores(faces, np.full(len(faces), closest)).mean()
         return self._match(closest, score, threshold)
 
@@ -96,7 +96,7 @@ class Matcher:
         """
         if not self._gallery.people:
             return False
-        closest = np.full(len(faces), self.similarities(faces).mean(axis=0).argmax())
+        closest = np.full(len(faces), self._closest_to_track(faces))
         alone = self.profiles.scores(embeddings_of(faces), closest, alone=True)
         return bool(decide(alone.mean() + self._rule.gallery_offset(), self._near_threshold))
 
@@ -165,6 +165,9 @@ class Matcher:
         if self._gallery.ranking.size:
             return np.asarray(self.similarities(faces).argmax(axis=1))
         return self.profiles.closest(embeddings_of(faces))
+
+    def _closest_to_track(self, faces: Sequence[Face]) -> int:
+        return int(self.similarities(faces).mean(axis=0).argmax())
 
     def _scores(self, faces: Sequence[Face], people: Ints) -> Floats:
         widenings = [self._rule.widening(face.n_landmarks) for face in faces]
