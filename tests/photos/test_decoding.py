@@ -7,6 +7,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image, ImageFile, TiffImagePlugin
 from synthetic import face, save
@@ -18,7 +19,7 @@ from facesieve.photos.sources import gather, labelled, one_photo
 
 GREY = face(0, 0)
 RGB = np.dstack([GREY] * 3)
-HEIC = Path(__file__).parent / "heic"  # of synthetic faces; we depend on no encoder
+HEIC = Path(__file__).parent / "heic"  # of synthetic faces
 
 
 def assert_reads_as_the_face(source, tolerance=0):
@@ -130,6 +131,22 @@ def test_heic(orientation):
     assert_reads_as_the_face(content, 4)
     with pytest.raises(PhotoError):
         read_image(content[:-200])
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGB;16"])
+def test_a_phones_heic_is_a_turned_grid_of_tiles(mode):
+    stored = np.rot90(RGB).astype(np.uint16) * 257 if mode == "RGB;16" else np.rot90(RGB)
+    heic = pillow_heif.from_bytes(mode, stored.shape[1::-1], stored.tobytes())
+    turn = exif((274, 3, 1, b"\6\0\0\0"))
+    heic.save(buffer := io.BytesIO(), quality=90, tile_size=64, exif=turn)
+    assert b"grid" in buffer.getvalue()
+    assert_reads_as_the_face(buffer.getvalue(), 4)
+
+
+def test_a_heic_without_its_reader_is_reported(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(PhotoError, match="install pillow-heif"):
+        read_image(HEIC / "orientation-1.heic")
 
 
 def exif(*tags):

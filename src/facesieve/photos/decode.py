@@ -213,11 +213,8 @@ def _open(stream: IO[bytes]) -> Image.Image:
     except UnidentifiedImageError:
         if _header(stream)[4:8] != b"ftyp":
             raise
-        import pi_heif  # used directly, since registering it would change Pillow for everyone
-
         with suppress(SyntaxError):
-            heif: Image.Image = pi_heif.HeifImageFile(stream)
-            return heif
+            return _open_heic(stream)
         raise
     except OSError:  # WebP's decoder takes its memory on opening
         _check_memory(declared_pixels(header))
@@ -225,6 +222,14 @@ def _open(stream: IO[bytes]) -> Image.Image:
     if 0 < declared_pixels(header) < image.width * image.height:
         raise PhotoError("damaged (it is larger than its header says)")
     return image
+
+
+def _open_heic(stream: IO[bytes]) -> Image.Image:
+    try:
+        import pillow_heif  # used directly, since registering it would change Pillow for everyone
+    except ModuleNotFoundError:  # some leave it out for its licence
+        raise PhotoError("in the HEIC format; install pillow-heif, or export a JPEG") from None
+    return pillow_heif.HeifImageFile(stream)
 
 
 def _unread_format(header: bytes) -> str | None:
