@@ -159,7 +159,8 @@ def test_enrolling_and_watching_need_no_heavy_library(household_file, visitor, t
     clip = door.write_clip(tmp_path / "door.mp4", [visitor("s9", *stands(0, 1))], 1, shape=SHAPE)
     program = """if True:
         import sys
-        sys.modules.update(dict.fromkeys("sklearn scipy numba matplotlib jinja2 pillow_heif".split()))
+        hidden = "sklearn scipy numba matplotlib jinja2 pillow_heif".split()
+        sys.modules.update(dict.fromkeys(hidden))
         from facesieve.cli import main
         main(["enroll", "--name", "s9", *sys.argv[1:]], standalone_mode=False)
         main(["watch", "--annotate", "named", *sys.argv[1:]])
