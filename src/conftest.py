@@ -1,4 +1,6 @@
-"""What the docstrings' examples take for granted: `orl`, a `recognizer` and its `model_path`."""
+"""What the docstrings' examples take for granted: `orl`, a `recognizer`, its `model_path`, and an
+`evaluation`.
+"""
 
 from functools import cache
 from pathlib import Path
@@ -9,6 +11,7 @@ import pytest
 from facesieve import Recognizer
 from facesieve.datasets import fetch_orl
 from facesieve.errors import DownloadError
+from facesieve.evaluation import Evaluation, evaluate
 from facesieve.model import Model
 
 
@@ -18,10 +21,16 @@ def _faces_and_model() -> tuple[Any, Model]:
     return orl, Recognizer.train(orl.images[[0, 1, 2, 10, 11, 12]], ["s1"] * 3 + ["s2"] * 3).model
 
 
+@cache
+def _evaluation() -> Evaluation:
+    orl, _ = _faces_and_model()
+    return evaluate(orl.images[:120:3], orl.target[:120:3], align="none", splits=1)
+
+
 @pytest.fixture(autouse=True)
 def _names_for_examples(request: Any, doctest_namespace: dict[str, Any], tmp_path: Path) -> None:
     source = "".join(example.source for example in request.node.dtest.examples)
-    if not any(name in source for name in ("orl", "ecognizer")):
+    if not any(name in source for name in ("orl", "ecognizer", "(evaluation")):
         return
     try:
         orl, model = _faces_and_model()
@@ -30,3 +39,5 @@ def _names_for_examples(request: Any, doctest_namespace: dict[str, Any], tmp_pat
     recognizer, model_path = Recognizer(model), tmp_path / "people.sieve"
     recognizer.save(model_path)
     doctest_namespace.update(orl=orl, recognizer=recognizer, model_path=model_path)
+    if "(evaluation" in source:
+        doctest_namespace.update(evaluation=_evaluation())

@@ -76,10 +76,6 @@ def write_evaluation(
     Examples
     --------
     >>> from tempfile import TemporaryDirectory
-    >>> from facesieve.datasets import fetch_orl
-    >>> from facesieve.evaluation import evaluate
-    >>> orl = fetch_orl()
-    >>> evaluation = evaluate(orl.images[:40:3], orl.target[:40:3], align="none", splits=1)
     >>> with TemporaryDirectory() as folder:
     ...     files = write_evaluation(evaluation, f"{folder}/report.html")
     """

@@ -106,10 +106,6 @@ def plot_cmc(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     Examples
     --------
     >>> from matplotlib.figure import Figure
-    >>> from facesieve.datasets import fetch_orl
-    >>> from facesieve.evaluation import evaluate
-    >>> orl = fetch_orl()
-    >>> evaluation = evaluate(orl.images[:40:3], orl.target[:40:3], align="none", splits=1)
     >>> ax = plot_cmc(evaluation, ax=Figure().subplots())
     """
     ax = chart(ax, "Closest people considered (rank)", "Right person among them (%)")
@@ -139,10 +135,6 @@ def plot_roc(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     Examples
     --------
     >>> from matplotlib.figure import Figure
-    >>> from facesieve.datasets import fetch_orl
-    >>> from facesieve.evaluation import evaluate
-    >>> orl = fetch_orl()
-    >>> evaluation = evaluate(orl.images[:40:3], orl.target[:40:3], align="none", splits=1)
     >>> ax = plot_roc(evaluation, ax=Figure().subplots())
     """
     ax = chart(ax, "False matches (%)", "True matches (%)", log_x=True)
@@ -171,10 +163,6 @@ def plot_det(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     Examples
     --------
     >>> from matplotlib.figure import Figure
-    >>> from facesieve.datasets import fetch_orl
-    >>> from facesieve.evaluation import evaluate
-    >>> orl = fetch_orl()
-    >>> evaluation = evaluate(orl.images[:40:3], orl.target[:40:3], align="none", splits=1)
     >>> ax = plot_det(evaluation, ax=Figure().subplots())
     """
     ax = chart(ax, "False matches (%)", "False non-matches (%)", log_x=True)
@@ -218,10 +206,6 @@ def plot_open_set(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     Examples
     --------
     >>> from matplotlib.figure import Figure
-    >>> from facesieve.datasets import fetch_orl
-    >>> from facesieve.evaluation import evaluate
-    >>> orl = fetch_orl()
-    >>> evaluation = evaluate(orl.images[:120:3], orl.target[:120:3], align="none", splits=1)
     >>> ax = plot_open_set(evaluation, ax=Figure().subplots())
     """
     ax = chart(ax, "Strangers named (%)", "Rightly named (%)")
@@ -258,10 +242,6 @@ def plot_sweep(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     Examples
     --------
     >>> from matplotlib.figure import Figure
-    >>> from facesieve.datasets import fetch_orl
-    >>> from facesieve.evaluation import evaluate
-    >>> orl = fetch_orl()
-    >>> evaluation = evaluate(orl.images[:40:3], orl.target[:40:3], align="none", splits=1)
     >>> ax = plot_sweep(evaluation, ax=Figure().subplots())
     """
     ax = chart(ax, "Locations", "Rank-1 (%)", log_x=True)
