@@ -3,6 +3,7 @@ import os
 import threading
 import time
 
+import cv2
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -95,6 +96,18 @@ def test_every_file_is_accounted_for_and_only_photos_move_the_figures(tmp_path):
     assert files["not_photos"] == ["p1/.hidden.jpg", "p1/notes.txt"]
     assert files["tested"] + files["never_tested"] == 24
     assert files["total"] == sum(path.is_file() for path in folder.rglob("*")) == 30
+
+
+def test_a_face_that_train_would_skip_is_never_enrolled():
+    images, names = faces(6, 4)
+    blurred = [cv2.GaussianBlur(face(person, 9), (0, 0), 6) for person in range(6)]
+    assert all(each.reason for each in Recognizer(**QUICK).faces(blurred))
+    photos = [*images, *blurred], [*names, *names[::4]]
+    splits = evaluate(*photos, splits=3, **QUICK).ledger.splits
+    assert all(
+        each.number < len(images) for split in splits for each in split.train + split.gallery
+    )
+    assert any(each.number >= len(images) for split in splits for each in split.probes)
 
 
 def test_each_mistake_names_its_photo():

@@ -21,7 +21,7 @@ from facesieve.research.evaluation.methods import Methods, check_methods
 from facesieve.research.evaluation.results import Evaluation
 from facesieve.research.evaluation.splits import check_roles, random_splits, split_by_role
 from facesieve.research.evaluation.trials import METHODS, Fold, assess, compare
-from facesieve.tasks.screening import common_proportion, crop_hint
+from facesieve.tasks.screening import common_proportion, crop_hint, judged
 from facesieve.training.recipe import Recipe
 from facesieve.training.train import recipe_for, settings_for
 
@@ -105,7 +105,7 @@ def evaluate(
         raise FacesieveError(f"{splits} splits are too few: ask for at least 1.")
 
     framing, found = chosen.framing(sources.to_learn_from(everyone))
-    cropped = pipeline.crop_all(everyone, framing, found)
+    cropped = [_screened(each) for each in pipeline.crop_all(everyone, framing, found)]
     fit = _fit_photos(cropped)
     clear = [each for each in fit if not each.problem]
     common_proportion(clear)
@@ -128,6 +128,12 @@ def evaluate(
     return Evaluation(
         chosen.settings, int(chosen.budget), done[::2], done[1::2], ledger, framing.frame
     )
+
+
+def _screened(reading: Reading) -> Reading:
+    """A photo that could teach or be enrolled must pass what `train` asks of one."""
+    is_only_tested = reading.photo.role in ("probe", "stranger")
+    return reading if is_only_tested or unfit(reading) else judged(reading)
 
 
 def _fit_photos(cropped: Sequence[Reading]) -> list[Reading]:
