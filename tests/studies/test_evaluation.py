@@ -6,12 +6,14 @@ import time
 import cv2
 import numpy as np
 import pytest
+from joblib import parallel_config
 from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 from synthetic import face, faces, save, write_folder
 
 from facesieve import FacesieveError, Recognizer, pipeline
+from facesieve.embedders.trunks import Trunk
 from facesieve.evaluation import evaluate
 from facesieve.faces.align import Frame
 from facesieve.faces.framing import Framing
@@ -40,7 +42,24 @@ def test_shuffled_names_score_at_chance(recipe):
         images, np.random.default_rng(0).permutation(names), recipe=recipe, align="none", splits=1
     )
     assert shuffled.summary()["rank1"] <= 25  # chance is 10 to 12.5, on 32 to 40 probes
-    assert shuffled.summary()["baselines"]["learned"]["rank1"] == shuffled.summary()["rank1"]
+
+
+def test_a_budget_of_the_sweep_ranks_as_a_model_of_that_budget_does():
+    images, names = faces(12, 4)
+    photos = images, np.random.default_rng(0).permutation(names)  # so that any change shows
+    swept, own = (
+        evaluate(*photos, splits=1, **QUICK, **b) for b in ({"budgets": [2]}, {"budget": 2})
+    )
+    assert 0 < np.mean(own.ranks == 1) < 1
+    assert np.array_equal(swept.hits(2, "learned"), own.ranks == 1)
+
+
+def test_a_network_sees_each_photo_once(networks, monkeypatch):
+    seen, lattices = [], Trunk.lattices
+    monkeypatch.setattr(Trunk, "lattices", lambda *a: seen.extend(a[1]) or lattices(*a))
+    with parallel_config(n_jobs=1):
+        evaluate(*faces(3, 2), network="mfn", align="none", splits=3)
+    assert len(seen) == 6
 
 
 def test_roles_give_the_recognizers_own_answers_and_a_faceless_probe_is_a_miss(caplog):
@@ -195,7 +214,9 @@ def test_a_cluster_gives_the_same_results_even_if_a_worker_is_lost(run, tmp_path
         "--json",
     ]
     with (
-        LocalCluster(2, host="127.0.0.1", threads_per_worker=1, dashboard_address=None) as cluster,
+        LocalCluster(
+            n_workers=2, host="127.0.0.1", threads_per_worker=1, dashboard_address=None
+        ) as cluster,
         Client(cluster) as client,
     ):
         workers, killed = client.run(os.getpid), []

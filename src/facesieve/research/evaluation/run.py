@@ -1,8 +1,10 @@
 """Running an evaluation: read the photos once, then fit and test every split."""
 
 import logging
+import math
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from facesieve import pipeline
 from facesieve.errors import FacesieveError
+from facesieve.faces.framing import Framing
 from facesieve.matching.calibration import check_rate
 from facesieve.parallel import run_jobs
 from facesieve.photos import sources
@@ -20,9 +23,10 @@ from facesieve.research.evaluation.ledger import Ledger, unfit
 from facesieve.research.evaluation.methods import Methods, check_methods
 from facesieve.research.evaluation.results import Evaluation
 from facesieve.research.evaluation.splits import check_roles, random_splits, split_by_role
-from facesieve.research.evaluation.trials import METHODS, Fold, assess, compare
+from facesieve.research.evaluation.trials import METHODS, Fold, run_trial
 from facesieve.tasks.screening import common_proportion, crop_hint, judged
-from facesieve.training.recipe import Recipe
+from facesieve.training.deep import DeepRecipe
+from facesieve.training.recipe import LabelledCrops, Recipe
 from facesieve.training.train import recipe_for, settings_for
 
 _DEFAULT_SPLITS = 5
@@ -106,6 +110,8 @@ def evaluate(
 
     framing, found = chosen.framing(sources.to_learn_from(everyone))
     cropped = [_screened(each) for each in pipeline.crop_all(everyone, framing, found)]
+    if isinstance(chosen, DeepRecipe):
+        cropped = _embedded_for_all_splits(cropped, chosen, framing)
     fit = _fit_photos(cropped)
     clear = [each for each in fit if not each.problem]
     common_proportion(clear)
@@ -116,18 +122,37 @@ def evaluate(
         count = splits or _DEFAULT_SPLITS
         made = random_splits(fit, count, hold_out_people, chosen.min_people, seed)
 
-    draws = -(-_RANDOM_DRAWS // len(made))
-    jobs: list[Callable[[], Any]] = []
-    for number, split in enumerate(made):
-        fold = Fold.of(split, framing)
-        jobs.append(partial(assess, fold, chosen, false_match_rate))
-        jobs.append(partial(compare, fold, chosen, compared, own_methods, draws, number))
-    done = list(run_jobs(_on_one_thread, jobs, "Evaluating", prefer="processes"))
+    trial = partial(
+        run_trial,
+        recipe=chosen,
+        false_match_rate=false_match_rate,
+        budgets=compared,
+        methods=own_methods,
+        draws=math.ceil(_RANDOM_DRAWS / len(made)),
+    )
+    jobs = [partial(trial, Fold.of(split, framing), number) for number, split in enumerate(made)]
+    done = run_jobs(_on_one_thread, jobs, "Evaluating", prefer="processes")
+    assessments, comparisons = map(list, zip(*done, strict=True))
     source = Path(photos) if isinstance(photos, str | os.PathLike) else None
     ledger = Ledger.of(source, cropped, made)
     return Evaluation(
-        chosen.settings, int(chosen.budget), done[::2], done[1::2], ledger, framing.frame
+        chosen.settings, int(chosen.budget), assessments, comparisons, ledger, framing.frame
     )
+
+
+def _embedded_for_all_splits(
+    cropped: Sequence[Reading], recipe: DeepRecipe, framing: Framing
+) -> list[Reading]:
+    """The photos, with an embedding beside the first face's crop. No split changes a network."""
+    with_face = [each for each in cropped if each.faces]
+    if not with_face:
+        return list(cropped)
+    model = recipe.fit(LabelledCrops.of(with_face[:1]), framing)
+    embedded = {}
+    for before, after in zip(with_face, pipeline.embed_first(with_face, model), strict=True):
+        first = replace(after.face, crop=before.face.crop)
+        embedded[before] = replace(before, faces=[first, *before.faces[1:]])
+    return [embedded.get(each, each) for each in cropped]
 
 
 def _screened(reading: Reading) -> Reading:

@@ -1,4 +1,4 @@
-"""The jobs of one split. Everything is fitted inside them, and probes are only ever scored."""
+"""The job of one split. Everything is fitted inside it, and probes are only ever scored."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ import numpy as np
 
 from facesieve import metrics, pipeline
 from facesieve.arrays import Array, Bools, Floats, Ints
+from facesieve.embedders.local import LocalEmbedder
+from facesieve.embedders.samplers import TwoSided
 from facesieve.faces.face import Face, pixels_of
 from facesieve.faces.framing import Framing
 from facesieve.features.graph import uniform_subset
@@ -17,7 +19,8 @@ from facesieve.photos.decode import to_grey
 from facesieve.pipeline import Reading
 from facesieve.research.evaluation.methods import Methods, Rows, score_method
 from facesieve.research.evaluation.splits import Split
-from facesieve.training.recipe import LabelledCrops, Recipe
+from facesieve.store.fields import fingerprint_of
+from facesieve.training.recipe import LabelledCrops, Recipe, Study
 from facesieve.training.train import sample_of
 
 METHODS = ("learned", "all", "grid", "random")
@@ -41,6 +44,8 @@ class Side(NamedTuple):
         return LabelledCrops(pixels_of(self.faces), self.names[self.found])
 
     def embedded(self, model: Model) -> "Side":
+        if all(face.fingerprint == fingerprint_of(model) for face in self.faces):
+            return self
         return self._replace(faces=pipeline.embed(self.faces, model))
 
 
@@ -105,7 +110,8 @@ class Comparison:
     """How other choices of locations, and the user's own methods, did on one split.
 
     `hits[budget][method]` and `method_hits[name]` are each probe's success at rank 1.
-    `locations[budget]` are those that were learned.
+    `locations[budget]` are those that were learned. If `is_two_sided`, each of them and of the
+    candidates also stands for its mirror image.
     """
 
     hits: dict[int, dict[str, Floats]]
@@ -114,13 +120,72 @@ class Comparison:
     n_all: int
     candidates: Ints
     merit: Floats
+    is_two_sided: bool
     mean_face: Floats
     n_taught: int
 
 
-def assess(fold: Fold, recipe: Recipe, false_match_rate: float) -> Assessment:
+def run_trial(
+    fold: Fold,
+    number: int,
+    *,
+    recipe: Recipe,
+    false_match_rate: float,
+    budgets: Sequence[int],
+    methods: Methods,
+    draws: int,
+) -> tuple[Assessment, Comparison]:
+    """The recipe's own model, and beside it all locations, a grid and `draws` random choices."""
     recipe.check_people(fold.train.n_people)
-    trained = recipe.fit(sample_of(fold.train, recipe.settings.seed), fold.framing)
+    seed = recipe.settings.seed
+    study = recipe.study(sample_of(fold.train, seed), fold.framing)
+    choices = {budget: study.choose(budget) for budget in budgets}
+    own_choice = choices[recipe.budget]
+    model = study.model(own_choice)
+    assessment = _assess(fold, model, false_match_rate)
+
+    hits_with = _Hits(fold, study, own_choice, assessment.ranks)
+    rng = np.random.default_rng([seed, number])
+    hits = {}
+    for budget, choice in choices.items():
+        at_random = [rng.permutation(len(study.candidates))[: len(choice)] for _ in range(draws)]
+        hits[budget] = {
+            "learned": hits_with(choice),
+            "all": hits_with(study.everything()),
+            "grid": hits_with(uniform_subset(study.candidates, len(choice))),
+            "random": np.mean([hits_with(each) for each in at_random], axis=0),
+        }
+    pictures = _pictures(fold.train, fold.framing)
+    return assessment, Comparison(
+        hits=hits,
+        method_hits=_method_hits(fold, methods, seed),
+        locations={budget: study.candidates[choice] for budget, choice in choices.items()},
+        n_all=len(study.everything()),
+        candidates=study.candidates,
+        merit=study.merit(),
+        is_two_sided=_is_two_sided(model),
+        mean_face=class_means(pictures, fold.train.labels).mean(axis=0),
+        n_taught=fold.train.n_people,
+    )
+
+
+class _Hits:
+    """Each probe's success at rank 1 with a choice of locations. No choice is tried twice."""
+
+    def __init__(self, fold: Fold, study: Study, choice: Ints, its_ranks: Floats) -> None:
+        self._fold, self._study = fold, study
+        self._ranks = {frozenset(choice.tolist()): its_ranks}
+
+    def __call__(self, choice: Ints) -> Floats:
+        key, probes = frozenset(choice.tolist()), self._fold.probes
+        if key not in self._ranks:
+            model = _enrolled(self._study.draft(choice), self._fold.gallery)
+            truth = _columns(probes.names, model.gallery.people)
+            self._ranks[key] = metrics.ranks(_similarities(model, probes.embedded(model)), truth)
+        return np.asarray(self._ranks[key] == 1, dtype=float)
+
+
+def _assess(fold: Fold, trained: Model, false_match_rate: float) -> Assessment:
     model = _enrolled(trained.at_rate(false_match_rate), fold.gallery)
     probes, strangers = fold.probes.embedded(model), fold.strangers.embedded(model)
     return Assessment(
@@ -135,43 +200,9 @@ def assess(fold: Fold, recipe: Recipe, false_match_rate: float) -> Assessment:
     )
 
 
-def compare(
-    fold: Fold, recipe: Recipe, budgets: Sequence[int], methods: Methods, draws: int, number: int
-) -> Comparison:
-    """The learned locations beside all, an even grid, and the mean of `draws` random choices."""
-    recipe.check_people(fold.train.n_people)
-    seed = recipe.settings.seed
-    study = recipe.study(sample_of(fold.train, seed), fold.framing)
-    rng = np.random.default_rng([seed, number])
-
-    def hits_with(choice: Ints) -> Floats:
-        model = _enrolled(study.draft(choice), fold.gallery)
-        truth = _columns(fold.probes.names, model.gallery.people)
-        ranks = metrics.ranks(_similarities(model, fold.probes.embedded(model)), truth)
-        return np.asarray(ranks == 1, dtype=float)
-
-    with_all = hits_with(study.everything())
-    choices = {budget: study.choose(budget) for budget in budgets}
-    hits = {}
-    for budget, choice in choices.items():
-        at_random = [rng.permutation(len(study.candidates))[: len(choice)] for _ in range(draws)]
-        hits[budget] = {
-            "learned": hits_with(choice),
-            "all": with_all,
-            "grid": hits_with(uniform_subset(study.candidates, len(choice))),
-            "random": np.mean([hits_with(each) for each in at_random], axis=0),
-        }
-    pictures = _pictures(fold.train, fold.framing)
-    return Comparison(
-        hits=hits,
-        method_hits=_method_hits(fold, methods, seed),
-        locations={budget: study.candidates[choice] for budget, choice in choices.items()},
-        n_all=len(study.everything()),
-        candidates=study.candidates,
-        merit=study.merit(),
-        mean_face=class_means(pictures, fold.train.labels).mean(axis=0),
-        n_taught=fold.train.n_people,
-    )
+def _is_two_sided(model: Model) -> bool:
+    sampler = model.embedder.sampler if isinstance(model.embedder, LocalEmbedder) else None
+    return isinstance(sampler, TwoSided) and sampler.symmetric
 
 
 def _method_hits(fold: Fold, methods: Methods, seed: int) -> dict[str, Floats]:
