@@ -11,7 +11,8 @@ def test_the_demo(downloads, run, tmp_path):
     assert "Where identity lies" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
     model = tmp_path / "orl.sieve"
-    lines = run("identify", model, tmp_path / "try", "--json").lines
+    *lines, stranger = run("identify", model, tmp_path / "try", "--json").lines
+    assert stranger["status"] == "unknown"
     assert [line["closest"] for line in lines] == ["s1", "s2", "s3", "s4"]
     assert sum(line["person"] is not None for line in lines) >= 3
     run("rename", model, "s1", "mine")

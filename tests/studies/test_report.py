@@ -9,6 +9,7 @@ from facesieve.photos.photo import Photo
 from facesieve.report import pages, plots
 from facesieve.report.answer import next_steps
 from facesieve.report.pages import write_evaluation
+from facesieve.report.tables import headline_table
 
 NAME = '<img src=x onerror="document.title=1">$\\frac{$ {{ 7 * 7 }}' + "w" * 80
 
@@ -92,13 +93,28 @@ def test_a_household_is_drawn_as_a_sketch_that_shows_nobody():
     assert sketch[rows, columns].max() < np.median(sketch)
 
 
+def test_what_is_read_on_both_sides_is_drawn_on_both(evaluation):
+    split, ax = evaluation.comparisons[0], Figure().subplots()
+    pages._plot_merit(split.mean_face, split, ax)
+    heat = np.asarray(ax.images[-1].get_array())
+    assert np.corrcoef(heat.ravel(), heat[:, ::-1].ravel())[0, 1] > 0.95
+
+
+@pytest.mark.parametrize(("people", "has_rank5"), [(5, False), (6, True)])
+def test_rank5_is_given_only_if_it_could_fail(evaluation, people, has_rank5):
+    rows = headline_table(evaluation.summary() | {"people": people}).rows
+    assert any(row[0] == "Rank-5" for row in rows) == has_rank5
+
+
 def test_the_advice_follows_from_what_went_wrong(evaluation):
     summary = evaluation.summary()
     assert next_steps(summary)[0].startswith("1 photo got someone else's name")
     missed = {"path": "a.jpg", "person": "Ann", "outcome": "missed", "reason": None}
     summary["mistakes"] = [missed, missed | {"person": "Bo", "reason": "no face found"}]
     summary["open_set"]["strangers_named"] = 5
-    strangers, unclear, doubted, _ = next_steps(summary)
+    strangers, unclear, recipe, doubted, _ = next_steps(summary)
+    assert "--recipe deep" in recipe
+    assert recipe not in next_steps(summary | {"recipe": "deep"})
     assert "--false-match-rate, as to 0.001" in strangers
     assert unclear.startswith("1 missed photo had no clear face")
     assert doubted.endswith("most missed: Ann.")

@@ -18,7 +18,7 @@ _MEMBERS = [f"s{number}" for number in range(1, 31)]
 _ENROLLED_SHOT = 1
 
 _SMALLER_BUDGETS = (5, 10, 15, 25, 50)
-_TO_TRY = (("s1", 6), ("s2", 6), ("s3", 6), ("s4", 6))
+_TO_TRY = (("s1", 6), ("s2", 6), ("s3", 6), ("s4", 6), ("s31", 6))  # the last is a stranger
 _POSES = (("s1", 6), ("s1", 3), ("s1", 5))
 
 
@@ -58,7 +58,8 @@ def demo(out: Path) -> None:
     write_selection(evaluation, [cropped[pose] for pose in _POSES], out / "selected.png")
     write_evaluation(evaluation, out / "report.html")
     say("The faces are AT&T Laboratories Cambridge's.")
-    say(f"Wrote {model}, {out / 'selected.png'} and {out / 'report.html'}. Now try:")
+    say(f"Wrote {model}, {out / 'selected.png'} and {out / 'report.html'}.")
+    say("Now name some photos, of which s31's is a stranger's:")
     say(f"  facesieve identify {shlex.quote(str(model))} {shlex.quote(str(out / 'try'))}")
 
 

@@ -61,6 +61,8 @@ def next_steps(summary: dict[str, Any]) -> list[str]:
         )
     if unclear:
         steps.append(f"{_count(len(unclear), 'missed photo')} had no clear face: use clearer ones.")
+    if doubted and summary["recipe"] != "deep":
+        steps.append("Try --recipe deep, which names far more people in everyday photos.")
     if doubted:
         people = ", ".join(person for person, _ in doubted.most_common(_MAX_NAMED))
         steps.append(f"Add photos in more lights and poses, first of those most missed: {people}.")

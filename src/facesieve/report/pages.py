@@ -100,7 +100,8 @@ def write_evaluation(
         baselines=tables.baseline_table(summary) if tables.has_selected(summary) else None,
         has_locations=len(first_split.candidates) > 1,
         score_map=score_map,
-        choices=[_choice(face, locations) for locations in first_split.locations.values()],
+        choices=[_choice(face, first_split, budget) for budget in first_split.locations],
+        is_two_sided=first_split.is_two_sided,
         curves=curves,
         crops=_crops_of_mistakes(evaluation) if show_photos else {},
         portraits=_portraits(evaluation) if show_photos else {},
@@ -164,12 +165,11 @@ def write_selection(evaluation: Evaluation, poses: Sequence[Reading], path: Path
     map_panel, pose_panel, sweep_panel = (figure.add_subfigure(columns[n]) for n in range(3))
 
     map_panel.suptitle("Where identity lies")
-    plots.plot_score_map(face, first_split.merit, first_split.candidates, map_panel.subplots())
+    _plot_merit(face, first_split, map_panel.subplots())
     pose_panel.suptitle(f"The best {small_budget} locations follow the pose")
     for ax, cropped in zip(pose_panel.subplots(1, len(poses)), poses, strict=True):
-        places = in_photo(
-            first_split.locations[small_budget], crop_of(cropped.face).nodes, face.shape
-        )
+        read = _as_read(first_split.locations[small_budget], first_split)
+        places = in_photo(read, crop_of(cropped.face).nodes, face.shape)
         plots.plot_locations(read_image(cropped.photo.source), places[:, ::-1], ax)
     sweep_panel.suptitle("Accuracy at each budget")
     plots.plot_sweep(evaluation, sweep_panel.subplots())
@@ -199,7 +199,7 @@ def _curves(evaluation: Evaluation, summary: dict[str, Any]) -> list[Picture]:
 
 def _score_map(face: Floats, split: Comparison) -> Picture:
     def plot(ax: Axes) -> None:
-        plots.plot_score_map(face, split.merit, split.candidates, ax)
+        _plot_merit(face, split, ax)
         scores = ScalarMappable(ax.images[-1].norm, ax.images[-1].cmap)  # which is opaque
         key = ax.figure.colorbar(scores, ax.inset_axes((0.2, -0.08, 0.6, 0.04)), location="bottom")
         key.set_ticks(scores.get_clim(), labels=["Says little", "Says much"])
@@ -207,9 +207,22 @@ def _score_map(face: Floats, split: Comparison) -> Picture:
     return _single("How much each place says about who someone is.", plot, _FACE_SIZE)
 
 
-def _choice(face: Floats, locations: Ints) -> Picture:
+def _plot_merit(face: Floats, split: Comparison, ax: Axes) -> None:
+    places = _as_read(split.candidates, split)
+    plots.plot_score_map(face, np.resize(split.merit, len(places)), places, ax)
+
+
+def _as_read(locations: Ints, split: Comparison) -> Ints:
+    """The locations, and then any mirror images that are read with them."""
+    opposite = locations * (1, -1) + (0, split.mean_face.shape[1] - 1)
+    return np.concatenate([locations, opposite]) if split.is_two_sided else locations
+
+
+def _choice(face: Floats, split: Comparison, budget: int) -> Picture:
+    locations = split.locations[budget]
+
     def plot(ax: Axes) -> None:
-        plots.plot_locations(face, locations, ax)
+        plots.plot_locations(face, _as_read(locations, split), ax)
         ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, 0))
 
     return _single(f"The {len(locations)} chosen locations", plot, _FACE_SIZE)

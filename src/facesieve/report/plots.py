@@ -143,7 +143,7 @@ def plot_roc(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     ax.plot(false_match, true_match, color=COLOURS["learned"], label=_EVERY_THRESHOLD)
     lowest_in_view = true_match[false_match >= _LEAST_RATE].min(initial=90)
     ax.set(xlim=(_LEAST_RATE, 100), ylim=(lowest_in_view - 1, 100.5))
-    ax.legend(frameon=False, loc="lower right")
+    ax.legend(frameon=False, loc="best")
     return ax
 
 
@@ -184,7 +184,7 @@ def plot_det(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
 
     ax.set(yscale="log", xlim=(_LEAST_RATE, 100), ylim=(_LEAST_RATE, 100))
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    ax.legend(frameon=False, loc="upper right")
+    ax.legend(frameon=False, loc="best")
     return ax
 
 

@@ -122,10 +122,10 @@ def headline_table(summary: dict[str, Any]) -> Table:
     if open_set["strangers_named"] is None:
         strangers = "none listed, or too few people to spare any"
 
-    rank = min(5, len(summary["cmc"]))
-    measures = [
-        ("Rank-1", summary["rank1"], interval),
-        (f"Rank-{rank}", summary["cmc"][rank - 1], f"the right person is among the closest {rank}"),
+    measures = [("Rank-1", summary["rank1"], interval)]
+    if summary["people"] > 5:  # or the closest five would be everyone
+        measures.append(("Rank-5", summary["cmc"][4], "the right person is among the closest 5"))
+    measures += [
         ("Equal error rate", summary["eer"], "a face against one person"),
         ("Rightly named", open_set["rightly_named"], threshold),
         ("Wrongly named", open_set["wrongly_named"], "given another enrolled person's name"),
