@@ -10,6 +10,10 @@ from facesieve import Recognizer
 from facesieve.cli import main
 
 
+def test_the_list_of_commands_cuts_no_summary_short(run):
+    assert "..." not in run("--help").stdout.partition("Commands:")[2]
+
+
 def test_from_a_folder_to_a_name(run, tmp_path):
     photos, model = write_folder(tmp_path / "photos", 6, 3), tmp_path / "m.sieve"
     (photos / "p0/broken.jpg").write_bytes(b"\xff\xd8\xff")

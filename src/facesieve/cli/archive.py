@@ -18,7 +18,7 @@ _max_wrong = click.option(
 )
 
 
-@click.command()
+@click.command(short_help="List the photos that show one person.")
 @options.model
 @click.argument("name")
 @_photos
@@ -70,13 +70,12 @@ def find(
     else:
         for path in paths:
             say(path)
-    warn(
-        f"Found {person} in {count(len(paths), 'photo')}, among {count(search.n_faces, 'face')}. "
-        f"Expect about {search.expected_wrong:.2g} wrong photos, or more among relatives."
-    )
+    warn(f"Found {person} in {count(len(paths), 'photo')}, among {count(search.n_faces, 'face')}.")
+    if paths:
+        warn(f"Expect about {search.expected_wrong:.2g} wrong photos, or more among relatives.")
 
 
-@click.command()
+@click.command(short_help="Write names to sidecars, for digiKam and Immich.")
 @options.model
 @_photos
 @_max_wrong

@@ -22,7 +22,7 @@ _TO_TRY = (("s1", 6), ("s2", 6), ("s3", 6), ("s4", 6), ("s31", 6))  # the last i
 _POSES = (("s1", 6), ("s1", 3), ("s1", 5))
 
 
-@click.command()
+@click.command(short_help="Try it all on the ORL faces.")
 @click.option(
     "--out", type=options.PATH, default="facesieve-demo", metavar="DIR", help="Where to write."
 )

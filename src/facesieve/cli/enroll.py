@@ -10,7 +10,7 @@ from facesieve.cli.output import count, say, warn
 from facesieve.errors import FacesieveError
 
 
-@click.command()
+@click.command(short_help="Add people, or more photos of them.")
 @options.model
 @click.argument("inputs", nargs=-1, metavar="PHOTO_FOLDER_OR_VIDEO...")
 @click.option("--name", help="Enrol all the photos under this name.")

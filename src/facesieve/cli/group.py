@@ -1,6 +1,8 @@
 """The command that sorts unlabelled photos by person."""
 
 import math
+import os
+import shlex
 from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -64,9 +66,10 @@ def group(
     groups = count(len(set(numbers)), "group")
     warn(f"Sorted {len(numbers):,} of {count(len(faces), 'face')} into {groups}.")
     if output and numbers:
-        then = f"enroll {model} {output}" if model else f"train {output} -o MODEL"
-        then += f" --recipe {recipe}" if recipe else ""
-        warn(f"Give each folder in {output} its person's name, and then run: facesieve {then}")
+        then = ["enroll", model, output] if model else ["train", output, "-o", "people.sieve"]
+        then += ["--recipe", recipe] if recipe else []
+        warn(f"Give each folder in {output}{os.sep} its person's name, and then run:")
+        warn(f"  facesieve {shlex.join(map(str, then))}")
 
 
 def _say_json(face: "GroupedFace", with_person: bool) -> None:

@@ -58,7 +58,7 @@ def train(photos: Path, output: Path, no_enroll: bool, force: bool, **settings: 
         warn("For everyday photos, profiles and masks, --recipe deep names far more people.")
 
 
-@click.command()
+@click.command(short_help="Remove a person, or one of their photos.")
 @options.model
 @click.argument("name")
 @click.option("--photo", type=options.PATH, metavar="PATH", help="Remove only this photo.")
@@ -142,7 +142,8 @@ def set_rate(model: Path, false_match_rate: float) -> None:
     with Recognizer.edit(model) as recognizer:
         recognizer.false_match_rate = false_match_rate
     threshold = recognizer.info()["threshold"]
-    say(f"{model} now allows {100 * false_match_rate:g}% false matches, at {threshold:.3f}.")
+    rate = f"{100 * false_match_rate:g}%"
+    say(f"{model} now allows {rate} false matches, with a threshold of {threshold:.3f}.")
 
 
 @click.command()

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _STANDARD_INPUT = Path("-")
 
 
-@click.command()
+@click.command(short_help="Name every face in photos or videos.")
 @options.model
 @click.argument("inputs", type=options.PATH, nargs=-1, metavar="PHOTO_OR_FOLDER...")
 @options.as_json
@@ -89,7 +89,7 @@ def identify(
     _sum_up(statuses, reasons)
 
 
-@click.command()
+@click.command(short_help="Say whether two photos show one person.")
 @options.model
 @click.argument("a", type=options.PATH)
 @click.argument("b", type=options.PATH)

@@ -12,7 +12,7 @@ from facesieve.errors import FacesieveError
 _MODELS = ["linear", "ridge", "lda", "bayes", "knn", "svm", "forest"]
 
 
-@click.command()
+@click.command(short_help="Find the columns of a table that best predict another.")
 @click.argument("table", type=options.PATH)
 @click.option("--target", required=True, metavar="COLUMN", help="The column to predict.")
 @click.option(

@@ -13,7 +13,7 @@ from facesieve.errors import FacesieveError
 _EXTRA = ("fastapi", "python_multipart", "uvicorn")
 
 
-@click.command()
+@click.command(short_help="Serve a page and DeepStack's face API.")
 @options.model
 @click.option(
     "--host",

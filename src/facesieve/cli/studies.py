@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from facesieve.report.tables import Table
 
 
-@click.command()
+@click.command(short_help="Measure how well a recipe works on your photos.")
 @click.argument("photos", type=options.PATH)
 @options.training
 @click.option(
@@ -82,7 +82,7 @@ def evaluate(
         say_written(write_evaluation(result, path, show_photos))
 
 
-@click.command()
+@click.command(short_help="Run a paper's experiments.")
 @click.argument("paper", type=click.Choice(["choi2012", "choi2012-tables", "gokberk2003"]))
 @click.argument("data", type=options.PATH, required=False)
 @click.option(

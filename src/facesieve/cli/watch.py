@@ -34,7 +34,10 @@ def _region(ctx: click.Context, param: click.Parameter, text: str | None) -> "Bo
 
 
 # Click would repeat a surplus argument in its message, and that may be an address with a password.
-@click.command(context_settings={"allow_extra_args": True})
+@click.command(
+    short_help="Report who arrives and leaves in a video or stream.",
+    context_settings={"allow_extra_args": True},
+)
 @options.model
 @click.argument("source", metavar="VIDEO|STREAM|CAMERA_NUMBER")
 @options.as_json

@@ -15,7 +15,7 @@ try:
     from paho.mqtt.reasoncodes import ReasonCode
 except ModuleNotFoundError as error:
     raise FacesieveError(
-        'MQTT needs the package paho-mqtt: install it with pip, or install "facesieve[mqtt]".'
+        "MQTT needs paho-mqtt: install facesieve with its 'mqtt' extra."
     ) from error
 
 PASSWORD = "FACESIEVE_MQTT_PASSWORD"

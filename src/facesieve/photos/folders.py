@@ -61,7 +61,8 @@ def photo_names(folder: Path) -> list[str]:
         raise FacesieveError(f"Cannot list {folder}: {error.strerror}.") from error
     others = [Path(file.path) for file in files if not _PHOTO_SUFFIX.search(file.name)]
     if n_videos := sum(map(is_video, others)):
-        log.warning("Left out %d video(s) in %s: give a video by its own name.", n_videos, folder)
+        remedy = "identify, watch and enroll take a video by its own name"
+        log.warning("Left out %d video(s) in %s: %s.", n_videos, folder, remedy)
     no_photos = {str(path) for path in others if not has_image_header(path)}
     paths = (file.path.removeprefix(f".{os.sep}") for file in files)  # as `Path` writes them
     photos = [path for path in paths if path not in no_photos]
