@@ -49,7 +49,7 @@ def test_from_a_folder_to_a_name(run, tmp_path):
     assert (facts["recipe"], facts["locations"], facts["template_bytes"]) == ("spots", 32, 64)
     assert facts["people"] == ["p0", "p1", "p2", "p3", "p4", "p5", "p41"]
     run("verify", model, known, photos / "p2/6.png")
-    run("verify", model, known, other, status=1)
+    assert run("verify", model, known, other, status=1).stdout.startswith("No match")
 
 
 def test_roles_decide_who_teaches_and_who_is_enrolled(run, tmp_path):

@@ -103,7 +103,7 @@ def verify(model: Path, a: Path, b: Path) -> None:
     from facesieve.recognizer import Recognizer
 
     verdict = Recognizer.load(model).verify(a, b)
-    answer = "Same person" if verdict else "Different people"
+    answer = "Same person" if verdict else "No match"
     say(f"{answer} (score {verdict.score:.3f}, threshold {verdict.threshold:.3f})")
     sys.exit(0 if verdict else 1)
 
