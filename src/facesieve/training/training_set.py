@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from facesieve.arrays import Floats, Ints
+from facesieve.arrays import Bytes, Floats, Ints
 from facesieve.embedders.local import LocalEmbedder
 from facesieve.embedders.samplers import Sampler
 from facesieve.features.augment import Augmentation
@@ -24,6 +24,7 @@ _AUGMENTED_PHOTOS = 2000  # at least, so that a small set gets several copies of
 _MAX_COPIES = 8
 _MAX_PAIRS = 20_000  # of each kind
 _PAIRS_A_PHOTO = 30
+_BATCH = 64  # crops
 
 
 class TrainingSet:
@@ -55,17 +56,16 @@ class TrainingSet:
         self._originals = np.tile(np.arange(len(faces)), copies)
         self.crops = np.concatenate([clean, augmentation.each(clean[self._originals], rng)])
 
-        features = sampler(self.crops)
+        features = _in_batches(sampler, self.crops)
         mean = features[: len(clean)].mean(axis=0)
         features -= mean
         natural = local_scatter(self._natural(features))
-        changes = features[len(clean) :] - features[self._originals]
-        within = natural + local_scatter(changes) / (2 * len(changes))
-        total = local_scatter(features[: len(clean)]) / len(clean)
+        plain, *spoilt = np.split(features, 1 + copies)
+        drawn = sum(local_scatter(copy - plain) for copy in spoilt)
+        within = natural + drawn / (2 * len(self._originals))
+        total = local_scatter(plain) / len(clean)
         maps = local_discriminants(within, total - natural, shrinkage, width)
-        lengths = np.linalg.norm(
-            LocalEmbedder(sampler, maps).describe(features[: len(clean)]), axis=2
-        )
+        lengths = np.linalg.norm(LocalEmbedder(sampler, maps).describe(plain), axis=2)
         mixing = compact(maps / np.maximum(np.median(lengths, axis=0), 1e-3)[:, None, None])
         unweighted = LocalEmbedder(sampler, mixing, gains=np.ones(len(mixing), np.float32))
         self._directions = unweighted.describe(features)
@@ -148,3 +148,11 @@ class TrainingSet:
         directions = self._directions
         cosines = [np.einsum("nkm,nkm->nk", *directions[rows.T]) for rows in batches]
         return np.concatenate(cosines)
+
+
+def _in_batches(sampler: Sampler, crops: Bytes) -> Floats:
+    """The sampler's features, since its own steps take several times their memory."""
+    features = np.empty((len(crops), len(sampler.locations), sampler.depth), np.float32)
+    for start in range(0, len(crops), _BATCH):
+        features[start : start + _BATCH] = sampler(crops[start : start + _BATCH])
+    return features
