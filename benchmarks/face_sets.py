@@ -4,6 +4,7 @@ import csv
 import pickle
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from facesieve.parallel import run_jobs
 from facesieve.photos.decode import read_image
 from facesieve.photos.photo import Photo
 from facesieve.photos.sources import labelled
+from facesieve.photos.video import VideoReader
 
 ALIGNMENTS = {"ORL": "detect", "MUCT": "detect", "Yale B": "none", "LFW": "detect"}
 CHILDREN = ("0-2", "3-9")  # FairFace's ages
@@ -106,6 +108,17 @@ def children(data):
         each for each in labelled(data / "fgnet") if int(each.source.name[4:6]) <= OLDEST_CHILD
     ]
     return FaceSet.of("FG-NET children", photos, True, True)
+
+
+@cache
+def clips(data):
+    """Every tenth frame of five people under one lamp. Each clip is one sitting."""
+    photos = [
+        Photo(frame, path.parent.name, conditions={"light": path.stem})
+        for path in sorted(data.glob("clips/*/*.mkv"))
+        for frame in islice(VideoReader(path), 0, None, 10)
+    ]
+    return FaceSet.of("Clips", photos, True, True)
 
 
 def fairface_photos(data, split):

@@ -3,12 +3,13 @@
 import logging
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import cv2
 import numpy as np
 from common import arguments, duration, seconds, show
 from dlib_peer import TOLERANCES, encodings
-from face_sets import children, encoded, held_out, whole
+from face_sets import children, clips, encoded, held_out, whole
 from threadpoolctl import threadpool_limits
 
 from facesieve import Recognizer
@@ -142,6 +143,7 @@ def real_faces(data):
         "CFP": (frontal, None, 1),
         "Real masks": (in_masks, None, 3),
         "ORL, mirrored": (orl, replace(orl, photos=mirrored, key="ORL mirrored"), 3),
+        "Clips": (clips(data), None, 3),
     }
     rows = []
     for name, (faces, probed, count) in cases.items():
@@ -150,8 +152,20 @@ def real_faces(data):
     show("Members named / strangers named, in percent", ("Set", "Photos", *models), rows)
 
 
+def one_person(data):
+    """With one photo, this is `verify`."""
+    models = {recipe: untrained(recipe) for recipe in ("jets", "spots")}
+    sets = {name: held_out(data, name) for name in ("LFW", "ORL")} | {"Clips": clips(data)}
+    rows = []
+    for (name, faces), count in product(sets.items(), (3, 1)):
+        drawn = households(faces, count, size=1)
+        cells = [rates(faces, drawn, with_model(model, faces)) for model in models.values()]
+        rows.append((name, count, *cells))
+    show("One person enrolled", ("Set", "Photos", *models), rows)
+
+
 if __name__ == "__main__":
     logging.getLogger("facesieve").setLevel(logging.ERROR)
     folder = arguments(__doc__).data
-    for table in (beside_dlib, real_faces, by_budget, from_photo_to_name):
+    for table in (beside_dlib, real_faces, one_person, by_budget, from_photo_to_name):
         table(folder)

@@ -97,6 +97,26 @@ def spoilt(data, kind=None, of=None):
     return FaceSet.of(f"{muct.key} {kind}", photos, True, True)
 
 
+@cache
+def filmed(data, of=None):
+    """Three frames of a cheap video camera for each of those frontal photos."""
+    frontal, rng, photos = spoilt(data, of=of), np.random.default_rng(0), []
+    for photo, face in zip(frontal.photos, detections(frontal), strict=True):
+        photos += [replace(photo, source=_frame(photo.source, face, rng)) for _ in range(3)]
+    return FaceSet.of(f"{frontal.key} filmed", photos, True, True)
+
+
+def _frame(image, face, rng):
+    """The head sways, the eyes end up about 20 pixels apart, and VP8 smooths the noise away."""
+    sway = cv2.getRotationMatrix2D(face.eyes.mean(axis=0).tolist(), rng.normal(0, 3), 1)
+    scale = rng.uniform(18, 22) / _eye_distance(face)
+    turned = cv2.warpAffine(image, sway, image.shape[::-1])
+    small = cv2.resize(turned, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    noisy = np.clip(rng.normal(small, 2), 0, 255).astype(np.uint8)
+    _, packed = cv2.imencode(".webp", noisy, [cv2.IMWRITE_WEBP_QUALITY, 75])
+    return cv2.imdecode(packed, cv2.IMREAD_GRAYSCALE)
+
+
 def _eye_distance(face):
     return float(np.linalg.norm(face.eyes[1] - face.eyes[0]))
 

@@ -13,16 +13,17 @@ from spoil import KINDS, spoilt
 
 from facesieve import Recognizer
 from facesieve.matching.clusters import cluster_faces
+from facesieve.matching.normaliser import Signs
 from facesieve.training.train import untrained
 
-GALLERIES = (1, 3, 10)  # people; `verify` is one person with one photo
+GALLERIES = (1, 2, 3, 10)  # people; `verify` is one person with one photo
 PHOTOS = (1, 3)
 DRAWS = 4
 
 
 @cache
 def comparisons(faces, model, count):
-    """For several draws of everyone's photos: the people, and each probe's scores and cosines."""
+    """For several draws of everyone's photos: the people, each probe's signs, their likeness."""
     read, rng = encoded(faces, model), np.random.default_rng(0)
     rule, draws = model.calibration.normaliser, []
     for _ in range(DRAWS):
@@ -33,24 +34,23 @@ def comparisons(faces, model, count):
         enrolled = model.enrolling(faces.names[rows], read.faces[rows])
         centres, likeness, _ = enrolled.matcher.profiles.of(np.arange(len(albums)))
         signs = rule.signs(read.vectors[faces.can_probe], centres, np.inner)
-        scores = rule.score(signs, likeness)
-        scores[~read.usable[faces.can_probe]] = -1
-        draws.append((np.array(enrolled.gallery.people), scores, signs.cosine))
+        draws.append((np.array(enrolled.gallery.people), signs, likeness))
     return draws
 
 
 def named(faces, model, size, count, rate=0.01):
     """The percentage of strangers' photos that are named, over galleries of this size."""
     rng, outcomes = np.random.default_rng(0), [np.zeros(1, bool)]
-    for people, scores, cosines in comparisons(faces, model, count):
+    rule, usable = model.calibration.normaliser, encoded(faces, model).usable[faces.can_probe]
+    for people, signs, likeness in comparisons(faces, model, count):
         galleries = rng.permutation(len(people))[: len(people) // size * size].reshape(-1, size)
         is_member = (faces.names[faces.can_probe, None] == people)[:, galleries].any(axis=2)
-        to_others = cosines[:, galleries].sum(axis=2, keepdims=True) - cosines[:, galleries]
-        offsets = model.calibration.normaliser.gallery_offset(to_others, size)
-        is_named = (scores[:, galleries] - offsets).max(axis=2) > model.calibration.threshold(
-            size, rate
-        )
-        outcomes.append(is_named[~is_member])
+        met = Signs(*(sign[:, galleries] for sign in signs[:-1]))
+        to_others = (met.cosine.sum(axis=2, keepdims=True) - met.cosine) / size
+        met = met._replace(to_others=to_others)
+        scores = rule.score(met, likeness[galleries])
+        is_named = scores.max(axis=2) > model.calibration.threshold(size, rate)
+        outcomes.append((is_named & usable[:, None])[~is_member])
     return 100 * np.concatenate(outcomes).mean()
 
 

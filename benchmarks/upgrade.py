@@ -1,22 +1,18 @@
 """Files of format 1, as the release that wrote them decides and as this one does."""
 
-import csv
 import json
 import logging
-import os
 import shutil
-import subprocess
-import sys
 
 import numpy as np
-from common import HERE, arguments, show
+from common import arguments, show
 from face_sets import children, encoded, held_out
+from releases import home_of, listing, released
 from strangers import worst
 
 from facesieve import Recognizer
 
-RELEASE = "0b32289"
-HOME = HERE.parent / ".venv/format-1"
+HOME = home_of(1)
 NEWCOMERS = [f"s{n}" for n in range(31, 36)]
 MODELS = [  # recipe, alignment, people of ORL
     ("jets", "detect", 3),
@@ -28,40 +24,23 @@ MODELS = [  # recipe, alignment, people of ORL
 ]
 
 
-def released(*words):
-    """Run the release's command line, installing it from this repository's history if need be."""
-    if not (HOME / "bin/facesieve").exists():
-        subprocess.run([sys.executable, "-m", "venv", HOME], check=True)
-        source = f"git+file://{HERE.parent.resolve()}@{RELEASE}"
-        subprocess.run([HOME / "bin/python", "-m", "pip", "install", "-q", source], check=True)
-    command = [HOME / "bin/facesieve", *map(str, words)]
-    return subprocess.check_output(command, text=True, env=os.environ | {"PYTHONPATH": ""})
-
-
-def listing(photos, path):
-    with path.open("w", newline="") as file:
-        rows = [(photo.source.resolve(), photo.person) for photo in photos]
-        csv.writer(file).writerows([("path", "person"), *rows])
-    return path
-
-
 def to_enrol(orl, people):
     return list(np.array(orl.photos)[orl.can_enrol & np.isin(orl.names, people)])
 
 
 def old_model(orl, recipe, align, n_people):
     """The file, and the names that its release gives ORL's probes, without and with newcomers."""
-    released("--version")
+    released(1, "--version")
     path = HOME / f"{recipe}-{align}-{n_people}.sieve"
     answers = path.with_suffix(".json")
     if not answers.exists():
         taught = listing(to_enrol(orl, [f"s{n + 1}" for n in range(n_people)]), HOME / "train.csv")
         probes = listing(np.array(orl.photos)[orl.can_probe], HOME / "probes.csv")
         path.unlink(missing_ok=True)
-        released("train", taught, "-o", path, "--recipe", recipe, "--align", align)
+        released(1, "train", taught, "-o", path, "--recipe", recipe, "--align", align)
         grown = shutil.copy(path, HOME / "grown.sieve")
-        released("enroll", grown, listing(to_enrol(orl, NEWCOMERS), HOME / "newcomers.csv"))
-        outputs = [released("identify", model, probes, "--json") for model in (path, grown)]
+        released(1, "enroll", grown, listing(to_enrol(orl, NEWCOMERS), HOME / "newcomers.csv"))
+        outputs = [released(1, "identify", model, probes, "--json") for model in (path, grown)]
         names = [[json.loads(line)["person"] for line in each.splitlines()] for each in outputs]
         answers.write_text(json.dumps(names))
     return path, *json.loads(answers.read_text())

@@ -8,12 +8,16 @@ import argparse
 import csv
 import logging
 import math
+import sys
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
+
 import cv2
 import numpy as np
+from prior_groups import SHARE_IF_ALONE
 
 import facesieve
 from facesieve import pipeline
@@ -131,7 +135,8 @@ def calibrated(embedder, terms):
         reaches.append([strangers_reach(sums, HOUSEHOLD_RARITY) for sums in views])
     spreads = np.array(reaches, np.float32) / np.float32(start + math.log(HOUSEHOLD_RARITY))
     rule = PlainCosine(float(spreads[-1, 0]), spreads[-1, 0] / spreads[-1])
-    return Calibration(rule, len(terms), tail_start=start, tail_slope=1.0), spreads
+    tail = {"tail_start": start, "tail_slope": 1.0, "lone_margin": -math.log(SHARE_IF_ALONE)}
+    return Calibration(rule, len(terms), **tail), spreads
 
 
 def prior(name, crops):

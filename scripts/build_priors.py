@@ -16,14 +16,14 @@ import cv2
 import face_sets
 import numpy as np
 import prior_rule
-import spoil
 from prior_cohort import mean_faces
+from prior_groups import is_taught, other_groups
+from prior_lamps import Lamps
 from prior_occlusion import learned_occlusion
-from prior_rule import Group
+from prior_trials import cells_of, read_groups
 
 import facesieve
-from facesieve import pipeline
-from facesieve.embedders.conditions import MAX_DIRECTIONS, condition_shifts
+from facesieve.embedders.conditions import ANY_CAMERA, MAX_DIRECTIONS, condition_shifts
 from facesieve.faces.face import pixels_of
 from facesieve.faces.framing import Framing
 from facesieve.faces.quality import LIMITS
@@ -34,7 +34,6 @@ from facesieve.model import Provenance, Settings
 from facesieve.photos.sources import labelled
 from facesieve.store.format import to_bytes
 from facesieve.store.mean_faces import FRAME, SHEET
-from facesieve.tasks.screening import usable
 from facesieve.training.recipe import LabelledCrops
 from facesieve.training.sieve import CANDIDATES
 from facesieve.training.spread import measured_spread
@@ -42,6 +41,7 @@ from facesieve.training.train import recipe_for
 
 FOLDER = Path(facesieve.__file__).parent / "priors"
 CONDITIONS = (600, 8)  # how many are drawn, and on how many faces each
+LAMPS = (300, 8)
 # In people: few, since those priors cannot know how a user's crops are framed.
 UNALIGNED_WEIGHTS = {"jets": 30, "spots": 2}
 LOOSELY = Augmentation(jitter=0.012)  # set on the development photos
@@ -50,18 +50,19 @@ UNALIGNED = Framing(FRAME, "none", limits=LIMITS["none"])
 
 
 def photos_in(data):
-    """All of `lfw-prior`, and of FairFace everyone under 20 and a third of the adults."""
-    young = [
-        photo
-        for photo in face_sets.fairface_photos(data, "train")
-        if photo.conditions["age"] in face_sets.UNDER_20 or int(photo.source.stem) % 3 == 0
-    ]
-    return labelled(data / "lfw-prior") + young
+    """Those of `lfw-prior`, and of FairFace half of the young and a sixth of the adults."""
+    fairface = face_sets.fairface_photos(data, "train")
+    photos = labelled(data / "lfw-prior") + list(filter(is_taught, fairface))
+    return face_sets.FaceSet.of("Taught", photos, True, True)
 
 
-def are_taught(faces):
-    """Everyone with several photos, and half of the others. The rest's children help the fit."""
-    return (np.bincount(faces.labels)[faces.labels] > 1) | (np.arange(len(faces)) % 2 == 0)
+def crops_of(photos, framing):
+    """The crops that can be judged, and which of them show children."""
+    faces = np.array(face_sets.cropped(photos, framing))
+    rows = np.array([not face.flaw for face in faces])
+    ages = np.array([photo.conditions.get("age", "") for photo in photos.photos])
+    is_child = np.isin(ages[rows], face_sets.CHILDREN)
+    return LabelledCrops(pixels_of(faces[rows]), photos.names[rows]), is_child
 
 
 def framed_by_others(wide):
@@ -79,9 +80,11 @@ def learned(name, faces, framing):
     study = recipe_for(Settings(name, len(CANDIDATES)), framing.align, None).study(faces, framing)
     model = study.draft(study.choose(len(CANDIDATES)))
     embedder, weight = model.embedder, UNALIGNED_WEIGHTS[name]
-    undamped = replace(embedder, nuisance=None)
-    shifts = condition_shifts(undamped, embedder.width, faces.crops[::4], framing.align, CONDITIONS)
+    undamped, width, some = replace(embedder, nuisance=None), embedder.width, faces.crops[::4]
+    shifts = condition_shifts(undamped, width, some, ANY_CAMERA[framing.align].alike, CONDITIONS)
     if framing.align == "detect":  # otherwise the eyes and the mouth may lie anywhere
+        lit = condition_shifts(undamped, width, some, Lamps(framing).alike, LAMPS)
+        shifts = np.concatenate([shifts, lit])
         occlusion = learned_occlusion(embedder.sampler, faces.crops[::2])
         embedder = replace(embedder, occlusion=occlusion)
         weight = int(np.sum(np.bincount(faces.labels) > 1))
@@ -103,14 +106,20 @@ def with_strongest_shifts(prior):
     return replace(prior, provenance=replace(prior.provenance, shifts=strongest))
 
 
-def measured(model, everyday):
-    """The model with an everyday group's spread, and the lower quartile of its densities."""
-    vectors, rule = unit(model.embedder(everyday.crops)), model.calibration.rule
-    spread = measured_spread(vectors, everyday.names)
-    rule = replace(
-        rule, spread=spread, usual_density=float(np.quantile(rule.cohort.density(vectors), 0.25))
-    )
-    return replace(model, calibration=Calibration(rule, len(set(everyday.names))))
+def measured(model, data):
+    """The model with the spread of `lfw-dev`."""
+    crops, names, _ = other_groups(data)["lfw-dev"].read(replace(model.framing, align="detect"))
+    spread = measured_spread(unit(model.embedder(crops)), names)
+    rule = replace(model.calibration.rule, spread=spread)
+    return replace(model, calibration=Calibration(rule, len(set(names))))
+
+
+def landmark_widening(model, numbers, data):
+    """What holds the rate in level crops, which two landmarks set."""
+    level = replace(model, framing=replace(model.framing, mean_face=None))
+    factor = prior_rule.least_widening(numbers, cells_of(level, read_groups(level, data)))
+    print(f"Level crops need {factor:.2f} times the spread")
+    return 2 * max(factor - 1, 0)
 
 
 def with_rule(prior, calibration):
@@ -120,66 +129,39 @@ def with_rule(prior, calibration):
     return replace(prior, calibration=replace(calibration, rule=rule))
 
 
-def development_groups(data, framing, children):
-    """Crops that follow the pose also stand for well-made ones under `--align none`."""
-
-    def group(faces, framing=framing, **kind):
-        cropped = face_sets.cropped(faces, framing)
-        rows = [row for row, face in enumerate(cropped) if not face.flaw]
-        names = [face_sets.LOOK_ALIKES.get(name, name) for name in faces.names[rows]]
-        return Group(pixels_of([cropped[row] for row in rows]), np.array(names), **kind)
-
-    orl, muct, yale, lfw = (face_sets.development(data, name) for name in face_sets.ALIGNMENTS)
-    clear = {label: group(faces) for label, faces in face_sets.fairface_groups(data).items()}
-    clear |= {
-        "Untaught children": Group(children.crops, children.names, prior_rule.ALLOWED_IF_CHILDREN),
-        "lfw-dev": group(face_sets.whole(data, "lfw-dev"), is_goal=True),
-        "LFW": group(lfw, is_goal=True),
-        "ORL": group(orl),
-        "MUCT": group(muct),
-        "MUCT, frontal": group(spoil.spoilt(data, of=muct)),
-    }
-    poor = {
-        kind: group(spoil.spoilt(data, kind, muct), allowed=prior_rule.ALLOWED_IF_POOR)
-        for kind in spoil.KINDS
-    }
-    whole = {
-        "ORL, whole": group(orl, UNALIGNED, is_goal=True),
-        "Yale B": group(yale, UNALIGNED, is_goal=True),
-    }
-    return {"detect": clear | poor | {"Yale B": group(yale)}, "none": clear | poor | whole}
-
-
-def main(data):
+def learned_priors(data):
+    """All four, which cannot yet decide. The mean faces are written on the way."""
     photos = photos_in(data)
     framing, _ = recipe_for(Settings(), "detect", None).framing(labelled(data / "lfw-prior"))
-    readings = usable(pipeline.crop_all(photos, framing))
-    faces = LabelledCrops.of(readings)
-    ages = [each.photo.conditions.get("age", "") for each in readings]
-    is_taught, is_child = are_taught(faces), np.isin(ages, face_sets.CHILDREN)
-    wide = LabelledCrops.of(usable(pipeline.crop_all(photos, WIDE)))
-    sources = [(faces[is_taught], framing), (framed_by_others(wide[are_taught(wide)]), UNALIGNED)]
+    faces, is_child = crops_of(photos, framing)
+    sources = [(faces, framing), (framed_by_others(crops_of(photos, WIDE)[0]), UNALIGNED)]
     priors = [learned(name, *source) for name in ("jets", "spots") for source in sources]
 
-    crops = faces.crops[is_taught & is_child]
+    crops = faces.crops[is_child]
     sheet = np.vstack(mean_faces(crops, unit(at_default_budget(priors[0]).embedder(crops))))
     cv2.imwrite(str(FOLDER / SHEET), sheet, [cv2.IMWRITE_PNG_COMPRESSION, 9])
     facesieve.store.mean_faces.mean_faces.cache_clear()
-
-    groups = development_groups(data, framing, faces[is_child & ~is_taught])
-    for prior in priors:
-        save_fitted(with_strongest_shifts(prior), groups[prior.framing.align])
+    return [with_strongest_shifts(prior) for prior in priors]
 
 
-def save_fitted(prior, groups):
-    model = measured(at_default_budget(prior), groups["lfw-dev"])
-    cells = prior_rule.cells_of(model, groups)
-    calibration = prior_rule.fitted(model, cells)
+def save_fitted(prior, data):
     path = FOLDER / f"{prior.settings.recipe}-{prior.framing.align}.prior"
+    print(path.name)
+    model = measured(at_default_budget(prior), data)
+    cells = cells_of(model, read_groups(model, data))
+    numbers = prior_rule.fitted(cells)
+    prior_rule.report(numbers, cells)
+    calibration = prior_rule.with_numbers(model.calibration, numbers)
+    if prior.framing.mean_face:
+        rule = replace(calibration.rule, landmark_widening=landmark_widening(model, numbers, data))
+        calibration = replace(calibration, rule=rule)
     path.write_bytes(to_bytes(with_rule(prior, calibration)))
-    print(f"{path.name}: {path.stat().st_size:,} bytes")
-    prior_rule.report(calibration, cells)
-    return calibration, cells
+    prior_rule.report_terms(cells)
+
+
+def main(data):
+    for prior in learned_priors(data):
+        save_fitted(prior, data)
 
 
 if __name__ == "__main__":

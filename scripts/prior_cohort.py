@@ -7,7 +7,7 @@ All are of children: on the development photos, adding adults named fewer member
 import numpy as np
 from sklearn.cluster import KMeans
 
-N_FACES = 72  # so many templates are a fifth of the flash that `spots` takes
+N_FACES = 36  # twice as many name no more members of the development photos
 PEOPLE_A_FACE = 20
 
 

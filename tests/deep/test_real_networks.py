@@ -61,12 +61,12 @@ def test_a_real_mask_hides_the_first_view_and_the_face_is_still_named(deep, data
 
 
 def test_children_are_not_taken_for_each_other(deep, data):
-    children = albums(data / "fgnet", "*A0[4-9]*", 30)
+    children = albums(data / "fgnet", "*A0*", 30)
     faces = [deep.faces(album[0])[0] for album in children.values() if album]
     faces = [face for face in faces if not face.reason]
     verdicts = [deep.verify(a, b).same for n, a in enumerate(faces) for b in faces[:n]]
     assert len(verdicts) > 200
-    assert np.mean(verdicts) <= 0.02
+    assert np.mean(verdicts) <= 0.03  # these are each one's youngest, and so the hardest
 
 
 def test_colour_is_used_and_grey_photos_and_ready_made_crops_work(deep, data):

@@ -12,8 +12,9 @@ from facesieve.matching.codec import Codec
 from facesieve.matching.cohort import Cohort
 from facesieve.matching.gallery import Gallery
 from facesieve.matching.matcher import Matcher
-from facesieve.matching.normaliser import Normaliser
+from facesieve.matching.normaliser import Normaliser, Signs
 from facesieve.matching.profiles import ALL_AT_ONCE
+from facesieve.training.train import untrained
 
 LENGTH = 800
 CODEC = Codec.of(LENGTH, 4)
@@ -65,7 +66,7 @@ def test_a_shared_condition_lets_no_stranger_in_and_keeps_no_member_out():
 def test_strangers_near_the_cohort_are_not_named_and_its_members_are():
     childhood = 0.35 * noise(seed=9)
     cohort = Cohort.of(childhood + 0.4 * noise(30, seed=8), CODEC)
-    usual = float(cohort.density(noise(200, seed=7)).mean())
+    usual = float(cohort.density(noise(200, seed=7)).mean()) / PLAIN.spread
     rule = replace(PLAIN, cohort=cohort, usual_density=usual, cohort_weight=0.7)
     members, strangers = noise(3, 1, seed=0), unit(noise(1000, seed=1) + childhood)
     children = unit(members + childhood)
@@ -89,13 +90,28 @@ def test_half_a_face_against_a_whole_one_is_not_marked_down(shown):
 
 
 def test_what_strangers_share_with_all_the_enrolled_gets_them_no_name():
-    lamp, rule = 0.3 * noise(seed=9), replace(PLAIN, gallery_weight=1)
+    lamp, rule = 0.3 * noise(seed=9), replace(PLAIN, gallery_weight=1.5)
     members, strangers = noise(5, 1, seed=0), unit(noise(1000, seed=1) + lamp)
     albums = unit(members + lamp)
     assert share_named(matcher_of(albums, PLAIN), strangers) > 0.3
-    assert share_named(matcher_of(albums, rule), strangers) < 0.03
+    assert share_named(matcher_of(albums, rule), strangers) < 0.01
     others = unit(members[:, 0] + noise(5, seed=2) + lamp)
     assert share_named(matcher_of(albums, rule), others) == 1
+
+
+def test_what_both_the_prior_and_the_gallery_foresee_is_taken_off_once():
+    cosine, nothing = np.array([0.5]), np.zeros(1)
+    plain = Signs(cosine, agreement=nothing, overlap=nothing + 1, density=nothing)
+    foreseen, measured = plain._replace(density=nothing + 0.1), plain._replace(to_others=0.05)
+    alone = [RULE.score(each) for each in (foreseen, measured)]
+    assert max(alone) < RULE.score(plain)
+    assert RULE.score(foreseen._replace(to_others=0.05)) == min(alone)
+
+
+@pytest.mark.parametrize("recipe", ["jets", "spots"])
+def test_most_is_asked_where_nobody_else_shows_what_faces_share(recipe):
+    threshold = untrained(recipe).calibration.threshold
+    assert threshold(1) > threshold(2) > threshold(3) < threshold(100)
 
 
 def test_a_templates_offset_is_shared_among_its_persons_photos():

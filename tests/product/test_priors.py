@@ -149,7 +149,9 @@ def test_two_eyes_are_marked_down_where_the_model_follows_the_pose():
     probe = Photo(face(0, 0), points=eyes)
     (as_if_posed,) = recognizer.identify(embedded(recognizer.model, recognizer.crops([probe])))
     score = recognizer.identify([probe])[0].score
-    assert score == pytest.approx(as_if_posed.score / 1.25, abs=1e-4)
+    widening = recognizer.model.calibration.rule.widening(2)
+    assert widening > 1.2
+    assert score == pytest.approx(as_if_posed.score / widening, rel=1e-3)
 
 
 def test_a_model_of_ones_own_serves_as_a_prior(trained, run, tmp_path):

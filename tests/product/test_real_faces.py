@@ -78,7 +78,8 @@ def test_learning_from_a_tenth_person_costs_unaligned_crops_few_names(data, reci
     grown = Recognizer.train(photos[:5], recipe=recipe, align="none")
     grown.enroll(photos[5:])
     named = [np.sum(answers(each, probes)[2] != "") for each in (trained, grown)]
-    assert named[0] >= {"jets": named[1] - 3, "spots": 0.7 * named[1]}[recipe] > 20
+    assert named[0] >= {"jets": named[1] - 3, "spots": 0.7 * named[1]}[recipe]
+    assert named[1] > 25
 
 
 def test_a_small_household_of_format_1_loses_the_mean_face_and_keeps_strangers_out(data):
@@ -100,7 +101,7 @@ def test_everyday_photos_of_three_people_name_them_and_no_stranger(data, downloa
         truth, _, given = answers(recognizer, probes[first : first + 15])
         members.extend(given == truth)
         strangers.extend(answers(recognizer, probes[400 + first :][:15])[2] != "")
-    assert np.mean(members) >= 0.7
+    assert np.mean(members) >= 0.78
     assert np.mean(strangers) <= 0.015
 
 
@@ -139,8 +140,9 @@ def test_poor_photos_on_both_sides_let_no_strangers_in(data, downloads, kind, re
 
 @pytest.mark.parametrize("recipe", ["jets", "spots"])
 def test_a_few_locations_name_a_person_from_one_photo(data, downloads, recipe):
-    recognizer = Recognizer.train([data / "orl/s2/1.pgm"], "s2", recipe=recipe, budget=8)
-    assert recognizer.identify(data / "orl/s2/1.pgm")[0].person == "s2"
+    recognizer = Recognizer(recipe=recipe, budget=8)
+    firsts = [recognizer.faces(path)[0] for path in sorted(data.glob("orl/*/1.pgm"))]
+    assert np.mean([recognizer.verify(face, face).same for face in firsts]) >= 0.9
 
 
 def test_spectacles_beards_dim_light_and_dark_skin_are_never_a_reason(data, trained_on_orl):

@@ -58,7 +58,7 @@ def test_enrolling_and_forgetting(trained):
     assert recognizer.enroll(*faces(range(50, 80), 1)) == 30
     assert recognizer.enroll(face(50, 0), "p50") == 0  # a photo counts once
     assert recognizer.identify(face(50, 1))[0].person == "p50"
-    assert recognizer.info()["threshold"] > before["threshold"] > before["verify_threshold"]
+    assert recognizer.info()["threshold"] > before["threshold"]
     assert recognizer.info()["verify_threshold"] == before["verify_threshold"]
     for person in range(50, 80):
         recognizer.forget(f"p{person}")
@@ -189,9 +189,9 @@ def test_one_face_under_two_names_is_pointed_out(caplog):
 @pytest.mark.parametrize("name", ["p0", "again"])
 def test_a_misfiled_photo_is_pointed_out(name, caplog):
     images, names = faces(4, 3)
-    Recognizer.train(images, names, align="none")
+    Recognizer.train(images, names, recipe="spots", align="none")
     assert not caplog.text
-    Recognizer.train([*images, face(1, 5)], [*names, name], align="none")
+    Recognizer.train([*images, face(1, 5)], [*names, name], recipe="spots", align="none")
     assert f"image 12, of {name}, also matches p1" in caplog.text
 
 
@@ -213,9 +213,8 @@ def test_misfiled_photos_and_copies_cost_the_others_nothing():
 def test_a_person_enrolled_under_several_names_is_still_named(trained):
     recognizer = trained("jets")
     recognizer.enroll(face(50, 0), "a")
-    alone = recognizer.identify(face(50, 9))[0].score
     recognizer.enroll(faces([50], [1, 2, 3])[0], ["b", "c", "d"], force=True)
-    assert recognizer.identify(face(50, 9))[0].score > 0.85 * alone
+    assert recognizer.identify(face(50, 9))[0].person in set("abcd")
 
 
 @pytest.mark.parametrize(

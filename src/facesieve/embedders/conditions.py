@@ -13,12 +13,12 @@ from facesieve.features.weights import compact
 
 MAX_DIRECTIONS = 32
 _MILD = 0.7  # of the median shift
-_ANY_CAMERA = Augmentation(
+_MISHAPS = Augmentation(
     jitter=0.004, cover=0.4, blur=0.3, sharpen=0.2, side_light=0.3, shadow=0.1, overexpose=0.15
 )
-_BY_ALIGNMENT = {
-    "detect": replace(_ANY_CAMERA, cut_off=0.2),
-    "none": replace(_ANY_CAMERA, reframe=0.5),
+ANY_CAMERA = {  # by alignment
+    "detect": replace(_MISHAPS, cut_off=0.2),
+    "none": replace(_MISHAPS, reframe=0.5),
 }
 
 
@@ -26,14 +26,14 @@ def condition_shifts(
     encode: Callable[[Bytes], Floats],
     width: int,
     crops: Bytes,
-    align: str,
+    draw: Callable[[Bytes, np.random.Generator], Bytes],
     counts: tuple[int, int],
 ) -> Floats:
     """What each of some random conditions adds to the vectors of all faces: (conditions, length).
 
-    `counts` are the number of conditions, and the number of crops that each is drawn on. At each
-    location, of `width` values, what remains of the face itself is left out. All but the mildest
-    shifts are scaled to one length, so that covers do not drown out blur.
+    `draw` puts one condition on some crops. `counts` are the number of conditions, and of crops
+    for each. At each location, of `width` values, what remains of the face itself is left out. All
+    but the mildest shifts are scaled to one length, so that covers do not drown out blur.
     """
     rng = np.random.default_rng(0)
     rows = rng.integers(len(crops), size=counts)
@@ -41,7 +41,7 @@ def condition_shifts(
     clean = encode(crops[used]).reshape(len(used), -1, width)
     shifts = []
     for chosen, where in zip(rows, places.reshape(counts), strict=True):
-        augmented = encode(_BY_ALIGNMENT[align].alike(crops[chosen], rng))
+        augmented = encode(draw(crops[chosen], rng))
         added = across(augmented.reshape(len(chosen), -1, width), clean[where])
         shifts.append(added.mean(axis=0).ravel())
     lengths = np.linalg.norm(shifts, axis=1, keepdims=True)

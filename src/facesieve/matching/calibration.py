@@ -30,6 +30,9 @@ class Calibration:
         The share of strangers who may get a name.
     tail_start, tail_slope : float
         One stranger in n scores start + slope · ln(n) spreads.
+    lone_margin : float
+        In spreads, what a gallery of one person adds to that. It has nobody else to show what all
+        its faces share, such as a lamp. The margin falls with the square of the number of people.
     clear_rate : float
         The false-match rate at which a face clearly shows someone.
     group_rate : float
@@ -43,8 +46,9 @@ class Calibration:
     false_match_rate: float = 0.01
     tail_start: float = 0.18
     tail_slope: float = 0.285
+    lone_margin: float = 0
     clear_rate: float = 1e-4
-    group_rate: float = 0.01
+    group_rate: float = 0.005
     same_photo: float = 0.95
 
     def __post_init__(self) -> None:
@@ -64,9 +68,14 @@ class Calibration:
 
     def threshold(self, n_people: int = 1, rate: float | None = None) -> float:
         """The score that a stranger beats, against any of so many people, at the given rate."""
-        rarity = max(n_people, 1) / (rate or self.false_match_rate)
+        n_people = max(n_people, 1)
+        rarity = n_people / (rate or self.false_match_rate)
         in_spreads = self.tail_start + self.tail_slope * math.log(rarity)
-        return math.tanh(self.rule.spread * in_spreads)
+        return math.tanh(self.rule.spread * (in_spreads + self.lone_margin / n_people**2))
+
+    def pair_threshold(self, rate: float) -> float:
+        """The score that two strangers beat at this rate, where both are among known faces."""
+        return self.threshold(2, 2 * rate)
 
 
 def at_length(spread: float, length: float, new_length: int) -> float:

@@ -96,18 +96,18 @@ def are_one_picture(faces: Sequence[Face], calibration: Calibration) -> bool:
     """Whether two or more faces vary as little as photos of one portrait do."""
     vectors = embeddings_of(_spread(faces, _DELEGATES))
     scores = calibration.rule.pair_scores(vectors, vectors)[np.triu_indices(len(vectors), 1)]
-    clear = calibration.threshold(rate=calibration.clear_rate)
+    clear = calibration.pair_threshold(calibration.clear_rate)
     return bool(decide(scores.mean(), _ONE_PICTURE * clear))
 
 
 def _bar(singles: Sequence[_Cluster], calibration: Calibration) -> float:
     """The threshold for so many people, raised by all that strangers share here."""
     sample = _spread(singles, _SAMPLE)
-    lowest = calibration.threshold(rate=calibration.group_rate)
+    lowest = calibration.pair_threshold(calibration.group_rate)
     people = _joined(sample, lowest, calibration)
     n_people = len(people) * len(singles) / len(sample)
     rate = calibration.group_rate * min(_FEW_PEOPLE / n_people, 1)
-    threshold = calibration.threshold(rate=max(rate, calibration.clear_rate))
+    threshold = calibration.pair_threshold(max(rate, calibration.clear_rate))
 
     vectors = embeddings_of([each.faces[0] for each in _spread(sample, _ROWS)])
     by_chance = calibration.rule.chance_score(vectors)

@@ -60,10 +60,6 @@ class PlainCosine:
         """The mean score between these faces, if they had nothing in common."""
         return 0
 
-    def gallery_offset(self) -> float:
-        """A network's strangers are no more alike for sharing a camera."""
-        return 0
-
     def widening(self, n_landmarks: int) -> float:
         """A network's strangers score no higher in a crop that few landmarks set."""
         return 1
@@ -86,6 +82,9 @@ class MeanViews:
         """(n, people): each face's score for some people, or for all."""
         people = np.arange(len(self._gallery.people)) if people is None else people
         return self._rule.compare(self._rule.views(vectors), self._means(people))
+
+    def ceilings(self, vectors: Floats, person: int) -> Floats:
+        return self.cosines(vectors, np.array([person]))[:, 0]
 
     def closest(self, vectors: Floats) -> Ints:
         if len(self._gallery) <= ALL_AT_ONCE:

@@ -20,7 +20,7 @@ NO_LIKENESS = -1.0  # the score of a blank or noise crop, below every threshold
 
 # The false-match rate down to which an unnamed visitor may yet be a member. Set on drawn clips of
 # MUCT's training people and lfw-dev. A network's members seldom score far below its threshold.
-_NEAR_MISS_RATES = {PlainCosine: 0.05, Normaliser: 0.5}
+_NEAR_MISS_RATES = {PlainCosine: 0.075, Normaliser: 0.5}
 _BATCH = 1024  # faces
 _NAMEABLE = (None, Flaw.DOUBTFUL)  # what scores high enough with a person is a face after all
 
@@ -40,7 +40,7 @@ def decide(scores: Floats | float, threshold: float) -> Bools:
 
 
 class Matcher:
-    """Judges faces against one gallery. `threshold` rises with its number of people."""
+    """Judges faces against one gallery. `threshold` depends on its number of people."""
 
     def __init__(self, calibration: Calibration, codec: Codec, gallery: Gallery) -> None:
         self._calibration = calibration
@@ -98,23 +98,23 @@ class Matcher:
             return False
         closest = np.full(len(faces), self._closest_to_track(faces))
         alone = self.profiles.scores(embeddings_of(faces), closest, alone=True)
-        return bool(decide(alone.mean() + self._rule.gallery_offset(), self._near_threshold))
+        return bool(decide(alone.mean(), self._near_threshold))
 
     def may_be_one(self, one: Face, other: Face) -> bool:
         """Whether two faces are one person's, or nearly pass for that."""
-        threshold = self._calibration.threshold(rate=_NEAR_MISS_RATES[type(self._rule)])
+        threshold = self._calibration.pair_threshold(_NEAR_MISS_RATES[type(self._rule)])
         return bool(decide(self._pair_score(one, other), threshold))
 
     def verify(self, one: Face, other: Face) -> Verdict:
         """Whether two faces are one person's, whoever is enrolled."""
-        score = self._pair_score(one, other, float(self._rule.gallery_offset()))
+        score = self._pair_score(one, other)
         threshold = self._calibration.threshold()
         return Verdict(bool(decide(score, threshold)), score, threshold)
 
     def clear_pairs(self, some: Floats, others: Floats) -> Floats:
         """(n, m): the scores of those pairs of embeddings that are clearly one person's, else 0."""
         scores = self._rule.pair_scores(some, others)
-        threshold = self._calibration.threshold(rate=self._calibration.clear_rate)
+        threshold = self._calibration.pair_threshold(self._calibration.clear_rate)
         return np.where(decide(scores, threshold), scores, 0)
 
     def would_name(self, faces: Sequence[Face], people: Ints) -> Bools:
@@ -130,7 +130,9 @@ class Matcher:
         cosines = self.profiles.cosines(vectors)
         cosines[np.arange(len(vectors)), owners] = -np.inf
         rivals = cosines.argmax(axis=1)
-        is_clear = decide(self.profiles.scores(vectors, rivals, alone=True), self._clear_threshold)
+        rate = self._calibration.clear_rate / len(self._gallery.people)
+        scores = self.profiles.scores(vectors, rivals, alone=True)
+        is_clear = decide(scores, self._calibration.pair_threshold(rate))
         return rivals, is_clear & (rivals != owners)
 
     def similarities(self, faces: Sequence[Face]) -> Floats:
@@ -152,14 +154,15 @@ class Matcher:
 
     @property
     def _near_threshold(self) -> float:
-        return self._threshold_at(_NEAR_MISS_RATES[type(self._rule)])
+        rate = _NEAR_MISS_RATES[type(self._rule)]
+        return self._calibration.pair_threshold(rate / max(len(self._gallery.people), 1))
 
     def _threshold_at(self, rate: float) -> float:
         return self._calibration.threshold(len(self._gallery.people), rate)
 
-    def _pair_score(self, one: Face, other: Face, offset: float = 0) -> float:
-        score = self._rule.pair_scores(one.embedding[None], other.embedding[None]).item() - offset
-        return max(score, -1.0) / max(self._rule.widening(x.n_landmarks) for x in (one, other))
+    def _pair_score(self, one: Face, other: Face) -> float:
+        score = self._rule.pair_scores(one.embedding[None], other.embedding[None]).item()
+        return score / max(self._rule.widening(x.n_landmarks) for x in (one, other))
 
     def _closest(self, faces: Sequence[Face]) -> Ints:
         if self._gallery.ranking.size:

@@ -1,13 +1,14 @@
 """Score normalisation: from the cosine between a face and a person to a score.
 
-    score = (cosine − condition offset) / overlap − cohort offset − sitting offset − gallery offset
+    score = (cosine − shared part) / overlap − sitting offset
 
-The *condition offset* arises if both lie the same way along the condition directions, in which
-blur and odd light move every face. The *overlap* is above 1 if both show the same part of a face
-alone. The *cohort offset* is high where strangers are alike, as children are.
+The *shared part* is what any stranger of this kind would score, and is estimated twice. One
+estimate adds the *condition offset*, which arises if both lie the same way along the directions in
+which blur and odd light move every face, to the *cohort offset*, which is high among children. The
+other is the *gallery offset*, from the face's cosines to the other enrolled people. The larger
+counts. The *overlap* is above 1 if both show the same part of a face alone.
 The *sitting offset* rises with the likeness of the person's own photos, since a sitting that makes
-those alike does the same for strangers. The *gallery offset* is the face's mean cosine to the other
-enrolled people and one assumed stranger: what a face shares with everyone is no sign of one person.
+those alike does the same for strangers.
 """
 
 from collections.abc import Callable
@@ -21,7 +22,9 @@ from facesieve.matching.cohort import Cohort
 
 Dot = Callable[[Floats, Floats], Floats]
 
-_LEAST_LINK_OFFSET = 0.8  # spreads; set by grouping the development photos
+# Set by grouping the development photos.
+_LEAST_LINK_OFFSET = 0.8  # spreads
+_LINK_LIKENESS = 0.5  # of the sitting that a link score assumes
 
 
 class Signs(NamedTuple):
@@ -31,6 +34,7 @@ class Signs(NamedTuple):
     agreement: Floats  # the part of the cosine that lies along the condition directions
     overlap: Floats  # from 1, to 2 if both show the same half of a face or less
     density: Floats  # the mean of their densities in the cohort
+    to_others: Floats | float = 0  # the face's cosines to the other people, over the number of all
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +50,6 @@ class Normaliser:
     conditions : (r, length) array
         The condition directions, which are orthogonal.
     cohort : Cohort
-    usual_density : float
-        The density up to which there is no cohort offset.
     n_parts : int
         How many equal parts of a vector, one for each location, can be muted alone.
     """
@@ -55,21 +57,20 @@ class Normaliser:
     spread: float
     conditions: Floats
     cohort: Cohort
-    usual_density: float = 0
     n_parts: int = 1
-    cohort_weight: float = 2.4
-    condition_weight: float = 4.0
+    usual_density: float = 0.9  # in spreads: up to it there is no cohort offset
+    cohort_weight: float = 2.5
+    condition_weight: float = 2.5
     condition_slack: float = 0.45  # in spreads: the agreement that chance gives
-    sitting_weight: float = 1.5  # in spreads, for each unit of likeness
-    assumed_likeness: float = 0.5  # the cosine between two photos of a person who has only one
-    # These were set by hand, on the development photos.
-    assumed_pairs: float = 0.3  # how many measured pairs of photos that assumption counts for
+    gallery_weight: float = 1.5
+    sitting_weight: float = 2.0  # in spreads, for each unit of likeness
+    assumed_likeness: float = 0.45  # the cosine between two photos of a person who has only one
     landmark_widening: float = 0.5  # over their number, since few leave a head's turn in the crop
+    # These were set by hand, on the development photos.
+    assumed_pairs: float = 0.3  # how many measured pairs of photos the assumed likeness counts for
     bar_slope: float = 4.5  # in spreads, for each unit of likeness between the next two
     everyday_likeness: float = 0.2
     studio_likeness: float = 0.6
-    assumed_stranger: float = 0.08  # their cosine; set on real clips of people under one lamp
-    gallery_weight: float = 1  # 0 for crops with no pose, whose spread allows for what they share
 
     def signs(self, faces: Floats, others: Floats, dot: Dot = np.vecdot) -> Signs:
         """Of each face (n, length) with the other in its row, or as `dot` pairs them."""
@@ -91,15 +92,12 @@ class Normaliser:
         likeness = self.assumed_likeness if likeness is None else likeness
         beyond_chance = np.maximum(signs.agreement - self.condition_slack * self.spread, 0)
         from_condition = self.condition_weight * beyond_chance
-        from_cohort = self.cohort_weight * np.maximum(signs.density - self.usual_density, 0)
+        beyond_usual = np.maximum(signs.density - self.usual_density * self.spread, 0)
+        from_cohort = self.cohort_weight * beyond_usual
+        shared = np.maximum(from_condition + from_cohort, self.gallery_weight * signs.to_others)
         from_sitting = self.sitting_weight * self.spread * (likeness - self.assumed_likeness)
-        score = (signs.cosine - from_condition) / signs.overlap - from_cohort - from_sitting
+        score = (signs.cosine - shared) / signs.overlap - from_sitting
         return np.asarray(np.clip(score - own_offset, -1, 1))
-
-    def gallery_offset(self, to_others: Floats | float = 0, n_people: int = 1) -> Floats:
-        """What to take off a `score`. `to_others` sums the face's cosines to the other people."""
-        assumed = self.assumed_stranger / n_people  # who counts for less as real ones are known
-        return np.asarray(self.gallery_weight * np.maximum(assumed + to_others, 0) / n_people)
 
     def pair_scores(self, some: Floats, others: Floats) -> Floats:
         """Scores (n, m) between single faces, given as vectors (n, length) and (m, length)."""
@@ -124,19 +122,22 @@ class Normaliser:
 
         A pair score assumes one sitting, which photos that are less alike disprove.
         """
-        likeness = float(self.mean_cosine(count, squared_length))
+        likeness = float(self._likeness(count, squared_length, _LINK_LIKENESS))
         bounded = min(max(likeness, self.everyday_likeness), self.studio_likeness)
-        return self.bar_slope * self.spread * (bounded - self.assumed_likeness)
+        return self.bar_slope * self.spread * (bounded - _LINK_LIKENESS)
 
     def mean_cosine(self, count: int, squared_length: Floats | float) -> Floats:
         """The mean cosine between so many photos of a person, or the assumed one while few.
 
         `squared_length` is that of the sum of their unit vectors.
         """
+        return self._likeness(count, squared_length, self.assumed_likeness)
+
+    def _likeness(self, count: int, squared_length: Floats | float, assumed: float) -> Floats:
         sum_over_pairs = np.maximum(squared_length - count, 0) / 2
         n_pairs = count * (count - 1) / 2
-        assumed = self.assumed_pairs * self.assumed_likeness
-        return np.asarray((sum_over_pairs + assumed) / (n_pairs + self.assumed_pairs))
+        total = sum_over_pairs + self.assumed_pairs * assumed
+        return np.asarray(total / (n_pairs + self.assumed_pairs))
 
     def _link_score(self, signs: Signs) -> Floats:
         """The score, with the offsets raised to a least total that most pairs then share."""

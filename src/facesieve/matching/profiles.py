@@ -10,7 +10,7 @@ from facesieve.arrays import Bools, Floats, Ints
 from facesieve.features.gabor import unit
 from facesieve.matching.codec import Codec
 from facesieve.matching.gallery import Gallery
-from facesieve.matching.normaliser import Normaliser
+from facesieve.matching.normaliser import Normaliser, Signs
 from facesieve.matching.shortlist import ALL_AT_ONCE, Shortlist
 
 _SAMPLE = 256  # people, who stand for all in a large gallery
@@ -46,6 +46,15 @@ class Profiles:
         centres = self._centres if people is None else self.of(people)[0]
         return np.asarray(vectors @ centres.T)
 
+    def ceilings(self, vectors: Floats, person: int) -> Floats:
+        """(n,): what no face's score against one person can pass. It is quick to work out."""
+        centre, likeness, offset = self._profile(person)
+        cosines = np.maximum(vectors @ centre, 0)
+        nothing = np.zeros_like(cosines)
+        return self._normaliser.score(
+            Signs(cosines, nothing, nothing + 1, nothing), likeness, offset
+        )
+
     def closest(self, vectors: Floats) -> Ints:
         """The person whom each face is most like."""
         if len(self._gallery) <= ALL_AT_ONCE:
@@ -57,14 +66,13 @@ class Profiles:
         rule = self._normaliser
         centres, likeness, offsets = self.of(people)
         signs = rule.signs(vectors, centres)
-        if alone:
-            return rule.score(signs, likeness, offsets + rule.gallery_offset())
-        is_sampled, total = self._sample
-        is_own, n_people = is_sampled[people], len(is_sampled)
-        to_sample = vectors @ total - is_own * signs.cosine
-        to_others = to_sample * (n_people - 1) / np.maximum(is_sampled.sum() - is_own, 1)
-        from_gallery = rule.gallery_offset(to_others, n_people)
-        return rule.score(signs, likeness, offsets + from_gallery)
+        if not alone:
+            is_sampled, total = self._sample
+            is_own, n_people = is_sampled[people], len(is_sampled)
+            to_sample = vectors @ total - is_own * signs.cosine
+            to_others = to_sample * (n_people - 1) / np.maximum(is_sampled.sum() - is_own, 1)
+            signs = signs._replace(to_others=to_others / n_people)
+        return rule.score(signs, likeness, offsets)
 
     @cached_property
     def _sample(self) -> tuple[Bools, Floats]:

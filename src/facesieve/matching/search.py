@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from numbers import Real
 
-import numpy as np
-
 from facesieve.arrays import Bools, Floats
 from facesieve.errors import FacesieveError
 from facesieve.matching.calibration import Calibration
 from facesieve.matching.matcher import Match, Matcher, decide
 
-_MOST_ADDED = 2.5  # spreads that a rule may add to a cosine; the most on lfw-dev is about 2
+_ROUNDING = 1e-4  # by which a score in another batch may differ
 
 
 @dataclass(frozen=True)
@@ -47,8 +45,7 @@ class Search:
 
     def shortlist(self, matcher: Matcher, person: int, vectors: Floats) -> Bools:
         """Which embeddings are worth scoring against a person: few, and never too few."""
-        cosines = matcher.profiles.cosines(vectors, np.array([person]))
-        return decide(cosines[:, 0] + _MOST_ADDED * self.calibration.rule.spread, self._threshold)
+        return decide(matcher.profiles.ceilings(vectors, person) + _ROUNDING, self._threshold)
 
     @property
     def _n_chances(self) -> float:

@@ -35,8 +35,9 @@ _OF_EVERY_MODEL = {
     "cosine.gains": np.ones(1, np.float32),
     "calibration.tail_start": 0,
     "calibration.tail_slope": 1,
+    "calibration.lone_margin": 0,
     "calibration.clear_rate": 1e-4,
-    "calibration.group_rate": 0.01,
+    "calibration.group_rate": 0.005,
 }
 _OF_EVERY_EMBEDDER = {
     "symmetric": False,

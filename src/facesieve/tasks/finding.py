@@ -38,7 +38,8 @@ def find(archive: Archive, name: str, max_wrong: float) -> tuple[list[FoundPhoto
             candidates += _surest(person, reading, matches)
     search = replace(search, n_faces=n_faces)
     found = [photo for photo, match in candidates if search.accepts(match)]
-    return sorted(found, key=lambda photo: -photo.score), search
+    # Rounded, so that copies of a photo keep one order whichever batch scored them.
+    return sorted(found, key=lambda photo: (-round(photo.score, 4), photo.path or "")), search
 
 
 def matched(readings: Iterable[Reading], model: Model) -> Iterator[tuple[Reading, list[Match]]]:

@@ -32,7 +32,7 @@ DEFAULT_NETWORK = "mbf"
 
 _FEWEST_TO_MEASURE_ON = 10  # people
 _ENOUGH_TO_MEASURE_ON = 500  # photos
-_GROUP_RATE = 0.002  # set on lfw-dev, FairFace's `dev` and the protocols' `train` rows
+_GROUP_RATE = 0.003  # set on lfw-dev, FairFace's `dev` and the protocols' `train` rows
 _CAUTIOUS = 0.5  # for three people at 1%. Among FairFace's children, a plain MBF needs 0.36.
 _HOUSEHOLD_IN_DECILES = 3  # above the median: one stranger in 300 reaches 2.1 in a normal tail
 

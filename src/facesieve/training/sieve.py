@@ -14,7 +14,7 @@ from typing import ClassVar, cast
 import numpy as np
 
 from facesieve.arrays import Floats, Ints
-from facesieve.embedders.conditions import condition_directions, condition_shifts
+from facesieve.embedders.conditions import ANY_CAMERA, condition_directions, condition_shifts
 from facesieve.embedders.local import LocalEmbedder
 from facesieve.embedders.occlusion import Occlusion, zones_of
 from facesieve.embedders.samplers import Sampler
@@ -43,7 +43,6 @@ FEWEST_TO_LEARN_FROM = 10  # people, beside a prior. Fewer leave no trace in the
 
 _NUISANCE_SHRINKAGE = 0.5  # of the mean variance; set on lfw-dev
 _MAX_NUISANCE_RANK = 80
-_LEVEL_WIDENING = 1.6  # of the spread, in crops with no pose; what holds FG-NET's children
 _CONDITIONS = (240, 6)  # how many are drawn, and on how many faces each
 
 
@@ -165,27 +164,23 @@ class SieveStudy(Study):
     ) -> Calibration:
         """The rule for this embedder. Without a prior, the package's lends its few weights."""
         lender = self._prior or self._recipe.packaged_prior(self._recipe.align)
-        theirs, length = lender.calibration, embedder.length
-        growth = (
-            self._spread_at(theirs.rule.spread, lender.embedder.length, length) / theirs.rule.spread
-        )
+        theirs = lender.calibration
         rule = replace(
             theirs.normaliser,
             spread=spread,
             conditions=condition_directions(shifts),
-            cohort=cohort_of(embedder, self._framing, self._codec(length)),
-            usual_density=growth * theirs.normaliser.usual_density,
+            cohort=cohort_of(embedder, self._framing, self._codec(embedder.length)),
             n_parts=embedder.n_parts,
-            gallery_weight=1 if self._framing.mean_face else 0,
         )
-        return Calibration(rule, people, tail_start=theirs.tail_start, tail_slope=theirs.tail_slope)
+        tail = {name: getattr(theirs, name) for name in ("tail_start", "tail_slope", "lone_margin")}
+        return Calibration(rule, people, **tail)
 
     def _inherited_spread(self, prior: Model, length: int) -> float:
         """The prior's, for a vector of this length."""
         theirs = prior.calibration.normaliser
         spread = self._spread_at(theirs.spread, prior.embedder.length, length)
         has_lost_pose = prior.framing.mean_face and not self._framing.mean_face
-        return _LEVEL_WIDENING * spread if has_lost_pose else spread
+        return theirs.widening(n_landmarks=2) * spread if has_lost_pose else spread
 
     def _own_spread(self, embedder: LocalEmbedder) -> float:
         """That of a model which is learned wholly from the photos, and may meet other cameras."""
@@ -223,9 +218,9 @@ class SieveStudy(Study):
         return replace(embedder, nuisance=nuisance)
 
     def _calibration(self, embedder: LocalEmbedder, inherited: Ints) -> Calibration:
-        faces, prior, align = self._faces, self._prior, self._recipe.align
+        faces, prior, draw = self._faces, self._prior, ANY_CAMERA[self._recipe.align].alike
         unmuted = replace(embedder, occlusion=None)  # since a cover may go unnoticed
-        shifts = condition_shifts(unmuted, embedder.width, faces.crops, align, _CONDITIONS)
+        shifts = condition_shifts(unmuted, embedder.width, faces.crops, draw, _CONDITIONS)
         if prior and len(inherited):
             known = self._inherited_shifts(prior, inherited, embedder)
             parts = ((shifts, self._share), (known, 1 - self._share))

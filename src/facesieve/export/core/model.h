@@ -165,8 +165,9 @@ typedef struct {
     fs_entries cohort;
     int part_length;               /* the values of one location */
     float tail_factor, tail_slope; /* one stranger in n passes slope * log(factor * n) spreads */
+    float lone_factor;             /* on n, with one person enrolled */
     float usual_density, cohort_weight, condition_weight, condition_slack, sitting_weight;
-    float assumed_likeness, assumed_pairs, assumed_stranger, gallery_weight, landmark_widening;
+    float assumed_likeness, assumed_pairs, gallery_weight, landmark_widening;
     float false_match_rate;
     float clear_rate; /* the rate at which a photo clearly shows someone */
 } fs_calibration;

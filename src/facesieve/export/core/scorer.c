@@ -164,20 +164,23 @@ static float score_of(const fs_calibration *rule, signs shared, fs_entries album
     const float beyond_chance = fs_max(shared.agreement - rule->condition_slack * rule->spread, 0);
     const float from_condition = rule->condition_weight * beyond_chance;
     const float density = (face_density + album.entries->density) / 2;
-    const float from_cohort = rule->cohort_weight * fs_max(density - rule->usual_density, 0);
+    const float beyond_usual = fs_max(density - rule->usual_density * rule->spread, 0);
+    const float from_cohort = rule->cohort_weight * beyond_usual;
+    const float from_gallery = rule->gallery_weight * (to_all - shared.cosine) / (float)n_people;
+    const float shared_part = fs_max(from_condition + from_cohort, from_gallery);
     const float more_alike = likeness_of(rule, album) - rule->assumed_likeness;
     const float from_sitting = rule->sitting_weight * rule->spread * more_alike;
-    const float to_others = rule->assumed_stranger / (float)n_people + to_all - shared.cosine;
-    const float from_gallery = rule->gallery_weight * fs_max(to_others, 0) / (float)n_people;
-    const float offsets = from_cohort + from_sitting + from_gallery + album.entries->offset;
-    const float score = (shared.cosine - from_condition) / shared.overlap - offsets;
+    const float offsets = from_sitting + album.entries->offset;
+    const float score = (shared.cosine - shared_part) / shared.overlap - offsets;
     return score < 1 ? fs_max(score, -1) : 1;
 }
 
 /* The score that a stranger beats, against any of so many people, at the given rate. This is
    tanh(spread * tail_slope * log(rarity)). */
 static float threshold_of(const fs_calibration *rule, int32_t n_people, float rate) {
-    const float rarity = rule->tail_factor * fs_max((float)n_people, 1) / rate;
+    const float people = fs_max((float)n_people, 1);
+    const float caution = power_of(rule->lone_factor, 1 / (people * people));
+    const float rarity = rule->tail_factor * caution * people / rate;
     return 1 - 2 / (power_of(rarity, 2 * rule->spread * rule->tail_slope) + 1);
 }
 
