@@ -41,7 +41,7 @@ class Signs(NamedTuple):
 class Normaliser:
     """The rule, with all its numbers.
 
-    scripts/prior_rule.py fits each prior's weights. The defaults are where the fit starts.
+    scripts/prior_rule.py fits each prior's weights. The defaults are typical ones.
 
     Attributes
     ----------
