@@ -98,8 +98,8 @@ def spoilt(data, kind=None, of=None):
 
 
 @cache
-def filmed(data, of=None):
-    """Three frames of a cheap video camera for each of those frontal photos."""
+def filmed(data, of):
+    """Three frames of a cheap video camera for each frontal photo `of` some of MUCT's people."""
     frontal, rng, photos = spoilt(data, of=of), np.random.default_rng(0), []
     for photo, face in zip(frontal.photos, detections(frontal), strict=True):
         photos += [replace(photo, source=_frame(photo.source, face, rng)) for _ in range(3)]

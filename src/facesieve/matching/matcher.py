@@ -130,9 +130,8 @@ class Matcher:
         cosines = self.profiles.cosines(vectors)
         cosines[np.arange(len(vectors)), owners] = -np.inf
         rivals = cosines.argmax(axis=1)
-        rate = self._calibration.clear_rate / len(self._gallery.people)
         scores = self.profiles.scores(vectors, rivals, alone=True)
-        is_clear = decide(scores, self._calibration.pair_threshold(rate))
+        is_clear = decide(scores, self._pair_threshold_at(self._calibration.clear_rate))
         return rivals, is_clear & (rivals != owners)
 
     def similarities(self, faces: Sequence[Face]) -> Floats:
@@ -154,11 +153,14 @@ class Matcher:
 
     @property
     def _near_threshold(self) -> float:
-        rate = _NEAR_MISS_RATES[type(self._rule)]
-        return self._calibration.pair_threshold(rate / max(len(self._gallery.people), 1))
+        return self._pair_threshold_at(_NEAR_MISS_RATES[type(self._rule)])
 
     def _threshold_at(self, rate: float) -> float:
         return self._calibration.threshold(len(self._gallery.people), rate)
+
+    def _pair_threshold_at(self, rate: float) -> float:
+        """For one pair, if the rate is to hold over all the enrolled people."""
+        return self._calibration.pair_threshold(rate / max(len(self._gallery.people), 1))
 
     def _pair_score(self, one: Face, other: Face) -> float:
         score = self._rule.pair_scores(one.embedding[None], other.embedding[None]).item()

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from facesieve.arrays import Bytes, Floats, Ints
+from facesieve.arrays import Floats, Ints
 from facesieve.embedders.local import LocalEmbedder
 from facesieve.embedders.samplers import Sampler
 from facesieve.features.augment import Augmentation
@@ -24,7 +24,6 @@ _AUGMENTED_PHOTOS = 2000  # at least, so that a small set gets several copies of
 _MAX_COPIES = 8
 _MAX_PAIRS = 20_000  # of each kind
 _PAIRS_A_PHOTO = 30
-_BATCH = 64  # crops
 
 
 class TrainingSet:
@@ -56,7 +55,7 @@ class TrainingSet:
         self._originals = np.tile(np.arange(len(faces)), copies)
         self.crops = np.concatenate([clean, augmentation.each(clean[self._originals], rng)])
 
-        features = _in_batches(sampler, self.crops)
+        features = LocalEmbedder(sampler)(self.crops).reshape(len(self.crops), -1, sampler.depth)
         mean = features[: len(clean)].mean(axis=0)
         features -= mean
         natural = local_scatter(self._natural(features))
@@ -148,11 +147,3 @@ class TrainingSet:
         directions = self._directions
         cosines = [np.einsum("nkm,nkm->nk", *directions[rows.T]) for rows in batches]
         return np.concatenate(cosines)
-
-
-def _in_batches(sampler: Sampler, crops: Bytes) -> Floats:
-    """The sampler's features, since its own steps take several times their memory."""
-    features = np.empty((len(crops), len(sampler.locations), sampler.depth), np.float32)
-    for start in range(0, len(crops), _BATCH):
-        features[start : start + _BATCH] = sampler(crops[start : start + _BATCH])
-    return features
