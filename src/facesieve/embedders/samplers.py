@@ -14,6 +14,11 @@ from facesieve.features.lighting import LocalContrast, equalize
 SILENCE = 1e-9  # added to each magnitude, so that a flat window has a direction too
 
 
+def with_opposites(locations: Ints, width: int) -> Ints:
+    """The locations, and then their mirror images in a crop so wide."""
+    return np.concatenate([locations, locations * (1, -1) + (0, width - 1)])
+
+
 @dataclass(frozen=True, eq=False)
 class Sampler(ABC):
     """`locations` is (k, 2), as (row, col) in the crop."""
@@ -61,8 +66,7 @@ class TwoSided(Sampler):
 
     def places(self, width: int) -> Ints:
         """All that are read in a crop so wide: the locations, and then any opposite ones."""
-        opposite = self.locations * (1, -1) + (0, width - 1)
-        return np.concatenate([self.locations, opposite]) if self.symmetric else self.locations
+        return with_opposites(self.locations, width) if self.symmetric else self.locations
 
     @property
     @abstractmethod

@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from facesieve.arrays import Floats, Ints
+from facesieve.embedders.samplers import with_opposites
 from facesieve.faces.align import Frame
 from facesieve.faces.face import crop_of
 from facesieve.faces.pose import in_photo
@@ -214,8 +215,7 @@ def _plot_merit(face: Floats, split: Comparison, ax: Axes) -> None:
 
 def _as_read(locations: Ints, split: Comparison) -> Ints:
     """The locations, and then any mirror images that are read with them."""
-    opposite = locations * (1, -1) + (0, split.mean_face.shape[1] - 1)
-    return np.concatenate([locations, opposite]) if split.is_two_sided else locations
+    return with_opposites(locations, split.mean_face.shape[1]) if split.is_two_sided else locations
 
 
 def _choice(face: Floats, split: Comparison, budget: int) -> Picture:
