@@ -11,7 +11,10 @@ import cv2
 import numpy as np
 from common import arguments, duration, show
 from dlib_peer import encodings
+from households import households as households_of
+from households import rates, with_model
 from joblib import parallel_config
+from spoil import KINDS, spoilt
 from threadpoolctl import threadpool_limits
 
 from facesieve import Recognizer, pipeline
@@ -195,6 +198,16 @@ def by_group(data):
     show("FairFace: strangers named", ("Group", "People", "deep", "15 locations", "mfn"), table)
 
 
+def both_sides_poor(data):
+    """MUCT's held-out people, whose enrolled photos and probes are spoilt alike."""
+    model, table = learned(), []
+    for kind in KINDS:
+        faces = spoilt(data, kind)
+        drawn = [households_of(faces, 1, size) for size in (1, 3)]
+        table.append((kind, *(rates(faces, each, with_model(model, faces)) for each in drawn)))
+    show("Members named / strangers named", ("Both sides", "One person", "Three"), table)
+
+
 def verified(rows):
     """Every pair of different people's photos, of those that can be judged."""
     model, table = learned(), []
@@ -256,6 +269,7 @@ if __name__ == "__main__":
     folder = arguments(__doc__).data
     beside_dlib(rows_of(folder))
     verified(rows_of(folder))
+    both_sides_poor(folder)
     by_group(folder)
     by_budget(rows_of(folder))
     from_photo_to_name(folder)

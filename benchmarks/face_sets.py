@@ -26,6 +26,7 @@ UNDER_20 = (*CHILDREN, "10-19")
 OVER_50 = ("50-59", "60-69", "more than 70")
 OLDEST_CHILD = 12  # in FG-NET
 LOOK_ALIKES = {"429": "088"}  # two of MUCT's development people, who seem to be one
+CONTACT_SHEET = "hendrix1-bigger.jpg"  # the one group photo that repeats its people
 CACHE = HERE.parent / "build" / "detections"  # delete it after changing the detector
 
 
@@ -121,6 +122,19 @@ def clips(data):
     return FaceSet.of("Clips", photos, True, True)
 
 
+@cache
+def in_group_photos(data):
+    """Each marked face is of another person. Those of one photo share its camera and light."""
+    with (data / "groups/boxes.csv").open(newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["photo"] != CONTACT_SHEET]
+    photos = []
+    for number, row in enumerate(rows):
+        left, top, right, bottom = (int(row[edge]) for edge in ("x1", "y1", "x2", "y2"))
+        path, region = data / "groups" / row["photo"], (left, top, right - left, bottom - top)
+        photos.append(Photo(path, f"face {number}", conditions={"light": path.stem}, region=region))
+    return FaceSet.of("Group photos", photos, True, True)
+
+
 def fairface_photos(data, split):
     """One photo a person, with its makers' labels as conditions."""
     with (data / "fairface/labels.csv").open(newline="") as file:
@@ -156,10 +170,11 @@ def _photos(data, name):
 @cache
 def cropped(faces, framing):
     found = {}
-    if framing.align == "detect":
+    if framing.align == "detect" and not faces.photos[0].region:
         pairs = zip(faces.photos, detections(faces), strict=True)
         found = {photo: [face] if face else [] for photo, face in pairs}
-    blank = Face(flaw=Flaw.FEATURELESS, crop=Crop(np.zeros(framing.shape, np.uint8), None))
+    black = framing.in_channels(np.zeros(framing.shape, np.uint8))
+    blank = Face(flaw=Flaw.FEATURELESS, crop=Crop(black, None))
     readings = pipeline.crop_all(faces.photos, framing, found)
     return [reading.face if reading.faces else blank for reading in readings]
 

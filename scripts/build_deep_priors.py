@@ -1,7 +1,8 @@
-"""Rebuild the priors of `deep` from `lfw-prior` and `fairface/train`, and from nothing else.
+"""Rebuild the priors of `deep` from `lfw-prior` and `fairface/train`, and fit their rule.
 
 They hold a network's mean lattice, a whitening, the order of the cells, a test for masks and the
-strangers' spread. They hold none of its weights.
+strangers' spread. They hold none of its weights. The rule's three numbers are then fitted to the
+development photos.
 """
 
 import argparse
@@ -17,7 +18,7 @@ sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
 
 import cv2
 import numpy as np
-from prior_groups import SHARE_IF_ALONE
+import prior_deep_rule
 
 import facesieve
 from facesieve import pipeline
@@ -29,6 +30,7 @@ from facesieve.faces.face import pixels_of
 from facesieve.faces.framing import Framing
 from facesieve.faces.quality import N_CELLS as CELLS_A_LINE
 from facesieve.faces.quality import QualityLimits
+from facesieve.features.augment import Augmentation
 from facesieve.features.gabor import unit
 from facesieve.features.weights import compact
 from facesieve.matching.calibration import Calibration
@@ -36,6 +38,7 @@ from facesieve.matching.codec import Codec
 from facesieve.matching.cosine import PlainCosine
 from facesieve.matching.gallery import Gallery
 from facesieve.model import Model, Provenance, Settings
+from facesieve.photos.decode import to_grey
 from facesieve.photos.photo import Photo
 from facesieve.photos.sources import labelled
 from facesieve.selection.searches import plus_minus_search
@@ -65,6 +68,7 @@ ANCHORS = np.array(
 SHRINKAGE = 0.3  # of the mean variance, in the whitening and in the test for masks
 UPPER_ROWS = 5
 MASK_BORDER = 0.4  # of the way from the mean bare face to the mean masked one
+MISHAPS = Augmentation(0, cut_off=0.15, blur=0.3, side_light=0.3, shadow=0.1, overexpose=0.2)
 LIMITS = QualityLimits(min_height=20, min_sharpness=0.17, hidden_eye_cells=CELLS_A_LINE + 1)
 
 FRAME = Frame((CROP_SIDE, CROP_SIDE), eye_row=0.465, eye_gap=0.315)
@@ -135,21 +139,22 @@ def calibrated(embedder, terms):
         reaches.append([strangers_reach(sums, HOUSEHOLD_RARITY) for sums in views])
     spreads = np.array(reaches, np.float32) / np.float32(start + math.log(HOUSEHOLD_RARITY))
     rule = PlainCosine(float(spreads[-1, 0]), spreads[-1, 0] / spreads[-1])
-    tail = {"tail_start": start, "tail_slope": 1.0, "lone_margin": -math.log(SHARE_IF_ALONE)}
-    return Calibration(rule, len(terms), **tail), spreads
+    return Calibration(rule, len(terms), tail_start=start, tail_slope=1.0), spreads
 
 
-def prior(name, crops):
+def prior(name, crops, data):
     checksum = NETWORKS[name].sha256
     trunk = trunk_of(checksum)
     lattices = {kind: trunk.lattices(each) for kind, each in crops.items()}
     bare = np.concatenate([lattices[kind] for kind in ("children", "adults", "pairs")])
     means = compact(bare.mean(axis=0))
-    children, adults, pairs = (
-        trunk.table.head.terms(lattices[kind] - means) for kind in ("children", "adults", "pairs")
+    children, adults, pairs, poor = (
+        trunk.table.head.terms(lattices[kind] - means)
+        for kind in ("children", "adults", "pairs", "poor")
     )
-    sums = [terms.sum(axis=1) for terms in (children, adults, pairs)]
-    projection = whitening(sums[:2], np.concatenate(sums))
+    of_children, *of_adults = (terms.sum(axis=1) for terms in (children, adults, poor))
+    clear = np.concatenate([children, adults, pairs]).sum(axis=1)
+    projection = whitening([of_children, *of_adults], clear)
 
     genuine = pairs[::2] @ projection.T, pairs[1::2] @ projection.T
     strangers = np.concatenate([children, adults]) @ projection.T
@@ -160,11 +165,13 @@ def prior(name, crops):
     test = mask_test(bare - means, lattices["masked"] - means)
     embedder = LatticeEmbedder(checksum, cells, UPPER_ROWS, means, projection, *test)
     # Users' faces are of groups that the whitening never saw. So are children, to one of adults.
-    unseen = children @ whitening(sums[1:2], np.concatenate(sums[1:])).T
-    calibration, spreads = calibrated(embedder, unseen)
+    unseen = replace(embedder, projection=whitening(of_adults, clear[len(children) :]))
+    calibration, spreads = calibrated(embedder, children @ unseen.projection.T)
     codec = Codec.within(embedder.length, TEMPLATE_BYTES)
     nobody, provenance = Gallery.empty(codec.n_bytes), Provenance(spreads=spreads)
-    return Model(Settings("deep"), FRAMING, embedder, codec, calibration, nobody, provenance)
+    model = Model(Settings("deep"), FRAMING, embedder, codec, calibration, nobody, provenance)
+    vectors = unit(unseen.join(lattices["children"]))
+    return replace(model, calibration=prior_deep_rule.fitted(model, vectors, data))
 
 
 def with_mask(crop, rng):
@@ -185,13 +192,23 @@ def with_mask(crop, rng):
     return np.clip(crop + opacity[..., None] * (cloth - crop), 0, 255).astype(np.uint8)
 
 
+def by_a_poor_camera(crop, rng):
+    """A standard crop that may be grey, badly lit, small, dim and noisy."""
+    planes = to_grey(crop)[None] if rng.random() < 0.6 else crop.transpose(2, 0, 1)
+    spoilt = np.broadcast_to(MISHAPS.alike(planes, rng).transpose(1, 2, 0), crop.shape)
+    side, exposure = round(CROP_SIDE * rng.uniform(0.2, 1)), min(10 ** rng.uniform(-1.3, 1.3), 1)
+    small = cv2.resize(spoilt, (side, side), interpolation=cv2.INTER_AREA)
+    noisy = exposure * small + rng.normal(0, rng.uniform(0, 3), (side, side, 1))
+    return cv2.resize(np.clip(noisy, 0, 255).astype(np.uint8), crop.shape[:2])
+
+
 def clear_faces(photos):
     readings = pipeline.crop_all(photos, FRAMING)
     return [reading for reading in readings if not (reading.problem or reading.face.flaw)]
 
 
 def training_crops(data):
-    """Children, adults, two photos each of other people, and some of all these in masks."""
+    """Children, adults, two photos each of other people, some of all in masks, and poor copies."""
     with (data / "fairface/labels.csv").open(newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["path"].startswith("train/")]
     by_age = defaultdict(list)
@@ -210,17 +227,19 @@ def training_crops(data):
     crops["pairs"] = pixels_of([face for pair in found.values() if len(pair) == 2 for face in pair])
     rng = np.random.default_rng(0)
     bare = rng.permutation(np.concatenate(list(crops.values())))[:N_MASKED]
-    return crops | {"masked": np.array([with_mask(crop, rng) for crop in bare])}
+    crops["masked"] = np.array([with_mask(crop, rng) for crop in bare])
+    return crops | {"poor": np.array([by_a_poor_camera(crop, rng) for crop in crops["adults"]])}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with lfw-prior/ and fairface/")
+    parser.add_argument("data", type=Path, help="the folder of docs/results.md")
     logging.getLogger("facesieve").setLevel(logging.ERROR)
-    crops = training_crops(parser.parse_args().data)
+    data = parser.parse_args().data
+    crops = training_crops(data)
     for name in NETWORKS:
         path = FOLDER / f"deep-{name}.prior"
-        path.write_bytes(to_bytes(prior(name, crops)))
+        path.write_bytes(to_bytes(prior(name, crops, data)))
         print(f"{path.name}: {path.stat().st_size:,} bytes", flush=True)
 
 

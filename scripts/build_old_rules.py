@@ -98,7 +98,7 @@ def models_by_kind(data):
 
 
 def main(data):
-    """Each kind is saved at once, since the whole takes twenty minutes."""
+    """Each kind is saved at once, since the whole takes forty minutes."""
     rules = json.loads((FOLDER / RULES).read_text())
     for (version, kind), models in models_by_kind(data).items():
         print(kind)

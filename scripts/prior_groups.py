@@ -11,9 +11,6 @@ from facesieve.faces.face import pixels_of
 
 ALLOWED = 1  # times the stated rate, in each of some two hundred cells
 ALLOWED_IF_POOR = 2
-# Of those, with one person enrolled. The gallery offset then has nothing to measure, so a camera
-# unlike these would go unchecked. This margin was set with the door benchmark's clips in view.
-SHARE_IF_ALONE = 0.2
 
 _FRAMINGS = {}
 
@@ -29,10 +26,9 @@ class Group:
     alike: tuple[str, ...] = ()
     allowed: float = ALLOWED
     is_goal: bool = False
+    albums: tuple[int, ...] = (1, 3, 9)  # photos a person
+    rates: tuple[float, ...] = (0.01, 0.001)  # at which each of its cells is held
     rows: np.ndarray | slice = field(default_factory=lambda: slice(None))
-
-    def allowed_with(self, n_people):
-        return self.allowed * (SHARE_IF_ALONE if n_people == 1 else 1)
 
     def read(self, framing):
         """The crops that can be judged, their people's names, and their circles."""
@@ -71,6 +67,7 @@ def ready_made_groups(data, align):
 def other_groups(data):
     """Those in which the faces must first be found."""
     muct, children = face_sets.development(data, "MUCT"), _untaught_children(data)
+    together = face_sets.in_group_photos(data)
     men = [photo.person for photo in muct.photos if "-m" in photo.source.name]
     are_infants = np.array([photo.conditions["age"] == "0-2" for photo in children.photos])
     groups = {label: Group(faces) for label, faces in face_sets.fairface_groups(data).items()}
@@ -80,6 +77,8 @@ def other_groups(data):
         "lfw-dev": Group(face_sets.whole(data, "lfw-dev"), is_goal=True),
         "LFW": Group(face_sets.development(data, "LFW"), is_goal=True),
         "MUCT": Group(muct),
+        # Most faces are tiny. Stand-ins from one photo would be an album of its light alone.
+        "One group photo": Group(together, ("light",), ALLOWED_IF_POOR, albums=(1,)),
     }
     for label, faces in {"one lamp": muct, "filmed": spoil.filmed(data, muct)}.items():
         are_men = np.isin(faces.names, men)

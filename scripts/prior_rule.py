@@ -10,6 +10,7 @@ import numpy as np
 from scipy.optimize import brentq, minimize
 from scipy.special import expit
 
+from facesieve.matching.calibration import Calibration
 from facesieve.matching.normaliser import Normaliser
 
 TERMS = ("cohort_weight", "condition_weight", "gallery_weight", "sitting_weight")
@@ -18,7 +19,6 @@ TAIL = ("tail_start", "tail_slope", "lone_margin")
 START = {name: getattr(Normaliser, name) for name in WEIGHTS}
 START |= {"sitting_weight": 0, "tail_start": 0, "tail_slope": 0.5, "lone_margin": 2}
 BOUNDS = {"tail_start": (-20, 20), "tail_slope": (0.2, 2), "assumed_likeness": (0.05, 1)}
-RATES = (0.01, 0.001)  # at which each cell is held
 FEWEST_NAMED = 10  # strangers that a cell is allowed at a rate, for it to count
 SOFTNESS = 0.08  # spreads
 
@@ -40,8 +40,9 @@ def shares_named(calibration, trials, rates):
 
 def goals_named(numbers, cells):
     goals = [cell for cell in cells if cell.is_goal]
+    rates = [Calibration.false_match_rate]
     return np.mean(
-        [shares_named(with_numbers(x.calibration, numbers), x.members, RATES[:1]) for x in goals]
+        [shares_named(with_numbers(x.calibration, numbers), x.members, rates) for x in goals]
     )
 
 
@@ -49,9 +50,8 @@ def slacks(numbers, cells, widening=1):
     """For each cell and rate, the log of how many times more strangers could be named."""
     ratios = []
     for cell in cells:
-        strangers = cell.strangers
-        allowed = cell.group.allowed_with(strangers.n_people)
-        rates = [rate for rate in RATES if allowed * rate * strangers.count >= FEWEST_NAMED]
+        strangers, allowed = cell.strangers, cell.group.allowed
+        rates = [x for x in cell.group.rates if allowed * x * strangers.count >= FEWEST_NAMED]
         named = shares_named(with_numbers(cell.calibration, numbers, widening), strangers, rates)
         ratios += [allowed * rate / (x + 1e-9) for rate, x in zip(rates, named, strict=True)]
     return np.log(ratios)

@@ -4,7 +4,6 @@ A *cell* holds the trials of one group, for one number of people and of photos a
 """
 
 from dataclasses import replace
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,6 @@ from facesieve.matching.calibration import Calibration
 from facesieve.matching.normaliser import Signs
 
 GALLERIES = (1, 2, 3, 10)  # people
-ALBUMS = (1, 3, 9)  # photos a person
 DRAWS = 4  # of everyone's album
 MOST_TRIALS = 30_000  # of each kind in a cell
 
@@ -92,14 +90,20 @@ def read_groups(model, data):
 def cells_of(model, groups):
     """`groups` are what `read_groups` gives."""
     rng, cells = np.random.default_rng(0), []
-    for (label, group, faces), n_photos in product(groups, ALBUMS):
-        draws = list(_draws(model, *faces, n_photos))
-        for n_people in GALLERIES:
-            tables = [each.tables(n_people, rng) for each in draws if len(each.is_own.T) > n_people]
-            trials = [_trials(kind, n_photos, n_people, rng) for kind in zip(*tables, strict=True)]
-            if trials:
+    for label, group, faces in groups:
+        for n_photos in group.albums:
+            for trials in _trials_by_gallery(model, faces, n_photos, rng):
                 cells.append(Cell(label, group, model.calibration, *trials))
     return cells
+
+
+def _trials_by_gallery(model, faces, n_photos, rng):
+    """The strangers' trials and the members', for each size of gallery that the faces can fill."""
+    draws = list(_draws(model, *faces, n_photos))
+    for n_people in GALLERIES:
+        tables = [each.tables(n_people, rng) for each in draws if len(each.is_own.T) > n_people]
+        if tables:
+            yield [_trials(kind, n_photos, n_people, rng) for kind in zip(*tables, strict=True)]
 
 
 def _trials(tables, n_photos, n_people, rng):

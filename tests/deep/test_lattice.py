@@ -21,6 +21,7 @@ from facesieve.store.priors import packaged
 
 RNG = np.random.default_rng(0)
 CROPS = RNG.integers(256, size=(6, 112, 112, 3), dtype=np.uint8)
+CROPS[0] //= 8  # so that it is brightened
 
 
 def normal(*shape):
@@ -74,6 +75,11 @@ def test_only_the_chosen_cells_count_and_the_second_view_has_only_the_upper_ones
     assert embedder.locations.tolist() == [[56, 56], [8, 56], [88, 88]]
 
 
+def test_a_dark_crop_gives_the_vector_of_one_that_is_less_dark(model):
+    darker, dark = model.embedder(np.array([CROPS[0], 3 * CROPS[0]]))
+    np.testing.assert_allclose(darker, dark, atol=1e-4)
+
+
 def as_face(whole, upper):
     return Face(embedding=unit(np.concatenate([whole, upper])))
 
@@ -104,6 +110,18 @@ def test_more_photos_of_a_person_do_not_raise_a_strangers_score(model):
         for n in (1, 10)
     )
     assert 0.1 < many < few + 0.03
+
+
+def test_what_a_lamp_adds_to_every_face_names_no_stranger(model):
+    def lit(vectors):
+        return [Face(embedding=unit(np.tile(each + 0.8 * lamp, 2))) for each in vectors]
+
+    lamp, members = normal(256), normal(3, 256)
+    matcher = model.enrolling("abc", lit(members)).matcher
+    strangers = lit(normal(100, 256))
+    assert np.mean(matcher.similarities(strangers).max(axis=1) > matcher.threshold) > 0.9
+    assert not any(match.person for match in matcher.match(strangers))
+    assert [match.person for match in matcher.match(lit(members))] == list("abc")
 
 
 def test_a_large_gallery_finds_the_same_people_at_a_higher_threshold(model):

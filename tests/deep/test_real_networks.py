@@ -1,15 +1,19 @@
 """`deep` with its real networks, on real faces."""
 
+from itertools import combinations
+
 import cv2
 import numpy as np
 import onnxruntime
 import pytest
+import spoil
 from synthetic import save
 
 from facesieve import Recognizer
 from facesieve.embedders.trunks import NETWORKS, trunk_of
 from facesieve.evaluation import evaluate
 from facesieve.export import export_onnx
+from facesieve.faces.detect import find_faces
 from facesieve.photos.decode import read_image, to_grey
 from facesieve.photos.sources import labelled
 
@@ -67,6 +71,19 @@ def test_children_are_not_taken_for_each_other(deep, data):
     verdicts = [deep.verify(a, b).same for n, a in enumerate(faces) for b in faces[:n]]
     assert len(verdicts) > 200
     assert np.mean(verdicts) <= 0.03  # these are each one's youngest, and so the hardest
+
+
+def test_strangers_in_the_dark_of_the_enrolled_photos_are_not_named(deep, data):
+    images = [to_grey(read_image(path)) for path in sorted(data.glob("muct/jpg/i2*ua-*"))[:36]]
+    found = deep.faces([spoil.dark(image, find_faces(image)[0]) for image in images])
+    faces, are_named = [face for face in found if not face.reason], []
+    for start in range(0, len(faces) - 2, 3):
+        household = deep.model.enrolling("abc", faces[start : start + 3]).matcher
+        strangers = faces[:start] + faces[start + 3 :]
+        are_named += [match.person is not None for match in household.match(strangers)]
+    assert len(are_named) > 200
+    assert np.mean(are_named) <= 0.03
+    assert np.mean([deep.verify(*pair).same for pair in combinations(faces, 2)]) <= 0.03
 
 
 def test_colour_is_used_and_grey_photos_and_ready_made_crops_work(deep, data):

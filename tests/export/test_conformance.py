@@ -211,6 +211,7 @@ def test_deep(networks, data, orl, frames, program, network, budget, finder, tmp
 
     photos = [album[1] for album in albums] + [min(person.glob("mask_*")) for person in people]
     probes = np.array([recognizer.crops(photo)[0] for photo in photos])
+    probes[0] //= 8  # so that it is brightened
     crops = np.array([*probes, *map(model.framing.in_channels, spoilt(to_grey(probes[0])))])
     replies = device.ask(request(CROP, crop) for crop in crops)
     assert_same_decisions(model, replies, judged(model, crops), IN_8_BITS)

@@ -22,7 +22,7 @@ int harness_main(const uint8_t *input, size_t size) {
     const int height = NET_LAYERS[0].side, width = (int)size / height / 3;
     const fs_image image = {input, width, height, 3 * width, FS_RGB888};
     const fs_window window = {{0, 0}, {1, 0}};
-    const fs_pass pass = {&NET, width, height, FS_BORDER_BLACK, arena};
+    const fs_pass pass = {&NET, width, height, FS_BORDER_BLACK, FS_UNIT_GAIN, arena};
     fs_run_network(&pass, &image, &window);
     for (int y = 0; y < last->side; y++)
         harness_write(fs_row(&pass, last, y), 2 * fs_extent(&pass, last, width) * last->channels);

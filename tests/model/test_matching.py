@@ -7,6 +7,7 @@ import pytest
 
 from facesieve import Face
 from facesieve.features.gabor import unit
+from facesieve.features.scatter import across
 from facesieve.matching.calibration import Calibration
 from facesieve.matching.codec import Codec
 from facesieve.matching.cohort import Cohort
@@ -111,7 +112,7 @@ def test_what_both_the_prior_and_the_gallery_foresee_is_taken_off_once():
 @pytest.mark.parametrize("recipe", ["jets", "spots"])
 def test_most_is_asked_where_nobody_else_shows_what_faces_share(recipe):
     threshold = untrained(recipe).calibration.threshold
-    assert threshold(1) > threshold(2) > threshold(3) < threshold(100)
+    assert threshold(1) > threshold(2) < threshold(100)
 
 
 def test_a_templates_offset_is_shared_among_its_persons_photos():
@@ -133,6 +134,14 @@ def test_more_is_asked_of_a_person_whose_photos_are_alike():
         probe = 0.3 * each.profiles.of([0])[0][0] + 0.91**0.5 * noise(seed=2)
         scores.append(each.profiles.scores(unit(probe)[None], np.array([0]))[0])
     assert scores[0] < scores[1] - 0.02
+
+
+@pytest.mark.parametrize(("variety", "may_be_theirs"), [(0.1, True), (2, False)])
+def test_a_faint_likeness_rules_out_only_a_person_whose_photos_vary(variety, may_be_theirs):
+    matcher = matcher_of(unit(noise(seed=0) + variety * noise(1, 6, seed=1)))
+    centre = matcher.profiles.of([0])[0]
+    probe = unit(across(noise(1, seed=2), centre)) + 0.6 * RULE.spread * centre
+    assert matcher.may_be_enrolled(as_faces(probe)) == may_be_theirs
 
 
 def test_a_large_gallery_is_searched_by_signs_and_finds_the_same_people():

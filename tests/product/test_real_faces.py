@@ -203,6 +203,16 @@ def test_children_are_not_taken_for_each_other(data, downloads, recipe):
     assert np.mean(outcomes) <= 0.02
 
 
+@pytest.mark.parametrize("recipe", ["jets", "spots"])
+def test_one_everyday_photo_seldom_makes_a_member_a_stranger(data, downloads, recipe):
+    recognizer, are_ruled_out = Recognizer(recipe=recipe), []
+    for folder in sorted((data / "lfw").iterdir())[:20]:
+        first, *others = (recognizer.faces(path)[0] for path in sorted(folder.iterdir())[5:8])
+        matcher = recognizer.model.enrolling("a", [first]).matcher
+        are_ruled_out += [not matcher.may_be_enrolled([face]) for face in others]
+    assert sum(are_ruled_out) <= 2
+
+
 def test_mirrored_photos_are_named(data, trained_on_orl):
     probes = with_role(data / "protocols/orl.csv", "probe")[::5]
     mirrored = [replace(each, source=read_image(each.source)[:, ::-1].copy()) for each in probes]

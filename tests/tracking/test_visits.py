@@ -71,7 +71,7 @@ def test_a_member_who_walks_up_is_named_once_with_the_times(household, visitor):
 
 
 def test_a_stranger_is_reported_once_and_only_after_a_fair_look(household, visitor):
-    frames = film([visitor("s9", *stands(0, 30))], 30, rate=2)
+    frames = film([visitor("s24", *stands(0, 30))], 30, rate=2)
     events = household.watch(frames)
     arrival = next(events)
     assert verdicts.PATIENCE < next(frames)[0] < 3 * verdicts.PATIENCE

@@ -14,6 +14,7 @@ CROP_SIDE = 112
 LATTICE_SIDE = 7
 N_CELLS = LATTICE_SIDE**2
 MID_GREY = 127.5  # a network reads RGB as (x − MID_GREY) / MID_GREY
+LEAST_LEVEL = 64  # the mean to which a darker crop is brightened: networks find dark faces alike
 
 
 @dataclass(frozen=True, eq=False)

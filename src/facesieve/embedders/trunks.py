@@ -8,7 +8,7 @@ import numpy as np
 
 from facesieve import assets, runtime
 from facesieve.arrays import Bytes, Floats
-from facesieve.embedders.layers import MID_GREY, N_CELLS, LayerTable
+from facesieve.embedders.layers import LEAST_LEVEL, MID_GREY, N_CELLS, LayerTable
 from facesieve.errors import FacesieveError
 
 NETWORKS = {"mbf": assets.MBF, "mfn": assets.MFN}
@@ -26,8 +26,13 @@ class Trunk:
 
     def lattices(self, crops: Bytes) -> Floats:
         """(n, cells, channels) for RGB crops. A batch would be no faster than one at a time."""
-        scaled = ((crop[None].astype(np.float32) - MID_GREY) / MID_GREY for crop in crops)
+        scaled = ((_brightened(crop)[None] - MID_GREY) / MID_GREY for crop in crops)
         return np.array([self.run(crop)[0].reshape(N_CELLS, -1) for crop in scaled])
+
+
+def _brightened(crop: Bytes) -> Floats:
+    gain = LEAST_LEVEL / np.clip(crop.mean(), 1, LEAST_LEVEL)
+    return np.asarray(np.minimum(np.float32(gain) * crop, 255))
 
 
 def trunk_of(checksum: str) -> Trunk:

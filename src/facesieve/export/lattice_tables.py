@@ -58,6 +58,7 @@ def define_lattice(out: Definitions, embedder: LatticeEmbedder, rule: PlainCosin
         mask_bias=float(embedder.mask_bias + np.sum(mask * embedder.means)),
         view_gains=rule.gains.astype(float),
         hidden_energy=HIDDEN,
+        least_level=float(table.LEAST_LEVEL),
     )
 
 

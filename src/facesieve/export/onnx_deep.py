@@ -3,7 +3,7 @@
 import numpy as np
 
 from facesieve.embedders.lattice import LatticeEmbedder
-from facesieve.embedders.layers import MID_GREY, N_CELLS, Layer
+from facesieve.embedders.layers import LEAST_LEVEL, MID_GREY, N_CELLS, Layer
 from facesieve.embedders.onnx_network import OnnxEmbedder
 from facesieve.embedders.trunks import NOTICE, trunk_of
 from facesieve.errors import FacesieveError
@@ -56,7 +56,9 @@ def own_network_vectors(g: Graph, embedder: OnnxEmbedder) -> str:
 
 def _lattices(g: Graph, trunk: tuple[Layer, ...]) -> str:
     """(n, cells, channels)"""
-    scaled = g.Div(g.Sub(g.Cast("crop", to=_FLOAT), MID_GREY), MID_GREY)
+    levels, least = g.Cast("crop", to=_FLOAT), float(LEAST_LEVEL)
+    gains = g.Div(least, g.Clip(g.ReduceMean(levels, axes=[1, 2, 3]), 1.0, least))
+    scaled = g.Div(g.Sub(g.Min(g.Mul(levels, gains), 255.0), MID_GREY), MID_GREY)
     values, outputs = g.Transpose(scaled, perm=_CHANNELS_FIRST), list[str]()
     for layer in trunk:
         values = g.Conv(

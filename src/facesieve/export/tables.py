@@ -169,7 +169,8 @@ def _normaliser(model: Model) -> Normaliser:
     rule = model.calibration.rule
     if isinstance(rule, Normaliser):
         return rule
-    return replace(Calibration.naming_nobody(model.codec).normaliser, spread=rule.spread)
+    empty = Calibration.naming_nobody(model.codec).normaliser
+    return replace(empty, spread=rule.spread, gallery_weight=rule.gallery_weight)
 
 
 def _define_calibration(out: Definitions, model: Model) -> str:

@@ -35,6 +35,8 @@ class Calibration:
         its faces share, such as a lamp. The margin falls with the square of the number of people.
     clear_rate : float
         The false-match rate at which a face clearly shows someone.
+    near_rate : float
+        The false-match rate down to which an unnamed face still leans towards a person.
     group_rate : float
         The false-match rate, for one pair of faces, that sets the lowest bar for a group.
     same_photo : float
@@ -48,6 +50,7 @@ class Calibration:
     tail_slope: float = 0.285
     lone_margin: float = 0
     clear_rate: float = 1e-4
+    near_rate: float = 0.5
     group_rate: float = 0.005
     same_photo: float = 0.95
 

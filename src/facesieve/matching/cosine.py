@@ -1,13 +1,15 @@
-"""The rule of a deep network, whose cosines need no normalising.
+"""The rule of a deep network, whose cosines need little normalising.
 
 A vector is one or more *views* of a face side by side, the fullest first. A view that is hidden, as
 by a mask, is zero. Two faces are compared in the first view that both show. A face's score for a
 person is its mean cosine to their templates, so that strangers score as against a single photo.
+One lamp or camera makes all its faces alike, so a *gallery offset* is taken off: what the face also
+shares with the other enrolled people.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from facesieve.arrays import Floats, Ints
 from facesieve.features.gabor import unit
 from facesieve.matching.codec import Codec
 from facesieve.matching.gallery import Gallery
+from facesieve.matching.others import Others
 from facesieve.matching.shortlist import ALL_AT_ONCE, Shortlist
 
 HIDDEN = 0.1  # of a vector's energy; a template has no zero, and leaves a hidden view 0.02
@@ -22,7 +25,7 @@ HIDDEN = 0.1  # of a vector's energy; a template has no zero, and leaves a hidde
 
 @dataclass(frozen=True, eq=False)
 class PlainCosine:
-    """Scores are cosines.
+    """Scores are cosines, less the gallery offset.
 
     Attributes
     ----------
@@ -30,10 +33,16 @@ class PlainCosine:
         The scale of strangers' scores, in the group of people where that is widest.
     gains : (views,) array
         What brings strangers' cosines in each view to that scale. The first is 1.
+    gallery_weight : float
+    floor : float
+        The cosine to a person that their own face seldom falls below: in drawn clips of lfw-dev,
+        1% of members do.
     """
 
     spread: float
     gains: Floats
+    gallery_weight: float = 0
+    floor: float = 0.15
 
     def views(self, vectors: Floats) -> Floats:
         """(n, views, values): each view at unit length, or zero if it is hidden."""
@@ -76,10 +85,12 @@ class MeanViews:
         self._rule = rule
         self._gallery = gallery
         self._shortlist = Shortlist(codec, gallery)
+        self._others = Others(gallery)
+        self.floors = np.full(len(gallery.people), rule.floor)
         self._mean = lru_cache(ALL_AT_ONCE)(partial(_mean_views, rule, codec, gallery))
 
     def cosines(self, vectors: Floats, people: Ints | None = None) -> Floats:
-        """(n, people): each face's score for some people, or for all."""
+        """(n, people): each face's mean cosine to some people, or for all."""
         people = np.arange(len(self._gallery.people)) if people is None else people
         return self._rule.compare(self._rule.views(vectors), self._means(people))
 
@@ -92,9 +103,19 @@ class MeanViews:
         shortlists = zip(vectors, map(self._shortlist.people, vectors), strict=True)
         return np.array([few[self.cosines(x[None], few).argmax()] for x, few in shortlists])
 
-    def scores(self, vectors: Floats, people: Ints, alone: bool = True) -> Floats:
-        """(n,): the score of each face against one person each. Nobody else ever counts."""
-        return self._rule.compare(self._rule.views(vectors), self._means(people), np.vecdot)
+    def scores(self, vectors: Floats, people: Ints, alone: bool = False) -> Floats:
+        """(n,): each face's score against one person each, or as if they were enrolled `alone`."""
+        rule, views = self._rule, self._rule.views(vectors)
+        cosines = rule.compare(views, self._means(people), np.vecdot)
+        if alone:
+            return cosines
+        to_sample = rule.compare(views, self._sample_means).sum(axis=1)
+        shared = self._others.shared(to_sample, cosines, people)
+        return np.asarray(np.maximum(cosines - rule.gallery_weight * np.maximum(shared, 0), -1))
+
+    @cached_property
+    def _sample_means(self) -> Floats:
+        return self._means(self._others.sample)
 
     def _means(self, people: Ints) -> Floats:
         return np.array([self._mean(person) for person in people.tolist()])

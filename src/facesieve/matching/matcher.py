@@ -12,15 +12,11 @@ from facesieve.matching.calibration import Calibration
 from facesieve.matching.codec import Codec
 from facesieve.matching.cosine import MeanViews, PlainCosine
 from facesieve.matching.gallery import Gallery
-from facesieve.matching.normaliser import Normaliser
 from facesieve.matching.profiles import Profiles
 from facesieve.results import Verdict
 
 NO_LIKENESS = -1.0  # the score of a blank or noise crop, below every threshold
 
-# The false-match rate down to which an unnamed visitor may yet be a member. Set on drawn clips of
-# MUCT's training people and lfw-dev. A network's members seldom score far below its threshold.
-_NEAR_MISS_RATES = {PlainCosine: 0.075, Normaliser: 0.5}
 _BATCH = 1024  # faces
 _NAMEABLE = (None, Flaw.DOUBTFUL)  # what scores high enough with a person is a face after all
 
@@ -86,23 +82,23 @@ class Matcher:
         return self._match(closest, score, threshold)
 
     def is_near_miss(self, match: Match) -> bool:
-        """Whether an unnamed face scores too high to be called a stranger's."""
-        return match.score is not None and bool(decide(match.score, self._near_threshold))
+        """Whether an unnamed face leans towards its closest person."""
+        threshold = self._pair_threshold_at(self._calibration.near_rate)
+        return match.score is not None and bool(decide(match.score, threshold))
 
     def may_be_enrolled(self, faces: Sequence[Face]) -> bool:
-        """Whether several views of one unnamed face score too high to be called a stranger's.
+        """Whether several views of one unnamed face are too like someone to be a stranger's.
 
-        The gallery offset is left out: looking like everyone withholds a name, but is no alarm.
+        Plain cosines decide: an offset withholds a name, but is no ground for alarm.
         """
         if not self._gallery.people:
             return False
-        closest = np.full(len(faces), self._closest_to_track(faces))
-        alone = self.profiles.scores(embeddings_of(faces), closest, alone=True)
-        return bool(decide(alone.mean(), self._near_threshold))
+        cosines = self.profiles.cosines(embeddings_of(faces)).mean(axis=0)
+        return bool(np.any(cosines > self.profiles.floors))
 
     def may_be_one(self, one: Face, other: Face) -> bool:
         """Whether two faces are one person's, or nearly pass for that."""
-        threshold = self._calibration.pair_threshold(_NEAR_MISS_RATES[type(self._rule)])
+        threshold = self._calibration.pair_threshold(self._calibration.near_rate)
         return bool(decide(self._pair_score(one, other), threshold))
 
     def verify(self, one: Face, other: Face) -> Verdict:
@@ -150,10 +146,6 @@ class Matcher:
     @property
     def _clear_threshold(self) -> float:
         return self._threshold_at(self._calibration.clear_rate)
-
-    @property
-    def _near_threshold(self) -> float:
-        return self._pair_threshold_at(_NEAR_MISS_RATES[type(self._rule)])
 
     def _threshold_at(self, rate: float) -> float:
         return self._calibration.threshold(len(self._gallery.people), rate)

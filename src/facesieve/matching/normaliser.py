@@ -17,14 +17,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesieve.arrays import Floats
+from facesieve.arrays import Floats, Ints
 from facesieve.matching.cohort import Cohort
 
 Dot = Callable[[Floats, Floats], Floats]
-
-# Set by grouping the development photos.
-_LEAST_LINK_OFFSET = 0.8  # spreads
-_LINK_LIKENESS = 0.5  # of the sitting that a link score assumes
 
 
 class Signs(NamedTuple):
@@ -71,6 +67,9 @@ class Normaliser:
     bar_slope: float = 4.5  # in spreads, for each unit of likeness between the next two
     everyday_likeness: float = 0.2
     studio_likeness: float = 0.6
+    link_likeness: float = 0.5  # of the sitting that a link score assumes
+    least_link_offset: float = 0.8  # in spreads
+    floor: float = 1 / 3  # in spreads, for each independent photo: 1% of LFW's members lie below
 
     def signs(self, faces: Floats, others: Floats, dot: Dot = np.vecdot) -> Signs:
         """Of each face (n, length) with the other in its row, or as `dot` pairs them."""
@@ -122,9 +121,17 @@ class Normaliser:
 
         A pair score assumes one sitting, which photos that are less alike disprove.
         """
-        likeness = float(self._likeness(count, squared_length, _LINK_LIKENESS))
+        likeness = float(self._likeness(count, squared_length, self.link_likeness))
         bounded = min(max(likeness, self.everyday_likeness), self.studio_likeness)
-        return self.bar_slope * self.spread * (bounded - _LINK_LIKENESS)
+        return self.bar_slope * self.spread * (bounded - self.link_likeness)
+
+    def floors(self, counts: Ints, likeness: Floats) -> Floats:
+        """The cosine to each person that their own face seldom falls below, on any day.
+
+        Photos of one sitting say little more of other days than one of them does.
+        """
+        n_independent = counts / (1 + (counts - 1) * likeness)
+        return np.asarray(self.floor * self.spread * n_independent)
 
     def mean_cosine(self, count: int, squared_length: Floats | float) -> Floats:
         """The mean cosine between so many photos of a person, or the assumed one while few.
@@ -141,7 +148,7 @@ class Normaliser:
 
     def _link_score(self, signs: Signs) -> Floats:
         """The score, with the offsets raised to a least total that most pairs then share."""
-        highest = signs.cosine - _LEAST_LINK_OFFSET * self.spread
+        highest = signs.cosine - self.least_link_offset * self.spread
         return np.asarray(np.minimum(self.score(signs), highest))
 
     def _shares(self, vectors: Floats) -> Floats:

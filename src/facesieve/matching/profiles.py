@@ -1,19 +1,17 @@
 """A gallery made ready for scoring: each person's profile, and the search for the closest."""
 
-import math
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from facesieve.arrays import Bools, Floats, Ints
+from facesieve.arrays import Floats, Ints
 from facesieve.features.gabor import unit
 from facesieve.matching.codec import Codec
 from facesieve.matching.gallery import Gallery
 from facesieve.matching.normaliser import Normaliser, Signs
+from facesieve.matching.others import Others
 from facesieve.matching.shortlist import ALL_AT_ONCE, Shortlist
-
-_SAMPLE = 256  # people, who stand for all in a large gallery
 
 
 class Profile(NamedTuple):
@@ -32,6 +30,7 @@ class Profiles:
         self._codec = codec
         self._gallery = gallery
         self._shortlist = Shortlist(codec, gallery)
+        self._others = Others(gallery)
         # Not a method: a cache of one would keep these profiles in memory after their model.
         self._profile = lru_cache(ALL_AT_ONCE)(partial(_profile, normaliser, codec, gallery))
 
@@ -55,6 +54,12 @@ class Profiles:
             Signs(cosines, nothing, nothing + 1, nothing), likeness, offset
         )
 
+    @cached_property
+    def floors(self) -> Floats:
+        """(people,): the cosine to each that their own face seldom falls below."""
+        _, likeness, _ = self.of(np.arange(len(self._gallery.people)))
+        return self._normaliser.floors(self._gallery.counts, likeness)
+
     def closest(self, vectors: Floats) -> Ints:
         """The person whom each face is most like."""
         if len(self._gallery) <= ALL_AT_ONCE:
@@ -67,20 +72,13 @@ class Profiles:
         centres, likeness, offsets = self.of(people)
         signs = rule.signs(vectors, centres)
         if not alone:
-            is_sampled, total = self._sample
-            is_own, n_people = is_sampled[people], len(is_sampled)
-            to_sample = vectors @ total - is_own * signs.cosine
-            to_others = to_sample * (n_people - 1) / np.maximum(is_sampled.sum() - is_own, 1)
-            signs = signs._replace(to_others=to_others / n_people)
+            to_sample = vectors @ self._sample_total
+            signs = signs._replace(to_others=self._others.shared(to_sample, signs.cosine, people))
         return rule.score(signs, likeness, offsets)
 
     @cached_property
-    def _sample(self) -> tuple[Bools, Floats]:
-        """Who stands for the gallery, which in a small one is all, and their centres' sum."""
-        n_people = len(self._gallery.people)
-        step = 1 if len(self._gallery) <= ALL_AT_ONCE else math.ceil(n_people / _SAMPLE)
-        is_sampled = np.arange(n_people) % step == 0
-        return is_sampled, self.of(np.flatnonzero(is_sampled))[0].sum(axis=0)
+    def _sample_total(self) -> Floats:
+        return np.asarray(self.of(self._others.sample)[0].sum(axis=0))
 
     def _closest_of_many(self, vector: Floats) -> int:
         people = self._shortlist.people(vector).tolist()

@@ -33,10 +33,13 @@ _OF_EVERY_MODEL = {
     "quality.hidden_mouth_cells": 20,
     "cosine.spread": 1.0,
     "cosine.gains": np.ones(1, np.float32),
+    "cosine.gallery_weight": 0,
+    "cosine.floor": 0,
     "calibration.tail_start": 0,
     "calibration.tail_slope": 1,
     "calibration.lone_margin": 0,
     "calibration.clear_rate": 1e-4,
+    "calibration.near_rate": 0.5,
     "calibration.group_rate": 0.005,
 }
 _OF_EVERY_EMBEDDER = {

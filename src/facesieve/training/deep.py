@@ -33,6 +33,7 @@ DEFAULT_NETWORK = "mbf"
 _FEWEST_TO_MEASURE_ON = 10  # people
 _ENOUGH_TO_MEASURE_ON = 500  # photos
 _GROUP_RATE = 0.003  # set on lfw-dev, FairFace's `dev` and the protocols' `train` rows
+_NEAR_RATE = 0.075  # set on drawn clips of MUCT's training people and lfw-dev
 _CAUTIOUS = 0.5  # for three people at 1%. Among FairFace's children, a plain MBF needs 0.36.
 _HOUSEHOLD_IN_DECILES = 3  # above the median: one stranger in 300 reaches 2.1 in a normal tail
 
@@ -75,7 +76,7 @@ class DeepRecipe(Recipe):
         return replace(self.start.framing, align=self.align), {}
 
     def study(self, faces: LabelledCrops, framing: Framing) -> Study:
-        calibration = replace(self.start.calibration, group_rate=_GROUP_RATE)
+        calibration = replace(self.start.calibration, near_rate=_NEAR_RATE, group_rate=_GROUP_RATE)
         start = replace(
             self.start, settings=self.settings, framing=framing, calibration=calibration
         )
@@ -90,7 +91,7 @@ class LatticeStudy(Study):
     def __init__(self, prior: Model) -> None:
         self._prior = prior
         self._embedder = cast(LatticeEmbedder, prior.embedder)
-        self._lattices = _Memo(trunk_of(self._embedder.network).lattices)
+        self._lattices = Memo(trunk_of(self._embedder.network).lattices)
         self.candidates = self._embedder.locations
 
     def choose(self, budget: int) -> Ints:
@@ -102,7 +103,8 @@ class LatticeStudy(Study):
     def model(self, choice: Ints) -> Model:
         """Its threshold is that of the learned choice of this size."""
         spreads = np.asarray(self._prior.provenance.spreads)[len(choice) - 1]
-        rule = PlainCosine(float(spreads[0]), spreads[0] / spreads)
+        fitted = cast(PlainCosine, self._prior.calibration.rule)
+        rule = replace(fitted, spread=float(spreads[0]), gains=spreads[0] / spreads)
         return replace(
             self._prior,
             embedder=replace(self._embedder, cells=self._embedder.cells[choice]),
@@ -145,7 +147,7 @@ class OwnNetworkStudy(Study):
         return self._model
 
 
-class _Memo:
+class Memo:
     """A function of crops that works on each only once."""
 
     def __init__(self, function: Callable[[Bytes], Floats]) -> None:
@@ -164,7 +166,7 @@ class _Memo:
 class _Drafted(LatticeEmbedder):
     """One of many choices that are compared on the same crops, and share their lattices."""
 
-    lattices: _Memo = field(kw_only=True)
+    lattices: Memo = field(kw_only=True)
 
     def __call__(self, crops: Bytes) -> Floats:
         return self.join(self.lattices(crops))
@@ -182,7 +184,11 @@ def _own_network(path: Path, budget: int | None) -> Embedder:
 
 
 def _calibration(prior: Calibration, embedder: Embedder, faces: LabelledCrops) -> Calibration:
-    """The prior's tail, moved up to be cautious, or as far as the photos' strangers reach."""
+    """The prior's tail, moved up to be cautious, or as far as the photos' strangers reach.
+
+    Such a network's cosines are not centred, so it gets no gallery offset, and no lone margin.
+    """
+    prior = replace(prior, lone_margin=0)
     reach, spread = math.atanh(_CAUTIOUS), prior.rule.spread
     if faces.n_people > 1:
         vectors = unit(embedder(faces.crops))

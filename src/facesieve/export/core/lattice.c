@@ -44,14 +44,21 @@ static int is_masked(const fs_pass *pass, const fs_lattice *lattice) {
     return evidence > lattice->mask_bias;
 }
 
+static void run_brightened(fs_pass *pass, const fs_lattice *lattice, const fs_image *image,
+                           const fs_window *window) {
+    const float level = fs_max(fs_mean_level(pass, image, window), 1);
+    pass->gain = (int)(FS_UNIT_GAIN * fs_max(lattice->least_level / level, 1) + 0.5f);
+    fs_run_network(pass, image, window);
+}
+
 void fs_embed_lattice(const fs_lattice *lattice, const fs_source *source, int16_t *work,
                       float *vector) {
-    const fs_pass pass = {lattice->trunk, FS_WIDTH, FS_HEIGHT, FS_BORDER_REPLICATE, work};
+    fs_pass pass = {lattice->trunk, FS_WIDTH, FS_HEIGHT, FS_BORDER_REPLICATE, FS_UNIT_GAIN, work};
     if (source->samples) {
         const fs_window window = {source->camera.origin, source->camera.across};
-        fs_run_network(&pass, &source->image, &window);
+        run_brightened(&pass, lattice, &source->image, &window);
     } else {
-        fs_run_network(&pass, &source->image, NULL);
+        run_brightened(&pass, lattice, &source->image, NULL);
     }
 
     const int length = lattice->head.rows;

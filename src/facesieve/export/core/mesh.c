@@ -75,7 +75,7 @@ static int was_framed_well(const fs_proposal *guess, const fs_proposal *face) {
 static fs_proposal measure_once(const fs_finder *finder, const fs_image *image,
                                 const fs_proposal *guess, fs_detection *face, int16_t *arena) {
     const int side = finder->face_mesh->layers[0].side;
-    const fs_pass pass = {finder->face_mesh, side, side, FS_BORDER_BLACK, arena};
+    const fs_pass pass = {finder->face_mesh, side, side, FS_BORDER_BLACK, FS_UNIT_GAIN, arena};
     const int16_t *mesh = fs_row(&pass, finder->mesh_points, 0);
     face->window = window_around(guess, side);
     fs_run_network(&pass, image, &face->window);

@@ -136,6 +136,7 @@ typedef struct fs_lattice {
     const float *mean; /* the vector of the mean lattice */
     fs_weights mask;   /* a row for every cell */
     float mask_bias, view_gains[FS_VIEWS], hidden_energy;
+    float least_level; /* the mean to which a darker crop is brightened */
 } fs_lattice;
 
 typedef struct {

@@ -211,16 +211,36 @@ static void pool_row(const fs_pass *pass, const fs_layer *layer, int y) {
     }
 }
 
+/* A row of the input: in place, or warped into `spare`. */
+static const uint8_t *levels_of(const fs_pass *pass, const fs_image *image, const fs_window *window,
+                                int y, uint8_t *spare) {
+    if (!window) return image->pixels + y * image->stride;
+    const int channels = pass->network->layers[0].channels;
+    fs_warp_row(image, window, pass->border, y, pass->width, channels, spare);
+    return spare;
+}
+
 /* Warped levels are put in the second half of the row, and then widened to fill it. */
 static void read_row(const fs_pass *pass, const fs_image *image, const fs_window *window, int y) {
     const fs_layer *input = &pass->network->layers[0];
     const int count = pass->width * input->channels;
     int16_t *row = fs_row(pass, input, y);
-    uint8_t *spare = (uint8_t *)row + count;
-    const uint8_t *levels = window ? spare : image->pixels + y * image->stride;
-    if (window) fs_warp_row(image, window, pass->border, y, pass->width, input->channels, spare);
-    for (int i = 0; i < count; i++)
-        row[i] = (int16_t)(128 * levels[i] + pass->network->black);
+    const uint8_t *levels = levels_of(pass, image, window, y, (uint8_t *)row + count);
+    for (int i = 0; i < count; i++) {
+        const int level = at_most(pass->gain * levels[i], FS_UNIT_GAIN * 255);
+        row[i] = (int16_t)(level + pass->network->black);
+    }
+}
+
+float fs_mean_level(const fs_pass *pass, const fs_image *image, const fs_window *window) {
+    const int count = pass->width * pass->network->layers[0].channels;
+    int32_t sum = 0;
+    for (int y = 0; y < pass->height; y++) {
+        const uint8_t *levels = levels_of(pass, image, window, y, (uint8_t *)pass->arena);
+        for (int i = 0; i < count; i++)
+            sum += levels[i];
+    }
+    return (float)sum / (float)(count * pass->height);
 }
 
 void fs_run_network(const fs_pass *pass, const fs_image *image, const fs_window *window) {

@@ -23,6 +23,7 @@ enum {
     FS_STRIP = 14,         /* the pixels that share one reading of the weights */
     FS_MAX_CHANNELS = 512, /* of a layer that another reads, and of a patch: no sum can overflow */
     FS_SLOPE_BITS = 12,
+    FS_UNIT_GAIN = 128,
     FS_PLACE = 8 /* places in the arena are counted in this many 16-bit values */
 };
 
@@ -51,7 +52,7 @@ typedef struct {
     uint16_t patches; /* the place of a strip's patches */
 } fs_step;
 
-/* Layer 0 is the image, in grey or in RGB: 128 times each level, plus `black`. */
+/* Layer 0 is the image, in grey or in RGB: each level times the pass's gain, plus `black`. */
 typedef struct fs_network {
     const fs_layer *layers;
     const fs_step *steps;
@@ -65,12 +66,16 @@ typedef struct {
     const fs_network *network;
     int width, height;
     fs_border border;
+    int gain; /* FS_UNIT_GAIN, or more to brighten the input */
     int16_t *arena;
 } fs_pass;
 
 /* Run a network on a window of a frame. With no window, the frame is the input as it stands.
    Only layers that no other reads are left in the arena. */
 void fs_run_network(const fs_pass *pass, const fs_image *image, const fs_window *window);
+
+/* The mean level of the input that such a run would read, before its gain. */
+float fs_mean_level(const fs_pass *pass, const fs_image *image, const fs_window *window);
 
 /* How many of a layer's columns or rows lie in so many of the input's. */
 static inline int fs_extent(const fs_pass *pass, const fs_layer *layer, int of_input) {

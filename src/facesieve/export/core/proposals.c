@@ -96,8 +96,8 @@ void fs_scan_tiles(const fs_finder *finder, const fs_image *image, float side, f
     const float scale = side / (float)finder->blazeface->layers[0].side;
     const fs_tiling across = tiling_of(finder, (float)image->width / scale);
     const fs_tiling down = tiling_of(finder, (float)image->height / scale);
-    const fs_pass pass = {finder->blazeface, across.length, down.length, FS_BORDER_BLACK,
-                          work->arena};
+    const fs_pass pass = {finder->blazeface, across.length, down.length,
+                          FS_BORDER_BLACK,   FS_UNIT_GAIN,  work->arena};
     for (int row = 0; row < down.count; row++) {
         for (int column = 0; column < across.count; column++) {
             const int left = tile_start(across, column), top = tile_start(down, row);

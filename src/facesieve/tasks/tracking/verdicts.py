@@ -23,7 +23,7 @@ PATIENCE = 3.0  # seconds for which it must have stopped
 
 _TOO_FEW = "too few frames show the face well"
 _UNSTEADY = "the face looks too different from frame to frame; give it more light"
-_TOO_ALIKE = "the face is too like a member's to rule them out, and not enough to name them"
+_TOO_ALIKE = "the model can neither name the face nor rule out every member"
 
 
 class Verdict(NamedTuple):
