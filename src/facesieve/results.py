@@ -142,7 +142,7 @@ class Event:
     score : float or None
         The mean score of the visit's best observations, or None if there is none to give.
     status : {"member", "stranger", "unsure"}
-        "stranger" only if the views were good enough to have named a member.
+        "stranger" only if clear views rule out every member.
     reason : str or None
         Why the status is "unsure".
     box : tuple of int or None

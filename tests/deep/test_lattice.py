@@ -116,6 +116,8 @@ def test_what_a_lamp_adds_to_every_face_names_no_stranger(model):
     def lit(vectors):
         return [Face(embedding=unit(np.tile(each + 0.8 * lamp, 2))) for each in vectors]
 
+    rule = replace(model.calibration.rule, gallery_weight=1.5)
+    model = replace(model, calibration=replace(model.calibration, rule=rule))
     lamp, members = normal(256), normal(3, 256)
     matcher = model.enrolling("abc", lit(members)).matcher
     strangers = lit(normal(100, 256))

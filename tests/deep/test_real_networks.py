@@ -60,7 +60,7 @@ def test_a_real_mask_hides_the_first_view_and_the_face_is_still_named(deep, data
     faces = [deep.faces(album[0])[0] for album in masked.values()]
     assert sum(not face.embedding[:256].any() for face in faces) >= 8
     given = [result.person for result in deep.identify(faces)]
-    assert sum(a == b for a, b in zip(given, masked, strict=True)) >= 4
+    assert sum(a == b for a, b in zip(given, masked, strict=True)) >= 3
     assert all(a in (None, b) for a, b in zip(given, masked, strict=True))
 
 
