@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from common import arguments, duration, show
 from dlib_peer import encodings
+from face_sets import clips
 from households import households as households_of
 from households import rates, with_model
 from joblib import parallel_config
@@ -199,12 +200,12 @@ def by_group(data):
 
 
 def both_sides_poor(data):
-    """MUCT's held-out people, whose enrolled photos and probes are spoilt alike."""
+    """MUCT's held-out people, with enrolled photos and probes spoilt alike, and the door clips."""
+    sets = {kind: (spoilt(data, kind), 1) for kind in KINDS} | {"Clips": (clips(data), 3)}
     model, table = learned(), []
-    for kind in KINDS:
-        faces = spoilt(data, kind)
-        drawn = [households_of(faces, 1, size) for size in (1, 3)]
-        table.append((kind, *(rates(faces, each, with_model(model, faces)) for each in drawn)))
+    for name, (faces, count) in sets.items():
+        drawn = [households_of(faces, count, size) for size in (1, 3)]
+        table.append((name, *(rates(faces, each, with_model(model, faces)) for each in drawn)))
     show("Members named / strangers named", ("Both sides", "One person", "Three"), table)
 
 
