@@ -6,7 +6,6 @@ development photos.
 """
 
 import argparse
-import csv
 import logging
 import math
 import sys
@@ -17,6 +16,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
 
 import cv2
+import face_sets
 import numpy as np
 import prior_deep_rule
 
@@ -39,14 +39,12 @@ from facesieve.matching.cosine import PlainCosine
 from facesieve.matching.gallery import Gallery
 from facesieve.model import Model, Provenance, Settings
 from facesieve.photos.decode import to_grey
-from facesieve.photos.photo import Photo
 from facesieve.photos.sources import labelled
 from facesieve.selection.searches import plus_minus_search
 from facesieve.store.format import to_bytes
 from facesieve.training.deep import TEMPLATE_BYTES
 
 FOLDER = Path(facesieve.__file__).parent / "priors"
-CHILDREN = ("0-2", "3-9")
 N_ADULTS, N_PAIRS, N_MASKED = 2000, 600, 800
 VIEW_LENGTH = 256  # so that two views fill a template at 4 bits a value
 # Between which the strangers' tail is fitted. Rarer pairs in FairFace often show one child twice.
@@ -209,11 +207,9 @@ def clear_faces(photos):
 
 def training_crops(data):
     """Children, adults, two photos each of other people, some of all in masks, and poor copies."""
-    with (data / "fairface/labels.csv").open(newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["path"].startswith("train/")]
     by_age = defaultdict(list)
-    for row in rows:
-        by_age[row["age"] in CHILDREN].append(Photo(data / "fairface" / row["path"]))
+    for photo in face_sets.fairface_photos(data, "train"):
+        by_age[photo.conditions["age"] in face_sets.CHILDREN].append(photo)
     crops = {
         kind: pixels_of([reading.face for reading in clear_faces(photos)])
         for kind, photos in (("children", by_age[True]), ("adults", by_age[False][:N_ADULTS]))

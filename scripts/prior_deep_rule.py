@@ -25,9 +25,7 @@ class AsNormaliser(Normaliser):
     plain: PlainCosine = field(kw_only=True)
 
     def signs(self, faces, others, dot):
-        cosines = self.plain.pair_scores(faces, others)
-        nothing = np.zeros_like(cosines)
-        return Signs(cosines, nothing, nothing + 1, nothing)
+        return Signs.of_cosines(self.plain.pair_scores(faces, others))
 
 
 def fitted(model, children, data):

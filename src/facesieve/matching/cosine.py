@@ -86,11 +86,11 @@ class MeanViews:
         self._gallery = gallery
         self._shortlist = Shortlist(codec, gallery)
         self._others = Others(gallery)
-        self.floors = np.full(len(gallery.people), rule.floor)
+        self.floors = rule.floor  # the same for everyone
         self._mean = lru_cache(ALL_AT_ONCE)(partial(_mean_views, rule, codec, gallery))
 
     def cosines(self, vectors: Floats, people: Ints | None = None) -> Floats:
-        """(n, people): each face's mean cosine to some people, or for all."""
+        """(n, people): each face's mean cosine to some people, or to all."""
         people = np.arange(len(self._gallery.people)) if people is None else people
         return self._rule.compare(self._rule.views(vectors), self._means(people))
 

@@ -32,6 +32,12 @@ class Signs(NamedTuple):
     density: Floats  # the mean of their densities in the cohort
     to_others: Floats | float = 0  # the face's cosines to the other people, over the number of all
 
+    @classmethod
+    def of_cosines(cls, cosines: Floats) -> "Signs":
+        """Of pairs that share no condition, cover or cohort."""
+        nothing = np.zeros_like(cosines)
+        return cls(cosines, agreement=nothing, overlap=nothing + 1, density=nothing)
+
 
 @dataclass(frozen=True, eq=False)
 class Normaliser:

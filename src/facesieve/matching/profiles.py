@@ -40,19 +40,15 @@ class Profiles:
         centres, likeness, offsets = map(np.array, zip(*each, strict=True))
         return centres, likeness, offsets
 
-    def cosines(self, vectors: Floats, people: Ints | None = None) -> Floats:
-        """(n, people): each face's cosine to some people, or to all."""
-        centres = self._centres if people is None else self.of(people)[0]
-        return np.asarray(vectors @ centres.T)
+    def cosines(self, vectors: Floats) -> Floats:
+        """(n, people): each face's cosine to each person."""
+        return np.asarray(vectors @ self._centres.T)
 
     def ceilings(self, vectors: Floats, person: int) -> Floats:
         """(n,): what no face's score against one person can pass. It is quick to work out."""
         centre, likeness, offset = self._profile(person)
-        cosines = np.maximum(vectors @ centre, 0)
-        nothing = np.zeros_like(cosines)
-        return self._normaliser.score(
-            Signs(cosines, nothing, nothing + 1, nothing), likeness, offset
-        )
+        signs = Signs.of_cosines(np.maximum(vectors @ centre, 0))
+        return self._normaliser.score(signs, likeness, offset)
 
     @cached_property
     def floors(self) -> Floats:

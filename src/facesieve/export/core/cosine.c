@@ -44,8 +44,8 @@ static float mean_cosine(const fs_model *model, const float *vector, fs_entries 
 }
 
 fs_match fs_match_views(const fs_model *model, const fs_face *face, const fs_entries galleries[2],
-                        fs_match match) {
-    float to_all = 0, n_people = 0;
+                        int32_t n_people, fs_match match) {
+    float to_all = 0;
     for (int i = 0; i < 2; i++) {
         for (size_t start = 0; start < galleries[i].count;) {
             const fs_entries album = fs_album_at(galleries[i], start);
@@ -55,11 +55,10 @@ fs_match fs_match_views(const fs_model *model, const fs_face *face, const fs_ent
                 match.score = score;
             }
             to_all += score;
-            n_people++;
             start += album.count;
         }
     }
-    const float shared = fs_max(to_all - match.score, 0) / n_people;
+    const float shared = fs_max(to_all - match.score, 0) / (float)n_people;
     match.score = fs_max(match.score - model->calibration.gallery_weight * shared, -1);
     match.known = face->flaw == FS_NO_FLAW && match.score > match.threshold;
     return match;

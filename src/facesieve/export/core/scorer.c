@@ -193,7 +193,7 @@ fs_match fs_judge(const fs_model *model, const fs_face *face, const fs_gallery *
         n_people += ends_album(galleries[1], entry);
     fs_match match = {0, -1, -1, threshold_of(rule, n_people, rate), face->flaw};
     if (face->featureless || !n_people) return match;
-    if (FS_DEEP) return fs_match_views(model, face, galleries, match);
+    if (FS_DEEP) return fs_match_views(model, face, galleries, n_people, match);
 
     candidate by_cosine = {{NULL, 0}, 0, 0}, by_distance = by_cosine;
     float to_all = 0;

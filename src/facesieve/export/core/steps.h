@@ -62,7 +62,7 @@ FS_PRIVATE fs_match fs_judge(const fs_model *model, const fs_face *face, const f
 
 /* cosine.c. Complete a match that holds only its threshold and flaw. */
 FS_PRIVATE fs_match fs_match_views(const fs_model *model, const fs_face *face,
-                                   const fs_entries galleries[2], fs_match match);
+                                   const fs_entries galleries[2], int32_t n_people, fs_match match);
 
 /* The entries of the person whose first entry is the one at `start`. */
 FS_PRIVATE fs_entries fs_album_at(fs_entries gallery, size_t start);
